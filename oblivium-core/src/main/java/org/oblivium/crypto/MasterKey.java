@@ -1,0 +1,58 @@
+package org.oblivium.crypto;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.util.random.RandomGenerator;
+import javax.crypto.Cipher;
+import org.bouncycastle.crypto.digests.SHA256Digest;
+import org.bouncycastle.crypto.generators.HKDFBytesGenerator;
+import org.bouncycastle.crypto.params.HKDFParameters;
+import org.oblivium.spi.Prf;
+
+/** A secret from which keys are derived by HKDF-SHA256, one for each purpose. It never encrypts anything itself. */
+public final class MasterKey {
+    static final int BYTES = 32;
+
+    private final byte[] secret;
+
+    MasterKey(byte[] secret) {
+        this.secret = secret;
+    }
+
+    public static MasterKey generate(RandomGenerator entropy) {
+        byte[] secret = new byte[BYTES];
+        entropy.nextBytes(secret);
+        return new MasterKey(secret);
+    }
+
+    /** A key whose derived keys are unrelated to those of any other scope. */
+    public MasterKey scope(String name) {
+        return new MasterKey(derive("scope/" + name));
+    }
+
+    public Prf prf(String purpose) {
+        Cipher cipher = Aes.blockCipher(Cipher.ENCRYPT_MODE, derive("prf/" + purpose));
+        return inputs -> Aes.apply(cipher, inputs);
+    }
+
+    /** Sealing for one thread. {@code entropy} must never repeat: it names the subkeys. */
+    public Sealer sealer(String purpose, RandomGenerator entropy) {
+        return new Sealer(new MasterKey(derive("seal/" + purpose)), entropy, Sealer.MESSAGES_PER_SUBKEY);
+    }
+
+    public Authenticator authenticator(String purpose) {
+        return new Authenticator(derive("mac/" + purpose));
+    }
+
+    byte[] derive(String purpose) {
+        HKDFBytesGenerator hkdf = new HKDFBytesGenerator(new SHA256Digest());
+        hkdf.init(new HKDFParameters(secret, null, ("oblivium/1/" + purpose).getBytes(UTF_8)));
+        byte[] key = new byte[BYTES];
+        hkdf.generateBytes(key, 0, BYTES);
+        return key;
+    }
+
+    byte[] secret() {
+        return secret.clone();
+    }
+}

@@ -1,0 +1,47 @@
+package org.oblivium.journal;
+
+import java.nio.ByteBuffer;
+import java.util.Iterator;
+
+/** Reads what a {@link ChunkWriter} wrote. */
+final class ChunkReader {
+    private final Iterator<byte[]> chunks;
+    private ByteBuffer buffer = ByteBuffer.allocate(0);
+
+    ChunkReader(Iterator<byte[]> chunks) {
+        this.chunks = chunks;
+    }
+
+    boolean hasMore() {
+        return buffer.hasRemaining() || chunks.hasNext();
+    }
+
+    int getByte() {
+        return Byte.toUnsignedInt(current().get());
+    }
+
+    int getInt() {
+        return current().getInt();
+    }
+
+    long getLong() {
+        return current().getLong();
+    }
+
+    byte[] getBytes() {
+        byte[] bytes = new byte[getInt()];
+        for (int done = 0; done < bytes.length; ) {
+            int count = Math.min(bytes.length - done, current().remaining());
+            buffer.get(bytes, done, count);
+            done += count;
+        }
+        return bytes;
+    }
+
+    private ByteBuffer current() {
+        if (!buffer.hasRemaining()) {
+            buffer = ByteBuffer.wrap(chunks.next());
+        }
+        return buffer;
+    }
+}

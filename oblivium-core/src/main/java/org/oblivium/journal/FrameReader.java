@@ -1,0 +1,127 @@
+package org.oblivium.journal;
+
+import java.io.BufferedInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.channels.Channels;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.oblivium.crypto.Sealer;
+import org.oblivium.io.Failure;
+import org.oblivium.spi.Sealing;
+
+/** Reads the commits of one journal file, in order. */
+final class FrameReader implements AutoCloseable {
+    private static final int BUFFER_BYTES = 1 << 20;
+
+    private final JournalFile file;
+    private final Sealer sealer;
+    private final FileChannel channel;
+    private final InputStream in;
+    private final byte[] sealed = new byte[Journal.MAX_CHUNK_BYTES + Sealing.OVERHEAD];
+    private long position = JournalFile.HEAD_BYTES;
+    private long intactBytes = JournalFile.HEAD_BYTES;
+    private int nextIndex;
+
+    FrameReader(JournalFile file, Sealer sealer) throws IOException {
+        this.file = file;
+        this.sealer = sealer;
+        try (InputStream head = Files.newInputStream(file.path())) {
+            file.checkHead(head.readNBytes(JournalFile.HEAD_BYTES));
+        }
+        channel = FileChannel.open(file.path()).position(JournalFile.HEAD_BYTES);
+        in = new BufferedInputStream(Channels.newInputStream(channel), BUFFER_BYTES);
+    }
+
+    /** The whole of the next commit, or null if the file ends or is damaged before the commit does. */
+    @Nullable
+    List<byte[]> readCommit(long commit) throws IOException {
+        List<byte[]> chunks = new ArrayList<>();
+        do {
+            byte[] chunk = readChunk(commit);
+            if (chunk == null) {
+                return null;
+            }
+            chunks.add(chunk);
+        } while (nextIndex != 0);
+        return chunks;
+    }
+
+    /** A snapshot's chunks, read as they are needed. Any damage is a failure. */
+    Iterator<byte[]> streamSnapshot() {
+        return new Iterator<>() {
+            private byte[] ahead = require();
+
+            @Override
+            public boolean hasNext() {
+                return nextIndex != 0;
+            }
+
+            @Override
+            public byte[] next() {
+                byte[] chunk = ahead;
+                ahead = require();
+                return chunk;
+            }
+
+            // A snapshot ends in an empty last chunk, which is checked and not passed on.
+            private byte[] require() {
+                try {
+                    byte[] chunk = readChunk(file.number());
+                    if (chunk == null) {
+                        throw file.damaged("it is cut short or altered at byte " + position);
+                    }
+                    return chunk;
+                } catch (IOException e) {
+                    throw Failure.of("cannot read " + file.path(), e);
+                }
+            }
+        };
+    }
+
+    /** Where the last whole commit ends. */
+    long intactBytes() {
+        return intactBytes;
+    }
+
+    /** Whether a commit after {@code commit} begins in the rest of the file. A torn write leaves none. */
+    boolean holdsCommitAfter(long commit) throws IOException {
+        for (long start = intactBytes; start < channel.size(); start += BUFFER_BYTES) {
+            byte[] window = Channels.newInputStream(channel.position(start)).readNBytes(BUFFER_BYTES + Frame.BYTES);
+            for (int offset = 0; offset < window.length; offset++) {
+                Frame frame = Frame.decode(window, offset);
+                if (frame != null && frame.commit() > commit) {
+                    return true;
+                }
+            }
+        }
+        return false;
+    }
+
+    private byte @Nullable [] readChunk(long commit) throws IOException {
+        byte[] header = in.readNBytes(Frame.BYTES);
+        Frame frame = Frame.decode(header, 0);
+        if (frame == null
+                || frame.commit() != commit
+                || frame.index() != nextIndex
+                || in.readNBytes(sealed, 0, frame.sealedBytes()) < frame.sealedBytes()) {
+            return null;
+        }
+        byte[] chunk = sealer.open(sealed, 0, frame.sealedBytes(), header);
+        if (chunk != null) {
+            position += Frame.BYTES + frame.sealedBytes();
+            nextIndex = frame.last() ? 0 : nextIndex + 1;
+            intactBytes = frame.last() ? position : intactBytes;
+        }
+        return chunk;
+    }
+
+    @Override
+    public void close() throws IOException {
+        channel.close();
+    }
+}

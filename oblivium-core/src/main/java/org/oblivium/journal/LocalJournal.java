@@ -1,0 +1,165 @@
+package org.oblivium.journal;
+
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.Iterator;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
+import org.oblivium.crypto.MasterKey;
+import org.oblivium.crypto.Sealer;
+import org.oblivium.io.DurableFiles;
+import org.oblivium.io.Failure;
+import org.oblivium.journal.JournalFile.Kind;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * A journal in a folder: sealed log segments, each commit forced to disk, and a snapshot that replaces the older ones.
+ *
+ * <p>A crash can tear only the last commit, which nobody was told of, so damage with no commit after it is dropped.
+ * Any other damage is refused. The torn bytes stay until the next commit: if they were in truth a finished commit
+ * that rotted, the store's fence is ahead of the journal, the start is refused, and the folder is left as it was.
+ */
+public final class LocalJournal implements Journal {
+    private static final Logger LOG = LoggerFactory.getLogger(LocalJournal.class);
+
+    /** The log may reach this many times the last snapshot, which keeps snapshots a small share of all writing. */
+    private static final int LOG_TO_SNAPSHOT = 4;
+
+    private final Path folder;
+    private final Sealer sealer;
+    private final Snapshots snapshots;
+    private final long snapshotAfterBytes;
+    private long lastCommit;
+    private long logBytes;
+    private @Nullable JournalFile recovered;
+    private long intactBytes;
+    private @Nullable Segment segment;
+
+    private record Segment(FileChannel channel, FrameWriter frames) {}
+
+    /** Opens nothing yet. {@code snapshotAfterBytes} is the least size of log that a snapshot replaces. */
+    public LocalJournal(Path folder, MasterKey key, RandomGenerator entropy, long snapshotAfterBytes) {
+        this.folder = folder;
+        this.snapshotAfterBytes = snapshotAfterBytes;
+        sealer = key.sealer("journal", entropy);
+        snapshots = new Snapshots(folder, key.sealer("snapshot", entropy));
+    }
+
+    @Override
+    public void recover(Consumer<Iterator<byte[]>> state) {
+        try {
+            DurableFiles.createFolder(folder);
+            long inSnapshot = snapshots.recover(state);
+            lastCommit = inSnapshot;
+            for (JournalFile file : Kind.LOG.list(folder)) {
+                if (file.number() > inSnapshot) {
+                    replay(file, state);
+                }
+            }
+        } catch (IOException e) {
+            throw Failure.of("cannot read the journal in " + folder, e);
+        }
+    }
+
+    private void replay(JournalFile file, Consumer<Iterator<byte[]>> state) throws IOException {
+        if (file.number() != lastCommit + 1) {
+            throw file.damaged("commits " + (lastCommit + 1) + " to " + (file.number() - 1)
+                    + ", which come before it, are missing or damaged");
+        }
+        try (FrameReader reader = new FrameReader(file, sealer)) {
+            for (List<byte[]> chunks; (chunks = reader.readCommit(lastCommit + 1)) != null; lastCommit++) {
+                state.accept(chunks.iterator());
+            }
+            if (reader.holdsCommitAfter(lastCommit + 1)) {
+                throw file.damaged("commit " + (lastCommit + 1) + " is damaged, and later commits follow it");
+            }
+            recovered = file;
+            intactBytes = reader.intactBytes();
+            logBytes += intactBytes;
+        }
+    }
+
+    @Override
+    public void commit(List<byte[]> chunks) {
+        if (chunks.isEmpty()) {
+            return;
+        }
+        try {
+            FrameWriter frames = segment().frames();
+            long bytes = 0;
+            for (int i = 0; i < chunks.size(); i++) {
+                bytes += frames.append(lastCommit + 1, i, i == chunks.size() - 1, chunks.get(i));
+            }
+            frames.force();
+            lastCommit++;
+            logBytes += bytes;
+            intactBytes += bytes;
+        } catch (IOException e) {
+            dropUnforced();
+            throw Failure.of("cannot write the journal in " + folder, e);
+        }
+    }
+
+    /** After a failed force the page cache may show bytes that the disk lacks, and recovery must not trust them. */
+    private void dropUnforced() {
+        try {
+            if (segment != null) {
+                segment.channel().truncate(intactBytes);
+            }
+        } catch (IOException e) {
+            LOG.warn("cannot drop a failed commit from {}: {}", folder, Failure.reason(e));
+        }
+    }
+
+    private Segment segment() throws IOException {
+        if (segment == null) {
+            JournalFile file = recovered;
+            if (file == null) {
+                file = Kind.LOG.in(folder, lastCommit + 1);
+                DurableFiles.create(file.path(), JournalFile.head());
+                intactBytes = JournalFile.HEAD_BYTES;
+            }
+            FileChannel channel = FileChannel.open(file.path(), StandardOpenOption.WRITE);
+            segment = new Segment(channel, new FrameWriter(channel, sealer));
+            recovered = null;
+            channel.truncate(intactBytes).position(intactBytes).force(true);
+        }
+        return segment;
+    }
+
+    @Override
+    public boolean wantsSnapshot() {
+        return segment != null
+                && !snapshots.busy()
+                && logBytes >= Math.max(snapshotAfterBytes, LOG_TO_SNAPSHOT * snapshots.latestBytes());
+    }
+
+    @Override
+    public void snapshot(Image image) {
+        closeSegment();
+        logBytes = 0;
+        snapshots.start(image, lastCommit);
+    }
+
+    private void closeSegment() {
+        try {
+            if (segment != null) {
+                segment.channel().close();
+            }
+        } catch (IOException e) {
+            LOG.warn("cannot close the journal in {}: {}", folder, Failure.reason(e));
+        }
+        segment = null;
+    }
+
+    @Override
+    public void close() {
+        closeSegment();
+        snapshots.close();
+    }
+}

@@ -1,0 +1,139 @@
+package org.oblivium.journal;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.oblivium.spi.BytesTable;
+import org.oblivium.spi.IntTable;
+import org.oblivium.spi.LongTable;
+import org.oblivium.spi.Tables;
+
+/** Tables that one thread owns, with the changes made to them since they were last taken for a commit. */
+public final class TableGroup implements Tables {
+    private static final int MAX_TABLES = 256;
+
+    private final int number;
+    private final List<PagedTable<?>> tables = new ArrayList<>();
+    private final Map<String, PagedTable<?>> byName = new LinkedHashMap<>();
+    private final List<byte[]> chunks = new ArrayList<>();
+    private final ChunkWriter writer = new ChunkWriter(chunks::add);
+    private boolean changed;
+
+    TableGroup(int number) {
+        this.number = number;
+    }
+
+    @Override
+    public IntTable ints(String name) {
+        return (IntTable) named(Op.DECLARE_INTS, name);
+    }
+
+    @Override
+    public LongTable longs(String name) {
+        return (LongTable) named(Op.DECLARE_LONGS, name);
+    }
+
+    @Override
+    public BytesTable bytes(String name) {
+        return (BytesTable) named(Op.DECLARE_BYTES, name);
+    }
+
+    /** A view in which every name starts with {@code prefix}, so that owners cannot collide. */
+    public Tables within(String prefix) {
+        return new Tables() {
+            @Override
+            public IntTable ints(String name) {
+                return TableGroup.this.ints(prefix + name);
+            }
+
+            @Override
+            public LongTable longs(String name) {
+                return TableGroup.this.longs(prefix + name);
+            }
+
+            @Override
+            public BytesTable bytes(String name) {
+                return TableGroup.this.bytes(prefix + name);
+            }
+        };
+    }
+
+    /** The changes since the last call, as chunks for {@link Journal#commit}. */
+    public List<byte[]> takeChanges() {
+        writer.flush();
+        List<byte[]> taken = List.copyOf(chunks);
+        chunks.clear();
+        changed = false;
+        return taken;
+    }
+
+    /** Freezes the tables. All their changes must have been taken, so that the image matches a commit. */
+    public Image freeze() {
+        if (changed) {
+            throw new IllegalStateException("a snapshot may hold committed state only");
+        }
+        List<Consumer<ChunkWriter>> parts = new ArrayList<>();
+        byName.forEach((name, table) -> {
+            parts.add(out -> declare(table, name, out));
+            parts.add(table.freeze());
+        });
+        return sink -> {
+            ChunkWriter out = new ChunkWriter(sink).putByte(Op.GROUP).putByte(number);
+            parts.forEach(part -> part.accept(out));
+            out.flush();
+        };
+    }
+
+    ChunkWriter changes() {
+        if (!changed) {
+            changed = true;
+            writer.putByte(Op.GROUP).putByte(number);
+        }
+        return writer;
+    }
+
+    PagedTable<?> table(int id) {
+        return tables.get(id);
+    }
+
+    void replay(int op, int id, ChunkReader in) {
+        switch (op) {
+            case Op.DECLARE_INTS, Op.DECLARE_LONGS, Op.DECLARE_BYTES -> add(op, new String(in.getBytes(), UTF_8));
+            default -> table(id).replay(op, in);
+        }
+    }
+
+    private PagedTable<?> named(int declaration, String name) {
+        PagedTable<?> table = byName.get(name);
+        if (table == null) {
+            table = add(declaration, name);
+            declare(table, name, changes());
+        } else if (table.declaration() != declaration) {
+            throw new IllegalArgumentException("table " + name + " is of another kind");
+        }
+        return table;
+    }
+
+    private PagedTable<?> add(int declaration, String name) {
+        int id = tables.size();
+        if (id == MAX_TABLES) {
+            throw new IllegalStateException("more than " + MAX_TABLES + " tables");
+        }
+        PagedTable<?> table = switch (declaration) {
+            case Op.DECLARE_INTS -> new PagedInts(this, id);
+            case Op.DECLARE_LONGS -> new PagedLongs(this, id);
+            default -> new PagedBytes(this, id);
+        };
+        tables.add(table);
+        byName.put(name, table);
+        return table;
+    }
+
+    private static void declare(PagedTable<?> table, String name, ChunkWriter out) {
+        out.putByte(table.declaration()).putByte(table.id).putBytes(name.getBytes(UTF_8));
+    }
+}

@@ -1,0 +1,272 @@
+package org.oblivium.round;
+
+import it.unimi.dsi.fastutil.ints.Int2ObjectOpenHashMap;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Deque;
+import java.util.List;
+import java.util.Objects;
+import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
+import org.oblivium.journal.TableGroup;
+import org.oblivium.spi.Blueprint;
+import org.oblivium.spi.BytesTable;
+import org.oblivium.spi.Change;
+import org.oblivium.spi.Geometry;
+import org.oblivium.spi.IntTable;
+import org.oblivium.spi.Tables;
+
+/**
+ * The command thread's half of a round: the queue of accesses, the blocks in memory, and the leases that wait.
+ *
+ * <p>The two threads meet only in {@link #cut}, which the round thread has this thread run between a round's fetch and
+ * its finish. Commands that were waiting for the fetched blocks run inside it, so their changes ride on the same
+ * round. A block that is still dirty at a cut is journaled there, and stays in the dirty-block table until the commit
+ * in which the scheme takes it. So a command is durable after one commit, however many rounds its blocks need.
+ */
+final class BlockPool implements BlockService {
+    private final Geometry geometry;
+    private final Blueprint blueprint;
+    private final TableGroup group;
+    private final BytesTable dirtyBlocks;
+    private final IntTable backlog;
+    private final Runnable wake;
+    private final Int2ObjectOpenHashMap<Buffer> buffers = new Int2ObjectOpenHashMap<>();
+    private final Deque<Request> queue = new ArrayDeque<>();
+    private final List<Buffer> unjournaled = new ArrayList<>();
+    private List<Request> round = List.of();
+    private List<PoolLease> finished = new ArrayList<>();
+    private List<PoolLease> committing = List.of();
+    private @Nullable Observer observer;
+    private @Nullable String alarm;
+    private int heldAccesses;
+    private boolean cutRequested;
+
+    /** {@code wake} tells the round thread that a cut is wanted. */
+    BlockPool(Geometry geometry, Blueprint blueprint, TableGroup group, Runnable wake) {
+        this.geometry = geometry;
+        this.blueprint = blueprint;
+        this.group = group;
+        this.wake = wake;
+        dirtyBlocks = group.bytes("pool/dirty");
+        backlog = group.ints("pool/backlog");
+    }
+
+    /** Takes up the round and the dirty blocks that a crash left, and returns the round's accesses. */
+    List<Request> resume(@Nullable Intent intent, RandomGenerator entropy) {
+        round = new ArrayList<>();
+        for (int i = 0; intent != null && i < intent.blocks().length; i++) {
+            Request request = new Request(buffer(intent.blocks()[i]), null);
+            request.change = intent.changes().get(i);
+            request.buffer.inRound++;
+            round.add(request);
+        }
+        for (int block = dirtyBlocks.nextKey(0); block >= 0; block = dirtyBlocks.nextKey(block + 1)) {
+            Buffer buffer = buffer(block);
+            buffer.contents = new Contents(dirtyBlocks.get(block));
+            buffer.dirty = true;
+            if (buffer.inRound == 0) {
+                enqueue(buffer, null);
+            }
+        }
+        // Queued reads died with their clients. Without stand-ins, the next rounds would count the queued writes.
+        while (queue.size() < backlog.get(0)) {
+            enqueue(buffer(entropy.nextInt(geometry.capacity())), null);
+        }
+        return round;
+    }
+
+    /** Takes in what the open round served, runs the commands that waited for it, and forms the next round. */
+    Cut cut(boolean snapshot) {
+        cutRequested = true;
+        List<Request> served = takeServed();
+        if (observer != null) {
+            observer.committing();
+        }
+        List<Change> changes = takeChanges(served);
+        for (Buffer buffer : unjournaled) {
+            buffer.unjournaled = false;
+            if (buffer.dirty) {
+                dirtyBlocks.put(buffer.block, buffer.dirtyBytes());
+            }
+        }
+        unjournaled.clear();
+        round = nextRound();
+        backlog.set(0, queue.size());
+        committing = finished;
+        finished = new ArrayList<>();
+        cutRequested = false;
+        List<byte[]> tableChanges = group.takeChanges();
+        return new Cut(changes, tableChanges, round, snapshot ? group.freeze() : null);
+    }
+
+    /** The last cut is durable. */
+    void committed(@Nullable String schemeAlarm) {
+        alarm = schemeAlarm;
+        for (PoolLease lease : committing) {
+            heldAccesses -= lease.accesses();
+            lease.owner.released();
+        }
+        committing = List.of();
+        if (observer != null) {
+            observer.committed();
+        }
+    }
+
+    private List<Request> takeServed() {
+        List<Request> served = new ArrayList<>(round.size());
+        List<Request> deferred = new ArrayList<>();
+        List<PoolLease> ready = new ArrayList<>();
+        for (Request request : round) {
+            if (!request.served()) {
+                deferred.add(request);
+                continue;
+            }
+            served.add(request);
+            if (request.change == null) {
+                request.buffer.fetched(request.lost ? null : request.contents);
+            }
+            if (request.lease != null && request.lease.served()) {
+                ready.add(request.lease);
+            }
+        }
+        for (int i = deferred.size() - 1; i >= 0; i--) {
+            Request request = deferred.get(i);
+            request.change = null;
+            request.buffer.inRound--;
+            request.buffer.queued++;
+            queue.addFirst(request);
+        }
+        round = List.of();
+        ready.forEach(lease -> lease.owner.fetched());
+        return served;
+    }
+
+    private List<Change> takeChanges(List<Request> served) {
+        List<Change> changes = new ArrayList<>();
+        for (Request request : served) {
+            Buffer buffer = request.buffer;
+            if (buffer.dirty && (!blueprint.changesUpFront() || Arrays.equals(request.change, buffer.dirtyBytes()))) {
+                if (!blueprint.changesUpFront()) {
+                    changes.add(new Change(buffer.block, buffer.dirtyBytes()));
+                }
+                buffer.dirty = false;
+                dirtyBlocks.remove(buffer.block);
+            }
+            buffer.inRound--;
+            if (buffer.dirty && buffer.inRound + buffer.queued == 0) {
+                enqueue(buffer, null);
+            }
+            dropIfUnneeded(buffer);
+        }
+        return changes;
+    }
+
+    private List<Request> nextRound() {
+        int size = Math.min(queue.size(), blueprint.maxAccesses());
+        List<Request> next = new ArrayList<>(size);
+        while (next.size() < size) {
+            Request request = queue.remove();
+            Buffer buffer = request.buffer;
+            // A change that is sent up front hides the old contents, so a promise of them needs an access before it.
+            if (blueprint.changesUpFront() && buffer.dirty && (buffer.promised == null || buffer.inRound > 0)) {
+                request.change = buffer.dirtyBytes();
+            }
+            buffer.queued--;
+            buffer.inRound++;
+            next.add(request);
+        }
+        return next;
+    }
+
+    Buffer buffer(int block) {
+        Buffer buffer = buffers.get(Objects.checkIndex(block, geometry.capacity()));
+        if (buffer == null) {
+            buffer = new Buffer(block);
+            buffers.put(block, buffer);
+        }
+        return buffer;
+    }
+
+    /** Makes the block dirty, and returns whether an access that can carry it to the scheme is already on its way. */
+    boolean write(int block, byte[] contents) {
+        if (contents.length != geometry.blockSize()) {
+            throw new IllegalArgumentException("a block has " + geometry.blockSize() + " bytes");
+        }
+        Buffer buffer = buffer(block);
+        buffer.contents = new Contents(contents);
+        buffer.dirty = true;
+        if (!buffer.unjournaled) {
+            buffer.unjournaled = true;
+            unjournaled.add(buffer);
+        }
+        return buffer.queued > 0 || (buffer.inRound > 0 && !blueprint.changesUpFront());
+    }
+
+    void enqueue(Buffer buffer, @Nullable PoolLease lease) {
+        queue.add(new Request(buffer, lease));
+        buffer.queued++;
+        heldAccesses += lease == null ? 0 : 1;
+        requestCut();
+    }
+
+    void dropIfUnneeded(Buffer buffer) {
+        if (!buffer.needed()) {
+            buffers.remove(buffer.block);
+        }
+    }
+
+    void releaseAtNextCommit(PoolLease lease) {
+        finished.add(lease);
+        requestCut();
+    }
+
+    private void requestCut() {
+        if (!cutRequested) {
+            cutRequested = true;
+            wake.run();
+        }
+    }
+
+    @Override
+    public Geometry geometry() {
+        return geometry;
+    }
+
+    @Override
+    public Tables tables() {
+        return group.within("keyspace/");
+    }
+
+    @Override
+    public Lease lease(Lease.Owner owner) {
+        return new PoolLease(this, owner);
+    }
+
+    @Override
+    public @Nullable Contents peek(int block) {
+        Buffer buffer = buffers.get(block);
+        return buffer == null ? null : buffer.contents;
+    }
+
+    @Override
+    public int heldAccesses() {
+        return heldAccesses;
+    }
+
+    @Override
+    public boolean idle() {
+        return queue.isEmpty() && round.isEmpty();
+    }
+
+    @Override
+    public @Nullable String alarm() {
+        return alarm;
+    }
+
+    @Override
+    public void observe(Observer newObserver) {
+        observer = newObserver;
+    }
+}

@@ -1,0 +1,45 @@
+package org.oblivium.round;
+
+import org.jspecify.annotations.Nullable;
+import org.oblivium.spi.Geometry;
+import org.oblivium.spi.Scheme;
+import org.oblivium.spi.Tables;
+
+/**
+ * A durable array of blocks, as the thread that runs commands sees it. Only that thread may call it or its leases, and
+ * all callbacks come on that thread.
+ */
+public interface BlockService {
+    Geometry geometry();
+
+    /** Tables that are committed atomically with the blocks written at the same time. */
+    Tables tables();
+
+    /** Starts one command's dealings with blocks. */
+    Lease lease(Lease.Owner owner);
+
+    /** The block's present contents, if they are in memory. This pays for no access. */
+    @Nullable
+    Contents peek(int block);
+
+    /** The accesses of all leases that have not been released, which is a measure of the memory that they hold. */
+    int heldAccesses();
+
+    /** Whether no access is queued or under way. */
+    boolean idle();
+
+    /** See {@link Scheme#alarm}. */
+    @Nullable
+    String alarm();
+
+    void observe(Observer observer);
+
+    /** Hears of each commit. The two calls alternate. */
+    interface Observer {
+        /** The last moment at which a change can still enter the commit. */
+        void committing();
+
+        /** The commit is durable, and its leases have been released. */
+        void committed();
+    }
+}

@@ -1,0 +1,20 @@
+package org.oblivium.round;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.oblivium.journal.Image;
+import org.oblivium.spi.Change;
+
+/**
+ * What the command thread hands to one commit.
+ *
+ * @param changes new contents for blocks that the open round served
+ * @param tableChanges the changes to the front tables since the last cut
+ * @param next the accesses of the round that this commit opens; none if it opens no round
+ * @param image the front tables as of this cut, if a snapshot was asked for
+ */
+record Cut(
+        List<Change> changes,
+        List<byte[]> tableChanges,
+        List<Request> next,
+        @Nullable Image image) {}

@@ -1,0 +1,208 @@
+package org.oblivium.round;
+
+import io.micrometer.core.instrument.Timer;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+import org.oblivium.crypto.Authenticator;
+import org.oblivium.io.Failure;
+import org.oblivium.store.Batch;
+import org.oblivium.store.Reading;
+import org.oblivium.store.Store;
+import org.oblivium.store.StoreException;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Makes an unreliable store look reliable: a read returns only from a store that holds every batch sent so far.
+ *
+ * <p>Each read brings the fence back with the objects. A fence that is behind means that batches were lost, whether
+ * on the way, or by a store that crashed and stepped back. Recent batches are kept as they were sent, and are sent
+ * again, one by one and each guarded by the fence. A fence that this journal did not write means another writer, and
+ * nothing is sent.
+ */
+final class FencedStore {
+    private static final Logger LOG = LoggerFactory.getLogger(FencedStore.class);
+    private static final byte[] NO_LABELS = {};
+
+    /** What a kept batch costs besides its arrays. */
+    private static final int BATCH_OVERHEAD_BYTES = 128;
+
+    private final Store store;
+    private final Authenticator authenticator;
+    private final Ledger ledger;
+    private final StoreWatch watch;
+    private final RoundMeters meters;
+    private final long healBytes;
+    private final NavigableMap<Long, Batch> recent = new TreeMap<>();
+    private long recentBytes;
+    private long lastBatch;
+    private byte[] expectedFence = {};
+    private boolean current;
+    private boolean acceptingGap;
+
+    FencedStore(Store store, Authenticator authenticator, Ledger ledger, Assembly parts, RoundMeters meters) {
+        this.store = store;
+        this.authenticator = authenticator;
+        this.ledger = ledger;
+        this.meters = meters;
+        watch = parts.watch();
+        healBytes = parts.healBytes() / parts.stores().size();
+    }
+
+    /**
+     * Checks at start, without writing, that the store belongs with this journal.
+     *
+     * @param acceptGap whether to go on with a store that has lost more than the last batch
+     */
+    void inspect(boolean acceptGap) {
+        byte[] stored = retry(() -> store.read(NO_LABELS)).fence();
+        try {
+            Fence fence = recognise(stored);
+            if (fence.batch() < ledger.lastBatch() - 1) {
+                if (!acceptGap) {
+                    throw steppedBack(fence, ledger.lastBatch());
+                }
+                LOG.warn(
+                        "{} lacks batches {} to {}; their blocks are lost",
+                        store.describe(),
+                        fence.batch() + 1,
+                        ledger.lastBatch() - 1);
+                acceptingGap = true;
+            }
+        } catch (StoreException e) {
+            throw new Failure(String.valueOf(e.getMessage()), e);
+        }
+    }
+
+    /** Puts the new epoch on the store, with the last committed batch if the store lacks it. */
+    void claim(Batch last) {
+        remember(ledger.lastBatch(), last);
+        confirm();
+        acceptingGap = false;
+    }
+
+    List<byte @Nullable []> read(byte[] labels) {
+        Timer.Sample sample = Timer.start();
+        Reading reading = retry(() -> {
+            while (true) {
+                Reading attempt = store.read(labels);
+                if (Arrays.equals(attempt.fence(), expectedFence)) {
+                    return attempt;
+                }
+                heal(attempt.fence());
+            }
+        });
+        current = true;
+        sample.stop(meters.storeWaits);
+        meters.objectsRead.increment(reading.objects().size());
+        return reading.objects();
+    }
+
+    /** Waits until the store has acknowledged every batch. */
+    void confirm() {
+        if (!current || !store.connected()) {
+            read(NO_LABELS);
+        }
+    }
+
+    /** Sends a committed batch, without waiting for it. If it fails, the next read sends it again. */
+    void write(long number, Batch batch) {
+        boolean watched = current;
+        remember(number, batch);
+        meters.objectsWritten.increment(batch.writeCount());
+        meters.objectsDeleted.increment(batch.deleteCount());
+        try {
+            if (watched) {
+                store.write(batch, expectedFence);
+            }
+        } catch (StoreException e) {
+            meters.storeFailures.increment();
+            LOG.debug("batch {} will be sent again: {}", number, e.getMessage());
+        }
+    }
+
+    private void remember(long number, Batch batch) {
+        lastBatch = number;
+        expectedFence = ledger.fenceAfter(number).encode(authenticator);
+        current = false;
+        recent.put(number, batch);
+        recentBytes += batch.bytes() + BATCH_OVERHEAD_BYTES;
+        while (recentBytes > healBytes && recent.size() > 1) {
+            recentBytes -= recent.pollFirstEntry().getValue().bytes() + BATCH_OVERHEAD_BYTES;
+        }
+    }
+
+    private void heal(byte @Nullable [] stored) throws StoreException {
+        Fence fence = recognise(stored);
+        if (fence.batch() + 1 < recent.firstKey() && !acceptingGap) {
+            throw steppedBack(fence, lastBatch);
+        }
+        NavigableMap<Long, Batch> missing = recent.tailMap(fence.batch(), false);
+        if (missing.size() > 1) {
+            LOG.warn("{} lost its last {} batches; sending them again", store.describe(), missing.size());
+        }
+        if (missing.isEmpty()) {
+            resend(lastBatch, Batch.EMPTY);
+        }
+        for (Map.Entry<Long, Batch> batch : missing.entrySet()) {
+            resend(batch.getKey(), batch.getValue());
+            meters.batchesResent.increment();
+        }
+    }
+
+    private void resend(long number, Batch batch) throws StoreException {
+        byte[] fence = ledger.fenceAfter(number).encode(authenticator);
+        store.write(batch, fence);
+        if (!Arrays.equals(store.read(NO_LABELS).fence(), fence)) {
+            throw new StoreException(store, "did not keep batch " + number);
+        }
+    }
+
+    private Fence recognise(byte @Nullable [] stored) throws StoreException {
+        Fence fence = stored == null ? Fence.NONE : Fence.decode(stored, authenticator);
+        if (fence == null) {
+            boolean newer = stored != null && stored.length > 0 && stored[0] > Fence.VERSION;
+            throw new StoreException(
+                    store,
+                    newer
+                            ? "has a fence in a newer format, or one that Oblivium did not write; upgrade Oblivium"
+                            : "belongs to another state folder; use that folder, or another namespace");
+        }
+        if (!ledger.wrote(fence)) {
+            throw new StoreException(
+                    store, "is ahead of this state folder, which is a stale copy or has lost the end of its journal");
+        }
+        return fence;
+    }
+
+    private StoreException steppedBack(Fence fence, long expected) {
+        return new StoreException(
+                store,
+                fence.equals(Fence.NONE)
+                        ? "is empty: it was wiped, or it is not the store that this state folder was made with"
+                        : "has lost batches " + (fence.batch() + 1) + " to " + expected
+                                + ", more than can be sent again; restore it, or see accept-data-loss");
+    }
+
+    private interface Attempt {
+        Reading make() throws StoreException;
+    }
+
+    private Reading retry(Attempt attempt) {
+        watch.waiting();
+        while (true) {
+            try {
+                Reading reading = attempt.make();
+                watch.answered();
+                return reading;
+            } catch (StoreException e) {
+                meters.storeFailures.increment();
+                watch.failed(e);
+            }
+        }
+    }
+}

@@ -1,0 +1,43 @@
+package org.oblivium.round;
+
+/**
+ * One command's accesses.
+ *
+ * <p>Every {@link #read}, {@link #write} and {@link #pay} costs one access, whatever is in memory, so that the store
+ * cannot tell hits or repeats. Accesses made earlier by {@link #prefetch} count as payment in advance. Reads and
+ * writes take effect at once and in order; they must wait until the lease is no longer {@link #waiting}.
+ */
+public interface Lease {
+    /** Queues an access, and keeps the block in memory from its arrival until {@link #close}. */
+    void prefetch(int block);
+
+    /** Queues an access in advance without keeping the block. */
+    void prepay(int block);
+
+    /** Whether an access of this lease has yet to be served. */
+    boolean waiting();
+
+    /** How many accesses the lease has queued in all. */
+    int accesses();
+
+    /** The block as it is now. The result may be filled later, but always before the lease is released. */
+    Contents read(int block);
+
+    /** Replaces a whole block. The array must not change afterwards. */
+    void write(int block, byte[] contents);
+
+    /** Pays for an access whose result is not needed. */
+    void pay(int block);
+
+    /** Ends the lease. It is released once its accesses are served and all that happened before is committed. */
+    void close();
+
+    /** The command that holds a lease. */
+    interface Owner {
+        /** All prefetched blocks are in memory. Writes made during this call ride on the round that fetched them. */
+        void fetched();
+
+        /** The reply may leave. */
+        void released();
+    }
+}

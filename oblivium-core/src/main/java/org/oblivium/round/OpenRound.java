@@ -1,0 +1,80 @@
+package org.oblivium.round;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.oblivium.crypto.Keystream;
+import org.oblivium.spi.BytesTable;
+import org.oblivium.spi.ObjectId;
+import org.oblivium.spi.Randomness;
+import org.oblivium.spi.Round;
+
+/** One round as its scheme sees it. */
+final class OpenRound implements Round {
+    private final long number;
+    private final Randomness random;
+    private final SealedStores stores;
+    private final Outbox outbox;
+    private final Ledger ledger;
+    private boolean staging;
+
+    OpenRound(byte[] seed, SealedStores stores, Outbox outbox, Ledger ledger) {
+        this.stores = stores;
+        this.outbox = outbox;
+        this.ledger = ledger;
+        number = ledger.nextRound();
+        random = new Keystream(seed);
+    }
+
+    @Override
+    public long number() {
+        return number;
+    }
+
+    @Override
+    public Randomness random() {
+        return random;
+    }
+
+    @Override
+    public List<byte @Nullable []> read(List<ObjectId> ids) {
+        return stores.read(ids);
+    }
+
+    @Override
+    public void write(ObjectId id, byte[] payload) {
+        staging().write(stores.check(id, payload), payload);
+    }
+
+    @Override
+    public void writeZeros(ObjectId id) {
+        staging().writeZeros(stores.check(id, null));
+    }
+
+    @Override
+    public void writeFrom(ObjectId id, BytesTable table, int key) {
+        staging().writeFrom(stores.check(id, table.get(key)), table, key);
+    }
+
+    @Override
+    public void delete(ObjectId id) {
+        staging().delete(stores.check(id, null));
+    }
+
+    @Override
+    public void lose(int block) {
+        ledger.markLost(block);
+    }
+
+    /** Journals the round's batch, and returns whether it has one. If not, the outbox keeps the last. */
+    boolean close() {
+        return staging && outbox.close();
+    }
+
+    private Outbox staging() {
+        if (!staging) {
+            staging = true;
+            outbox.clear();
+        }
+        return outbox;
+    }
+}

@@ -1,0 +1,99 @@
+package org.oblivium.round;
+
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.oblivium.spi.BytesTable;
+import org.oblivium.spi.ObjectId;
+import org.oblivium.spi.Tables;
+import org.oblivium.store.Batch;
+
+/**
+ * The writes and deletes of the last round, in journaled tables and in the clear. They are replaced only in a commit
+ * made after the store has acknowledged them, so a restart can always seal and send them again.
+ */
+final class Outbox {
+    private static final int WRITES = 0;
+    private static final int DELETES = 1;
+    private static final int ID_BYTES = Short.BYTES + 2 * Long.BYTES + 1;
+
+    private final BytesTable ids;
+    private final BytesTable payloads;
+    private final List<ObjectId> writes;
+    private final List<ObjectId> deletes;
+
+    Outbox(Tables tables) {
+        ids = tables.bytes("outbox-ids");
+        payloads = tables.bytes("outbox-payloads");
+        writes = decode(ids.get(WRITES));
+        deletes = decode(ids.get(DELETES));
+    }
+
+    void clear() {
+        ids.clear();
+        payloads.clear();
+        writes.clear();
+        deletes.clear();
+    }
+
+    void write(ObjectId id, byte[] payload) {
+        payloads.put(writes.size(), payload);
+        writes.add(id);
+    }
+
+    void writeZeros(ObjectId id) {
+        writes.add(id);
+    }
+
+    void writeFrom(ObjectId id, BytesTable table, int key) {
+        table.move(key, payloads, writes.size());
+        writes.add(id);
+    }
+
+    void delete(ObjectId id) {
+        deletes.add(id);
+    }
+
+    /** Journals what was staged, and returns whether there was anything. */
+    boolean close() {
+        if (writes.isEmpty() && deletes.isEmpty()) {
+            return false;
+        }
+        ids.put(WRITES, encode(writes));
+        ids.put(DELETES, encode(deletes));
+        return true;
+    }
+
+    /** Seals the part of the batch that belongs to one server. */
+    Batch seal(ObjectCodec codec, Placement placement, int server) {
+        Placement.Share share = placement.share(writes, server);
+        ObjectCodec.Labels labels = codec.label(share.ids());
+        byte[] objects = new byte[Math.multiplyExact(share.ids().size(), codec.objectBytes())];
+        for (int i = 0; i < labels.order().length; i++) {
+            int position = share.positions().getInt(labels.order()[i]);
+            codec.seal(labels, i, writes.get(position), payloads.get(position), objects);
+        }
+        return new Batch(
+                labels.sorted(),
+                objects,
+                codec.label(placement.share(deletes, server).ids()).sorted());
+    }
+
+    private static byte[] encode(List<ObjectId> list) {
+        ByteBuffer out = ByteBuffer.allocate(list.size() * ID_BYTES);
+        for (ObjectId id : list) {
+            out.putShort((short) id.partition()).putLong(id.name()).putLong(id.version());
+            out.put((byte) (id.moves() ? 1 : 0));
+        }
+        return out.array();
+    }
+
+    private static List<ObjectId> decode(byte @Nullable [] bytes) {
+        List<ObjectId> list = new ArrayList<>();
+        for (ByteBuffer in = ByteBuffer.wrap(bytes == null ? new byte[0] : bytes); in.hasRemaining(); ) {
+            list.add(new ObjectId(in.getShort(), in.getLong(), in.getLong(), in.get() != 0));
+        }
+        return list;
+    }
+}

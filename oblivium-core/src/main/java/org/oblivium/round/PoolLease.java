@@ -1,0 +1,111 @@
+package org.oblivium.round;
+
+import java.util.ArrayList;
+import java.util.List;
+
+/** A lease on a {@link BlockPool}: it keeps the count of what a command has paid and still owes. */
+final class PoolLease implements Lease {
+    final Owner owner;
+
+    private final BlockPool pool;
+    private final List<Buffer> pinned = new ArrayList<>();
+    private int accesses;
+    private int unserved;
+    private int credit;
+    private boolean closed;
+
+    PoolLease(BlockPool pool, Owner owner) {
+        this.pool = pool;
+        this.owner = owner;
+    }
+
+    @Override
+    public void prefetch(int block) {
+        Buffer buffer = pool.buffer(block);
+        buffer.pins++;
+        pinned.add(buffer);
+        prepay(block);
+    }
+
+    @Override
+    public void prepay(int block) {
+        queue(block);
+        credit++;
+    }
+
+    @Override
+    public boolean waiting() {
+        return unserved > 0;
+    }
+
+    @Override
+    public int accesses() {
+        return accesses;
+    }
+
+    @Override
+    public Contents read(int block) {
+        Buffer buffer = pool.buffer(block);
+        if (buffer.contents != null) {
+            pay(block);
+            return buffer.contents;
+        }
+        if (buffer.promised == null) {
+            buffer.promised = new Contents(null);
+        }
+        queue(block);
+        return buffer.promised;
+    }
+
+    @Override
+    public void write(int block, byte[] contents) {
+        if (pool.write(block, contents)) {
+            pay(block);
+        } else {
+            queue(block);
+        }
+    }
+
+    @Override
+    public void pay(int block) {
+        if (credit > 0) {
+            credit--;
+        } else {
+            queue(block);
+        }
+    }
+
+    @Override
+    public void close() {
+        if (closed) {
+            return;
+        }
+        closed = true;
+        for (Buffer buffer : pinned) {
+            buffer.pins--;
+            pool.dropIfUnneeded(buffer);
+        }
+        pinned.clear();
+        if (unserved == 0) {
+            pool.releaseAtNextCommit(this);
+        }
+    }
+
+    /** Notes that one access was served, and returns whether the owner is now due a call of {@code fetched}. */
+    boolean served() {
+        unserved--;
+        if (unserved == 0 && closed) {
+            pool.releaseAtNextCommit(this);
+        }
+        return unserved == 0 && !closed;
+    }
+
+    private void queue(int block) {
+        if (closed) {
+            throw new IllegalStateException("the lease is closed");
+        }
+        pool.enqueue(pool.buffer(block), this);
+        accesses++;
+        unserved++;
+    }
+}

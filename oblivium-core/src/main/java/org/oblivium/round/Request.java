@@ -1,0 +1,40 @@
+package org.oblivium.round;
+
+import org.jspecify.annotations.Nullable;
+import org.oblivium.spi.Access;
+
+/** An access on its way. The round thread has it from the commit of its intent until the next cut. */
+final class Request implements Access {
+    final Buffer buffer;
+
+    /** Null for an access that only carries a dirty block, or that outlived its command in a crash. */
+    final @Nullable PoolLease lease;
+
+    byte @Nullable [] change;
+    byte @Nullable [] contents;
+    boolean lost;
+
+    Request(Buffer buffer, @Nullable PoolLease lease) {
+        this.buffer = buffer;
+        this.lease = lease;
+    }
+
+    @Override
+    public int block() {
+        return buffer.block;
+    }
+
+    @Override
+    public byte @Nullable [] change() {
+        return change;
+    }
+
+    @Override
+    public void serve(byte[] served) {
+        contents = served;
+    }
+
+    boolean served() {
+        return contents != null;
+    }
+}

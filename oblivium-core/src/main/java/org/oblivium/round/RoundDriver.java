@@ -1,0 +1,206 @@
+package org.oblivium.round;
+
+import io.micrometer.core.instrument.Timer;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import java.util.function.DoubleConsumer;
+import org.jspecify.annotations.Nullable;
+import org.oblivium.crypto.Keystream;
+import org.oblivium.journal.Image;
+import org.oblivium.journal.State;
+import org.oblivium.spi.Scheme;
+import org.oblivium.spi.Tables;
+
+/**
+ * Runs a scheme's rounds, one at a time, in the one order that survives a crash at any point.
+ *
+ * <ol>
+ *   <li><b>Intent</b>, durable: the round's blocks and seed. It is part of the commit before.
+ *   <li><b>Fetch</b>: the scheme reads. The fence that comes back acknowledges the last round's batch.
+ *   <li><b>Cut</b>: the command thread runs the commands that waited, and hands over their changes.
+ *   <li><b>Finish</b>: the scheme stages writes and deletes in the outbox.
+ *   <li><b>Commit</b>, durable: both threads' table changes, the outbox, and the next intent. Replies leave.
+ *   <li><b>Write</b>: the outbox is sealed and sent.
+ * </ol>
+ *
+ * <p>A crash in steps 2 to 4 leaves the intent, and the round is run again with the same reads. A crash after step 5
+ * leaves the outbox, which is sent again if the fence shows that the store lacks it. Once any method has thrown, the
+ * tables may be ahead of the journal: discard the driver and open another.
+ */
+public final class RoundDriver {
+    private final Assembly parts;
+    private final Executor commandThread;
+    private final State state = new State();
+    private final Semaphore cutsWanted = new Semaphore(0);
+    private final Ledger ledger;
+    private final Outbox outbox;
+    private final SealedStores stores;
+    private final Scheme scheme;
+    private final BlockPool pool;
+    private byte[] seed = {};
+    private List<Request> accesses = List.of();
+
+    private RoundDriver(Assembly parts, Executor commandThread) {
+        this.parts = parts;
+        this.commandThread = commandThread;
+        parts.journal().recover(state::apply);
+        Tables own = state.back().within("driver/");
+        ledger = new Ledger(own);
+        outbox = new Outbox(own);
+        stores = new SealedStores(parts, ledger, parts.meters());
+        scheme = parts.blueprint()
+                .factory()
+                .apply(new SchemeSupplies(parts, state.back().within("scheme/")));
+        pool = new BlockPool(parts.geometry(), parts.blueprint(), state.front(), cutsWanted::release);
+    }
+
+    /**
+     * Recovers the state, takes the stores over, and formats them if that is still to do. The calling thread becomes
+     * the round thread.
+     *
+     * @param commandThread runs tasks in order, on the one thread that uses {@link #blocks}
+     * @param formatProgress hears the share of formatting that is done
+     * @throws Failure if the journal is damaged or a store does not belong with it. Neither has then been changed.
+     */
+    public static RoundDriver open(Assembly parts, Executor commandThread, DoubleConsumer formatProgress) {
+        RoundDriver driver = new RoundDriver(parts, commandThread);
+        driver.claim();
+        driver.format(formatProgress);
+        driver.resume();
+        return driver;
+    }
+
+    public BlockService blocks() {
+        return pool;
+    }
+
+    /**
+     * Makes one commit, which closes the open round if there is one. With nothing to do, it waits for work up to
+     * {@code patience}, and then only makes sure that the stores have every batch.
+     *
+     * @return whether there was work
+     */
+    public boolean step(Duration patience) throws InterruptedException {
+        if (accesses.isEmpty() && !cutsWanted.tryAcquire(patience.toNanos(), TimeUnit.NANOSECONDS)) {
+            stores.confirm();
+            return false;
+        }
+        Timer.Sample sample = Timer.start();
+        OpenRound round = accesses.isEmpty() ? null : fetch();
+        boolean snapshot = parts.journal().wantsSnapshot();
+        cutsWanted.drainPermits();
+        Cut cut = CompletableFuture.supplyAsync(() -> pool.cut(snapshot), commandThread)
+                .join();
+        if (round != null) {
+            scheme.finish(round, cut.changes());
+            cut.changes().forEach(change -> ledger.markOverwritten(change.block()));
+        }
+        boolean hasBatch = round != null && closeBatch(round);
+        accesses = cut.next();
+        seed = freshSeed();
+        ledger.setIntent(accesses.isEmpty() ? null : Intent.of(seed, accesses));
+        commit(cut.tableChanges(), cut.image());
+        if (round != null) {
+            sample.stop(parts.meters().rounds);
+        }
+        String alarm = scheme.alarm();
+        commandThread.execute(() -> pool.committed(alarm));
+        if (hasBatch) {
+            stores.write(ledger.lastBatch(), outbox);
+        }
+        return true;
+    }
+
+    /** Waits until the stores have every batch. An open round stays open for the next start. */
+    public void settle() {
+        stores.confirm();
+    }
+
+    private OpenRound fetch() {
+        OpenRound round = new OpenRound(seed, stores, outbox, ledger);
+        scheme.fetch(round, Collections.unmodifiableList(accesses));
+        parts.meters().accesses.record(accesses.size());
+        for (Request access : accesses) {
+            if (access.contents == null) {
+                continue;
+            }
+            if (access.contents.length != parts.geometry().blockSize()) {
+                throw new IllegalStateException("the scheme served a block of " + access.contents.length + " bytes");
+            }
+            if (access.change != null) {
+                ledger.markOverwritten(access.block());
+            }
+            access.lost = ledger.isLost(access.block());
+        }
+        return round;
+    }
+
+    private boolean closeBatch(OpenRound round) {
+        if (!round.close()) {
+            return false;
+        }
+        // The commit drops the batch before this one, so the stores must have it. A read has usually shown that.
+        stores.confirm();
+        ledger.nextBatch();
+        return true;
+    }
+
+    private void commit(List<byte[]> frontChanges, @Nullable Image frontImage) {
+        List<byte[]> chunks = new ArrayList<>(frontChanges);
+        chunks.addAll(state.back().takeChanges());
+        Timer.Sample sample = Timer.start();
+        parts.journal().commit(chunks);
+        if (!chunks.isEmpty()) {
+            sample.stop(parts.meters().commits);
+            parts.meters()
+                    .commitBytes
+                    .record(chunks.stream().mapToDouble(chunk -> chunk.length).sum());
+        }
+        parts.meters().lostBlocks.set(ledger.lostBlocks());
+        if (frontImage != null) {
+            parts.journal().snapshot(frontImage.and(state.back().freeze()));
+        }
+    }
+
+    private void claim() {
+        stores.inspect(parts.acceptDataLoss());
+        ledger.beginEpoch(parts.entropy().nextLong());
+        commit(state.front().takeChanges(), null);
+        stores.claim(outbox);
+    }
+
+    private void format(DoubleConsumer progress) {
+        while (!ledger.formatted()) {
+            OpenRound round = new OpenRound(freshSeed(), stores, outbox, ledger);
+            double done = scheme.format(round);
+            if (done >= 1) {
+                ledger.markFormatted();
+            }
+            boolean hasBatch = closeBatch(round);
+            commit(List.of(), parts.journal().wantsSnapshot() ? state.front().freeze() : null);
+            if (hasBatch) {
+                stores.write(ledger.lastBatch(), outbox);
+            }
+            progress.accept(done);
+        }
+        stores.confirm();
+    }
+
+    private void resume() {
+        Intent intent = ledger.intent();
+        seed = intent == null ? seed : intent.seed();
+        accesses = pool.resume(intent, parts.entropy());
+    }
+
+    private byte[] freshSeed() {
+        byte[] fresh = new byte[Keystream.SEED_BYTES];
+        parts.entropy().nextBytes(fresh);
+        return fresh;
+    }
+}

@@ -1,0 +1,30 @@
+package org.oblivium.round;
+
+import org.oblivium.spi.Gauge;
+import org.oblivium.spi.Prf;
+import org.oblivium.spi.SchemeContext;
+import org.oblivium.spi.Sealing;
+import org.oblivium.spi.Tables;
+
+/** What a scheme is handed, kept apart from the driver's own tables and keys. */
+record SchemeSupplies(Assembly parts, Tables tables) implements SchemeContext {
+    @Override
+    public Prf prf(String purpose) {
+        return parts.key().prf("scheme/" + purpose);
+    }
+
+    @Override
+    public Sealing sealing(String purpose) {
+        return parts.key().sealer("scheme/" + purpose, parts.entropy());
+    }
+
+    @Override
+    public Gauge gauge(String name, String description) {
+        return parts.meters().schemeGauge(name, description);
+    }
+
+    @Override
+    public double[] expectedFrequencies() {
+        return parts.expectedFrequencies();
+    }
+}

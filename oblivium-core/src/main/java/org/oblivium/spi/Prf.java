@@ -1,0 +1,9 @@
+package org.oblivium.spi;
+
+/** A keyed pseudorandom permutation of 16-byte strings. It is far faster on many at once. */
+public interface Prf {
+    int BYTES = 16;
+
+    /** Maps each 16 bytes of {@code inputs}, and returns the results in the same order. */
+    byte[] apply(byte[] inputs);
+}

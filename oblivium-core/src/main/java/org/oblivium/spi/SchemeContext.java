@@ -1,0 +1,22 @@
+package org.oblivium.spi;
+
+/** What a scheme is handed when it opens. */
+public interface SchemeContext {
+    /** The scheme's durable state. It is empty at the first start. */
+    Tables tables();
+
+    /** A keyed function whose key is derived for {@code purpose} alone. */
+    Prf prf(String purpose);
+
+    /** Authenticated encryption under keys derived for {@code purpose} alone. {@link Round} seals objects itself. */
+    Sealing sealing(String purpose);
+
+    /** Publishes a figure in {@code INFO oblivium} and as a metric. The name is in {@code snake_case}. */
+    Gauge gauge(String name, String description);
+
+    /**
+     * The operator's estimate of how often each block will be used, as weights of any scale for blocks 0, 1, 2 and so
+     * on. It may be shorter than the capacity, and is empty if no estimate was given. Read it only while formatting.
+     */
+    double[] expectedFrequencies();
+}

@@ -1,0 +1,36 @@
+package org.oblivium.spi;
+
+import java.util.List;
+import java.util.ServiceLoader;
+import java.util.SortedMap;
+import java.util.TreeMap;
+
+/** A scheme's entry point, found by {@link ServiceLoader}. Adding a scheme means adding a jar that lists one. */
+public interface SchemeProvider {
+    /** The word that follows {@code --scheme}. */
+    String name();
+
+    /** What the store still learns, as a phrase that completes "The store learns". */
+    String leaks();
+
+    /** Every setting that {@link #configure} may read. Each starts with the scheme's name and a dot. */
+    List<String> settingNames();
+
+    /**
+     * Checks the settings and fixes the scheme's shape.
+     *
+     * @throws SettingException if they are unsafe or cannot work
+     */
+    Blueprint configure(Geometry geometry, Settings settings);
+
+    /** The schemes on the class path, by name. */
+    static SortedMap<String, SchemeProvider> installed() {
+        SortedMap<String, SchemeProvider> byName = new TreeMap<>();
+        for (SchemeProvider provider : ServiceLoader.load(SchemeProvider.class)) {
+            if (byName.put(provider.name(), provider) != null) {
+                throw new SettingException("scheme '" + provider.name() + "' is installed twice; remove one jar");
+            }
+        }
+        return byName;
+    }
+}

@@ -1,0 +1,30 @@
+package org.oblivium.store;
+
+/** A place for sealed objects, guarded by one fence record. It may fail, lie or forget; one thread uses it. */
+public interface Store extends AutoCloseable {
+    int LABEL_BYTES = 16;
+
+    /**
+     * The fence and the objects as of one moment, after every earlier write from here has taken effect or failed.
+     *
+     * @param labels labels laid end to end; possibly none
+     */
+    Reading read(byte[] labels) throws StoreException;
+
+    /**
+     * Applies the batch and sets the fence, both or neither, provided that the fence is still what the last {@link
+     * #read} saw. Each write needs a read before it. It may return before the outcome is known: the next read tells.
+     */
+    void write(Batch batch, byte[] fence) throws StoreException;
+
+    /** False if the store is known to have gone away. Causes no traffic. */
+    default boolean connected() {
+        return true;
+    }
+
+    /** How messages name this store. Holds no password. */
+    String describe();
+
+    @Override
+    void close();
+}
