@@ -1,0 +1,148 @@
+package org.oblivium.scheme.waffle;
+
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+import org.oblivium.spi.Access;
+import org.oblivium.spi.BytesTable;
+import org.oblivium.spi.Change;
+import org.oblivium.spi.LongTable;
+import org.oblivium.spi.ObjectId;
+import org.oblivium.spi.Round;
+import org.oblivium.spi.Scheme;
+import org.oblivium.spi.SchemeContext;
+import org.oblivium.spi.Tables;
+
+/**
+ * Waffle's Algorithm 1. A block is either in the cache or in the store, where it sits under a label that is written
+ * once, read once and deleted. A round reads its cache misses, fills the batch with the objects that have been stored
+ * longest, and writes back as many blocks as it took in.
+ *
+ * <p>The store still learns how long ago each fetched object was written. Fake queries take the oldest objects, so the
+ * count of young ones is roughly the round's cache misses. The adversary is assumed unable to send queries.
+ *
+ * <p>Departures from the paper: a round is as small as its load; the search tree is a queue, since timestamps only
+ * grow; eviction is random within the older half of the cache, because with small rounds a strict LRU would write a
+ * block back a known distance after its fetch; and dummies are not reshuffled.
+ */
+final class Waffle implements Scheme {
+    private static final int FORMAT_STEP_BYTES = 4 << 20;
+    private static final int MOST_FORMAT_STEP = 8192;
+
+    private final WaffleParameters parameters;
+    private final byte[] zeros;
+    private final BlockQueue stored;
+    private final Cache cache;
+    private final Dummies dummies;
+
+    /** The contents of cached blocks. A cached block that is absent here is all zeros. */
+    private final BytesTable contents;
+
+    /** For each stored block, the round that wrote it. */
+    private final LongTable timestamps;
+
+    private final Shuffle shuffle;
+
+    Waffle(WaffleParameters parameters, int blockSize, SchemeContext context) {
+        this.parameters = parameters;
+        zeros = new byte[blockSize];
+        Tables tables = context.tables();
+        stored = new BlockQueue(tables, "stored-ends");
+        cache = new Cache(tables, parameters.cacheBlocks());
+        dummies = new Dummies(tables);
+        contents = tables.bytes("cache");
+        timestamps = tables.longs("timestamps");
+        shuffle = new Shuffle(tables, parameters.blocks());
+        context.gauge("waffle_alpha", "Most objects read between an object's write and its read")
+                .set((double) parameters.alpha());
+        context.gauge("waffle_beta", "Least objects read from a block's fetch to its write-back")
+                .set((double) parameters.beta());
+        context.gauge("waffle_alpha_rounds", "Alpha in full rounds").set((double) parameters.alphaRounds());
+        context.gauge("waffle_beta_rounds", "Beta in full rounds")
+                .set((double) parameters.betaRounds(parameters.cacheBlocks() / 2));
+    }
+
+    /** Fills the cache with random blocks, then writes the rest in random order, mixed evenly with the dummies. */
+    @Override
+    public double format(Round round) {
+        long objects = (long) parameters.blocks() + parameters.dummies();
+        int step = Math.min(MOST_FORMAT_STEP, FORMAT_STEP_BYTES / zeros.length);
+        for (int i = 0; i < step && shuffle.drawn() + dummies.written() < objects; i++) {
+            int drawn = shuffle.drawn();
+            int blocksLeft = parameters.blocks() - drawn;
+            if (drawn < parameters.cacheBlocks()) {
+                cache.preload(drawn, shuffle.draw(round.random()));
+            } else if (round.random().nextInt((int) (objects - drawn - dummies.written())) < blocksLeft) {
+                writeBack(shuffle.draw(round.random()), round);
+            } else {
+                dummies.write(1, round);
+            }
+        }
+        return (double) (shuffle.drawn() + dummies.written()) / (double) objects;
+    }
+
+    @Override
+    public void fetch(Round round, List<Access> accesses) {
+        Set<Integer> wanted = new LinkedHashSet<>();
+        for (Access access : accesses) {
+            if (cache.holds(access.block())) {
+                cache.use(access.block());
+            } else if (wanted.add(access.block())) {
+                stored.remove(access.block());
+            }
+        }
+        List<Integer> blocks = new ArrayList<>(wanted);
+        while (blocks.size() < parameters.realsRead(accesses.size())) {
+            blocks.add(stored.removeOldest());
+        }
+        List<ObjectId> batch = new ArrayList<>();
+        blocks.forEach(block -> batch.add(object(block)));
+        dummies.takeOldest(parameters.dummiesRead(accesses.size()), batch);
+
+        List<byte @Nullable []> payloads = round.read(batch);
+
+        batch.forEach(round::delete);
+        dummies.write(parameters.dummiesRead(accesses.size()), round);
+        admit(blocks, payloads, round);
+        for (Access access : accesses) {
+            access.serve(Objects.requireNonNullElse(contents.get(access.block()), zeros));
+        }
+    }
+
+    /** A round renews at most the younger half of the cache, so none of its own blocks can have been evicted. */
+    @Override
+    public void finish(Round round, List<Change> changes) {
+        changes.forEach(change -> contents.put(change.block(), change.contents()));
+    }
+
+    /** Admits in random order: misses come first in the batch, and would otherwise tend to leave the cache first. */
+    private void admit(List<Integer> blocks, List<byte @Nullable []> payloads, Round round) {
+        int[] order = IntStream.range(0, blocks.size()).toArray();
+        for (int left = order.length; left > 0; left--) {
+            int pick = round.random().nextInt(left);
+            int index = order[pick];
+            order[pick] = order[left - 1];
+            int block = blocks.get(index);
+            byte[] payload = payloads.get(index);
+            if (payload == null) {
+                round.lose(block);
+            }
+            contents.put(block, payload == null ? zeros : payload);
+            writeBack(cache.admit(block, round.random()), round);
+        }
+    }
+
+    private void writeBack(int block, Round round) {
+        timestamps.set(block, round.number());
+        stored.add(block);
+        round.writeFrom(object(block), contents, block);
+    }
+
+    private ObjectId object(int block) {
+        return ObjectId.moving(block, timestamps.get(block));
+    }
+}

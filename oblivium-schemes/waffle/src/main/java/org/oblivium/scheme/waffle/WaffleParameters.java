@@ -1,0 +1,124 @@
+package org.oblivium.scheme.waffle;
+
+import java.util.List;
+import org.oblivium.spi.Geometry;
+import org.oblivium.spi.SettingException;
+import org.oblivium.spi.Settings;
+import org.oblivium.spi.StoreNeed;
+
+/**
+ * Waffle's parameters at a full round, and the bounds that follow from them. A smaller round keeps the ratios,
+ * rounding its fake queries up.
+ *
+ * @param blocks the paper's N
+ * @param batchSize B, the objects that a full round reads
+ * @param realQueries R, the accesses in a full round
+ * @param dummyQueries f_D, the dummies that a full round reads
+ * @param cacheBlocks C
+ * @param dummies D
+ */
+record WaffleParameters(int blocks, int batchSize, int realQueries, int dummyQueries, int cacheBlocks, int dummies) {
+    private static final String BATCH_SIZE = "waffle.batch-size";
+    private static final String REAL_QUERIES = "waffle.real-queries";
+    private static final String DUMMY_QUERIES = "waffle.dummy-queries";
+    private static final String CACHE_BLOCKS = "waffle.cache-blocks";
+    private static final String DUMMIES = "waffle.dummies";
+
+    static final List<String> NAMES = List.of(BATCH_SIZE, REAL_QUERIES, DUMMY_QUERIES, CACHE_BLOCKS, DUMMIES);
+
+    private static final int PAPER_BATCH_SIZE = 2500;
+    private static final int DEFAULT_ROUND_BYTES = 32 << 20;
+    private static final int MAX_BATCH_SIZE = 100_000;
+    private static final int LEAST_DEFAULT_CACHE = 24;
+
+    static WaffleParameters read(Geometry geometry, Settings settings) {
+        int blocks = geometry.capacity();
+        int cache = settings.integer(CACHE_BLOCKS, Math.max(blocks / 50, LEAST_DEFAULT_CACHE), 6, blocks - 2);
+        // With R = 2/5 and f_D = 1/5 of B, five objects of the batch renew six cache entries and take four stored ones.
+        int fifths = Math.min(cache / 2 / 6, (blocks - cache) / 4);
+        int fitting =
+                Math.min(Math.min(PAPER_BATCH_SIZE, DEFAULT_ROUND_BYTES / geometry.blockSize() / 5 * 5), 5 * fifths);
+        int mostBatch = Math.min(MAX_BATCH_SIZE, StoreNeed.MAX_ROUND_BYTES / geometry.blockSize());
+        int batch = settings.integer(BATCH_SIZE, Math.max(2, fitting), 2, mostBatch);
+        int real = settings.integer(REAL_QUERIES, Math.max(1, 2 * batch / 5), 1, batch - 1);
+        int dummyQueries = settings.integer(DUMMY_QUERIES, batch / 5, 0, batch - 1);
+        int fake = batch - real - dummyQueries;
+        if (fake < 1) {
+            throw new SettingException(REAL_QUERIES + " and " + DUMMY_QUERIES + " must add up to less than "
+                    + BATCH_SIZE + " (" + batch + "): without fake queries on real objects, Waffle is not oblivious");
+        }
+        long leastCache = 2L * (batch - dummyQueries + real);
+        long mostCache = (long) blocks - (batch - dummyQueries);
+        if (cache < leastCache || cache > mostCache) {
+            throw new SettingException(
+                    leastCache > mostCache
+                            ? BATCH_SIZE + " " + batch + " needs a capacity of at least "
+                                    + (leastCache + batch - dummyQueries)
+                            : CACHE_BLOCKS + " must be from " + leastCache + " to " + mostCache + " when " + BATCH_SIZE
+                                    + " is " + batch + ", not " + cache);
+        }
+        // This many make the two terms of Theorem 7.1 equal.
+        long balanced = Math.min((blocks - 1L) * dummyQueries / fake, Geometry.MAX_CAPACITY);
+        int mostDummies = dummyQueries == 0 ? 0 : Geometry.MAX_CAPACITY;
+        int dummies = settings.integer(DUMMIES, (int) Math.max(balanced, dummyQueries), dummyQueries, mostDummies);
+        return new WaffleParameters(blocks, batch, real, dummyQueries, cache, dummies);
+    }
+
+    /** The dummies that a round of this many accesses reads. */
+    int dummiesRead(int accesses) {
+        return scaled(dummyQueries, accesses);
+    }
+
+    /** The real objects that a round reads: one for each access, missed or not, and the least f_R. */
+    int realsRead(int accesses) {
+        return accesses + leastFakes(accesses);
+    }
+
+    /** The most objects that are read in the rounds between the one that writes an object and the one that reads it. */
+    long alpha() {
+        long most = 0;
+        for (int accesses = 1; accesses <= realQueries; accesses++) {
+            long read = objectsRead(accesses);
+            most = Math.max(most, ceilDiv((blocks - 1L) * read, leastFakes(accesses)));
+            most = Math.max(most, dummies == 0 ? 0 : ceilDiv(dummies * read, dummiesRead(accesses)));
+        }
+        return most;
+    }
+
+    /** The least objects that are read from the round that fetches a block to the one that writes it back, inclusive. */
+    long beta() {
+        long least = Long.MAX_VALUE;
+        for (int accesses = 1; accesses <= realQueries; accesses++) {
+            least = Math.min(
+                    least, (long) (cacheBlocks / 2) * objectsRead(accesses) / (realsRead(accesses) + accesses));
+        }
+        return least;
+    }
+
+    /** Theorem 7.1, in full rounds. */
+    long alphaRounds() {
+        return Math.max(
+                ceilDiv(blocks - 1, leastFakes(realQueries)), dummies == 0 ? 0 : ceilDiv(dummies, dummyQueries));
+    }
+
+    /** Theorem 7.2, in full rounds, for a cache that keeps a block until {@code kept} others have been used. */
+    long betaRounds(int kept) {
+        return kept / (batchSize - dummyQueries + realQueries) - 1L;
+    }
+
+    private int objectsRead(int accesses) {
+        return realsRead(accesses) + dummiesRead(accesses);
+    }
+
+    private int leastFakes(int accesses) {
+        return scaled(batchSize - realQueries - dummyQueries, accesses);
+    }
+
+    private int scaled(int atFullRound, int accesses) {
+        return (int) ceilDiv((long) atFullRound * accesses, realQueries);
+    }
+
+    private static long ceilDiv(long dividend, long divisor) {
+        return (dividend + divisor - 1) / divisor;
+    }
+}

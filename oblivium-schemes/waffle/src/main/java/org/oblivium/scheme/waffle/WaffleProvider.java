@@ -1,0 +1,35 @@
+package org.oblivium.scheme.waffle;
+
+import java.util.List;
+import org.oblivium.spi.Blueprint;
+import org.oblivium.spi.Geometry;
+import org.oblivium.spi.SchemeProvider;
+import org.oblivium.spi.Settings;
+import org.oblivium.spi.StoreNeed;
+
+/** Registers {@code waffle}. */
+public final class WaffleProvider implements SchemeProvider {
+    @Override
+    public String name() {
+        return "waffle";
+    }
+
+    @Override
+    public String leaks() {
+        return "how long ago each fetched object was written, and so roughly the cache misses in a round";
+    }
+
+    @Override
+    public List<String> settingNames() {
+        return WaffleParameters.NAMES;
+    }
+
+    @Override
+    public Blueprint configure(Geometry geometry, Settings settings) {
+        WaffleParameters parameters = WaffleParameters.read(geometry, settings);
+        return new Blueprint(
+                parameters.realQueries(),
+                new StoreNeed.Labelled(geometry.blockSize()),
+                context -> new Waffle(parameters, geometry.blockSize(), context));
+    }
+}

@@ -1,0 +1,191 @@
+package org.oblivium.contract;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.nio.ByteBuffer;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.SplittableRandom;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
+import org.oblivium.round.RoundDriver;
+import org.oblivium.spi.Geometry;
+import org.oblivium.spi.SettingException;
+
+/** Every scheme is an array of blocks that survives crashes, and a store that forgets or lies. */
+class DurabilityContractTest {
+    private static final Geometry SMALL = new Geometry(64, 16);
+    private static final Geometry MEDIUM = new Geometry(256, 32);
+
+    @ForEveryScheme
+    void behavesAsAPlainArray(Subject subject) {
+        Seeds.forEach(3, seed -> {
+            Model model = new Model(simulate(subject, MEDIUM, seed).start(), seed);
+            assertThat(model.readAll()).isEmpty();
+            model.run(400);
+            assertThat(model.readAll()).isEmpty();
+        });
+    }
+
+    @ForEveryScheme
+    void survivesACrashAtEachCommitAndStoreCall(Subject subject) {
+        Simulation undisturbed = simulate(subject, SMALL, 0).start();
+        new Model(undisturbed, 0).run(12);
+        Seeds.forEach(undisturbed.faults.moments(), moment -> {
+            Simulation simulation = simulate(subject, SMALL, 0);
+            Model model = new Model(simulation, 0);
+            simulation.faults.crashIn(moment);
+            assertThatThrownBy(() -> {
+                        simulation.start();
+                        model.run(12);
+                    })
+                    .isInstanceOf(Faults.Crash.class);
+            model.recover();
+            model.run(4);
+            assertThat(model.readAll()).isEmpty();
+            simulation.transcript.checkRetriesRepeat();
+        });
+    }
+
+    @ForEveryScheme
+    void survivesCrashesDuringRecoveryAndLostConnectionsAndLeavesNoObjectBehind(Subject subject) {
+        Seeds.forEach(3, seed -> {
+            Simulation simulation = simulate(subject, MEDIUM, seed).start();
+            Model model = new Model(simulation, seed);
+            model.fill();
+            int objects = simulation.storedObjects();
+            SplittableRandom random = new SplittableRandom(seed);
+            for (int crashes = 0; crashes < 40; crashes++) {
+                simulation.faults.disconnectIn(random.nextInt(40));
+                simulation.faults.crashIn(random.nextInt(60));
+                assertThatThrownBy(() -> model.run(1000)).isInstanceOf(Faults.Crash.class);
+                simulation.faults.crashIn(random.nextInt(20));
+                model.recover();
+            }
+            simulation.faults.clear();
+            assertThat(model.readAll()).isEmpty();
+            assertThat(simulation.storedObjects()).isEqualTo(objects);
+            simulation.transcript.checkRetriesRepeat();
+        });
+    }
+
+    @ForEveryScheme
+    void healsAStoreThatStepsBack(Subject subject) {
+        Seeds.forEach(3, seed -> {
+            Simulation simulation = simulate(subject, MEDIUM, seed).start();
+            Model model = new Model(simulation, seed);
+            model.fill();
+            int objects = simulation.storedObjects();
+            for (int turn = 1; turn <= 6; turn++) {
+                Runnable stepBack =
+                        simulation.stores.get(turn % simulation.stores.size()).checkpoint();
+                model.run(5 * turn);
+                stepBack.run();
+                model.run(3);
+            }
+            assertThat(model.readAll()).isEmpty();
+            assertThat(simulation.storedObjects()).isEqualTo(objects);
+            simulation.transcript.checkRetriesRepeat();
+        });
+    }
+
+    @ForEveryScheme
+    void aStoreThatStepsBackTooFarIsAnErrorUntilTheLossIsAccepted(Subject subject) {
+        Simulation simulation = simulate(subject, MEDIUM, 1);
+        simulation.healBytes = 0;
+        Model model = new Model(simulation.start(), 1);
+        model.fill();
+        Runnable stepBack = simulation.stores.get(0).checkpoint();
+        for (int i = 0; i < 3; i++) {
+            model.fill();
+        }
+        stepBack.run();
+        assertThatThrownBy(model::readAll).hasMessageContaining("has lost batches");
+        assertThatThrownBy(simulation::start).hasMessageContaining("has lost batches");
+
+        simulation.acceptDataLoss = true;
+        model.recover();
+        model.readAll();
+        model.fill();
+        model.readAll();
+    }
+
+    @ForEveryScheme
+    void oneBadObjectCostsAtMostOneBlockUntilItIsOverwritten(Subject subject) {
+        AtomicInteger losses = new AtomicInteger();
+        Seeds.forEach(30, seed -> {
+            Simulation simulation = simulate(subject, SMALL, seed).start();
+            Model model = new Model(simulation, seed);
+            model.fill();
+            Map<ByteBuffer, byte[]> objects = simulation.stores.get(0).objects();
+            Map<ByteBuffer, byte[]> earlier = Map.copyOf(objects);
+            model.fill();
+            List<ByteBuffer> labels = objects.keySet().stream().sorted().toList();
+            ByteBuffer label = labels.get(new SplittableRandom(seed).nextInt(labels.size() - 1));
+            byte[] flipped = objects.get(label).clone();
+            flipped[flipped.length / 2] ^= 1;
+            switch ((int) seed % 4) {
+                case 0 -> objects.remove(label);
+                case 1 -> objects.put(label, flipped);
+                case 2 -> objects.put(label, objects.get(labels.get(labels.size() - 1)));
+                default -> objects.put(label, earlier.getOrDefault(label, new byte[3]));
+            }
+            Set<Integer> lost = new HashSet<>(model.readAll());
+            model.recover();
+            assertThat(model.readAll()).containsAll(lost).hasSizeLessThanOrEqualTo(1);
+            losses.addAndGet(lost.size());
+            model.fill();
+            assertThat(model.readAll()).isEmpty();
+        });
+        assertThat(losses).as("bad objects that were noticed").hasPositiveValue();
+    }
+
+    @ForEveryScheme
+    void aStaleCopyIsRefusedHoweverOftenItTries(Subject subject) {
+        Simulation simulation = simulate(subject, SMALL, 1).start();
+        Model model = new Model(simulation, 1);
+        model.fill();
+        SimulatedJournal live = simulation.journal;
+        SimulatedJournal stale = live.copy();
+        model.recover();
+        simulation.journal = stale;
+        for (int i = 0; i < 3; i++) {
+            assertThatThrownBy(simulation::start).hasMessageContaining("stale copy");
+        }
+        simulation.journal = live;
+        model.recover();
+        assertThat(model.readAll()).isEmpty();
+    }
+
+    @ForEveryScheme
+    void aDeposedWriterChangesNothing(Subject subject) {
+        Simulation simulation = simulate(subject, SMALL, 1).start();
+        Model model = new Model(simulation, 1);
+        model.fill();
+        RoundDriver deposed = simulation.driver;
+        simulation.journal = simulation.journal.copy();
+        model.recover();
+        RoundDriver leader = simulation.driver;
+
+        simulation.driver = deposed;
+        assertThatThrownBy(() -> simulation.access(IntStream.range(0, 64).toArray(), true))
+                .hasMessageContaining("is ahead of this state folder");
+        simulation.driver = leader;
+        assertThat(model.readAll()).isEmpty();
+    }
+
+    /** A variant whose settings need more blocks gets the least power of two that fits. */
+    private static Simulation simulate(Subject subject, Geometry geometry, long seed) {
+        try {
+            return new Simulation(subject, geometry, seed);
+        } catch (SettingException e) {
+            if (geometry.capacity() >= 1024) {
+                throw e;
+            }
+            return simulate(subject, new Geometry(2 * geometry.capacity(), geometry.blockSize()), seed);
+        }
+    }
+}

@@ -1,0 +1,58 @@
+package org.oblivium.contract;
+
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import java.util.function.Consumer;
+import org.oblivium.journal.Image;
+import org.oblivium.journal.Journal;
+
+/** A journal whose disk is a list. It takes a snapshot every few commits, so that recovery goes through them. */
+final class SimulatedJournal implements Journal {
+    private static final int COMMITS_PER_SNAPSHOT = 23;
+
+    private final List<List<byte[]>> commits = new ArrayList<>();
+    private final Faults faults;
+    private Image snapshot = chunks -> {};
+
+    SimulatedJournal(Faults faults) {
+        this.faults = faults;
+    }
+
+    SimulatedJournal copy() {
+        SimulatedJournal copy = new SimulatedJournal(faults);
+        copy.commits.addAll(commits);
+        copy.snapshot = snapshot;
+        return copy;
+    }
+
+    /** The image is written out only now, long after it was frozen, which tests that it stayed frozen. */
+    @Override
+    public void recover(Consumer<Iterator<byte[]>> state) {
+        List<byte[]> chunks = new ArrayList<>();
+        snapshot.writeTo(chunks::add);
+        state.accept(chunks.iterator());
+        commits.forEach(commit -> state.accept(commit.iterator()));
+    }
+
+    @Override
+    public void commit(List<byte[]> chunks) {
+        faults.moment();
+        commits.add(chunks);
+        faults.moment();
+    }
+
+    @Override
+    public boolean wantsSnapshot() {
+        return commits.size() >= COMMITS_PER_SNAPSHOT;
+    }
+
+    @Override
+    public void snapshot(Image image) {
+        snapshot = image;
+        commits.clear();
+    }
+
+    @Override
+    public void close() {}
+}

@@ -1,0 +1,228 @@
+package org.oblivium.contract;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.SplittableRandom;
+import java.util.function.BiFunction;
+import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
+import org.oblivium.crypto.MasterKey;
+import org.oblivium.io.Failure;
+import org.oblivium.round.Assembly;
+import org.oblivium.round.BlockService;
+import org.oblivium.round.Lease;
+import org.oblivium.round.RoundDriver;
+import org.oblivium.round.RoundMeters;
+import org.oblivium.round.StoreWatch;
+import org.oblivium.spi.Access;
+import org.oblivium.spi.Blueprint;
+import org.oblivium.spi.Change;
+import org.oblivium.spi.Geometry;
+import org.oblivium.spi.ObjectId;
+import org.oblivium.spi.Round;
+import org.oblivium.spi.Scheme;
+import org.oblivium.spi.Settings;
+import org.oblivium.store.Batch;
+import org.oblivium.store.MemoryStore;
+import org.oblivium.store.Reading;
+import org.oblivium.store.Store;
+import org.oblivium.store.StoreException;
+
+/** The real driver and a real scheme on one thread, over a journal and stores in memory. A seed decides everything. */
+public final class Simulation {
+    private static final int FENCE_BATCH_OFFSET = 17;
+    private static final int MOST_RETRIES = 5;
+
+    public final Geometry geometry;
+    public final Blueprint blueprint;
+    public final Faults faults = new Faults();
+    public final Transcript transcript = new Transcript();
+    public final List<MemoryStore> stores = new ArrayList<>();
+    public final RoundMeters meters = new RoundMeters(new SimpleMeterRegistry());
+
+    /** Hears each round that the scheme is about to be shown, and may wrap it to spy on the scheme. */
+    public UnaryOperator<Round> spy = UnaryOperator.identity();
+
+    public long healBytes = Long.MAX_VALUE;
+    public boolean acceptDataLoss;
+    public boolean recording = true;
+    public double[] expectedFrequencies = {};
+
+    SimulatedJournal journal = new SimulatedJournal(faults);
+    RoundDriver driver;
+
+    private final SplittableRandom entropy;
+    private final MasterKey key;
+    private long round;
+    private int place;
+
+    public Simulation(Subject subject, Geometry geometry, long seed) {
+        this.geometry = geometry;
+        blueprint = subject.provider().configure(geometry, new Settings(subject.settings()));
+        entropy = new SplittableRandom(seed);
+        key = MasterKey.generate(entropy);
+        for (int i = 0; i < Math.min(2, blueprint.store().partitions()); i++) {
+            stores.add(new MemoryStore());
+        }
+    }
+
+    /** Starts the proxy, or starts it again with nothing but the journal and the stores. */
+    public Simulation start() {
+        List<Store> watched = IntStream.range(0, stores.size())
+                .<Store>mapToObj(WatchedStore::new)
+                .toList();
+        Blueprint spied = new Blueprint(
+                blueprint.maxAccesses(),
+                blueprint.store(),
+                blueprint.changesUpFront(),
+                context -> new SpiedScheme(blueprint.factory().apply(context), this::enter));
+        Assembly parts = new Assembly(
+                geometry,
+                spied,
+                key,
+                new byte[16],
+                journal,
+                watched,
+                new Impatience(),
+                entropy,
+                meters,
+                healBytes,
+                acceptDataLoss,
+                expectedFrequencies);
+        driver = RoundDriver.open(parts, Runnable::run, done -> {});
+        return this;
+    }
+
+    public BlockService blocks() {
+        return driver.blocks();
+    }
+
+    /** Makes one commit, and returns whether there was anything to do. */
+    public boolean step() {
+        try {
+            return driver.step(Duration.ZERO);
+        } catch (InterruptedException e) {
+            throw new AssertionError(e);
+        }
+    }
+
+    public void runUntilIdle() {
+        for (int steps = 0; step(); steps++) {
+            assertThat(steps).as("commits without running out of work").isLessThan(1_000_000);
+        }
+    }
+
+    /** Queues these accesses together and runs them. */
+    public void access(int[] blocks, boolean writing) {
+        Lease lease = blocks().lease(new Model.Callbacks(() -> {}, () -> {}));
+        for (int block : blocks) {
+            if (writing) {
+                lease.write(block, new byte[geometry.blockSize()]);
+            } else {
+                lease.read(block);
+            }
+        }
+        lease.close();
+        runUntilIdle();
+    }
+
+    public int storedObjects() {
+        return stores.stream().mapToInt(store -> store.objects().size()).sum();
+    }
+
+    private Round enter(Round entered, boolean first) {
+        round = entered.number();
+        place = first ? 0 : place;
+        return spy.apply(new ForwardingRound(entered) {
+            @Override
+            public List<byte[]> read(List<ObjectId> ids) {
+                place++;
+                return super.read(ids);
+            }
+        });
+    }
+
+    private record SpiedScheme(Scheme scheme, BiFunction<Round, Boolean, Round> enter) implements Scheme {
+        @Override
+        public double format(Round round) {
+            return scheme.format(enter.apply(round, true));
+        }
+
+        @Override
+        public void fetch(Round round, List<Access> accesses) {
+            scheme.fetch(enter.apply(round, true), accesses);
+        }
+
+        @Override
+        public void finish(Round round, List<Change> changes) {
+            scheme.finish(enter.apply(round, false), changes);
+        }
+
+        @Override
+        public String alarm() {
+            return scheme.alarm();
+        }
+    }
+
+    private static final class Impatience implements StoreWatch {
+        private int failures;
+
+        @Override
+        public void waiting() {
+            failures = 0;
+        }
+
+        @Override
+        public void failed(StoreException cause) {
+            if (++failures > MOST_RETRIES) {
+                throw new Failure(cause.getMessage());
+            }
+        }
+
+        @Override
+        public void answered() {}
+    }
+
+    private final class WatchedStore implements Store {
+        private final int server;
+
+        WatchedStore(int server) {
+            this.server = server;
+        }
+
+        @Override
+        public Reading read(byte[] labels) throws StoreException {
+            faults.moment(this);
+            if (recording && labels.length > 0) {
+                transcript.events().add(new Transcript.Read(server, round, place, labels));
+            }
+            Reading reading = stores.get(server).read(labels);
+            faults.moment(this);
+            return reading;
+        }
+
+        @Override
+        public void write(Batch batch, byte[] fence) throws StoreException {
+            faults.moment(this);
+            if (recording && batch.bytes() > 0) {
+                long number = ByteBuffer.wrap(fence).getLong(FENCE_BATCH_OFFSET);
+                transcript.events().add(new Transcript.Write(server, round, number, batch));
+            }
+            stores.get(server).write(batch, fence);
+            faults.moment(this);
+        }
+
+        @Override
+        public String describe() {
+            return "store " + server;
+        }
+
+        @Override
+        public void close() {}
+    }
+}

@@ -1,0 +1,51 @@
+package org.oblivium.contract;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.oblivium.spi.SchemeProvider;
+
+/**
+ * A scheme with one choice of settings. Every installed scheme is a subject. A file {@code contract/<scheme>.txt} may
+ * list several variants, one a line, and name the leak checks that the scheme's docs page waives.
+ */
+public record Subject(SchemeProvider provider, Map<String, String> settings, Set<String> waived) {
+    public static Subject of(String scheme, String... words) {
+        Map<String, String> settings = new LinkedHashMap<>();
+        Arrays.stream(words)
+                .map(word -> word.split("=", 2))
+                .filter(pair -> pair.length == 2)
+                .forEach(pair -> settings.put(pair[0], pair[1]));
+        Set<String> waived =
+                Set.of(Objects.requireNonNullElse(settings.remove("waive"), "").split(","));
+        return new Subject(SchemeProvider.installed().get(scheme), settings, waived);
+    }
+
+    public static Stream<Subject> all() {
+        return SchemeProvider.installed().keySet().stream()
+                .filter(scheme -> scheme.equals(System.getProperty("oblivium.scheme", scheme)))
+                .flatMap(scheme -> variants(scheme).map(line -> of(scheme, line.split(" +"))));
+    }
+
+    private static Stream<String> variants(String scheme) {
+        try (InputStream in = Subject.class.getResourceAsStream("/contract/" + scheme + ".txt")) {
+            String text = in == null ? "default" : new String(in.readAllBytes(), UTF_8);
+            return text.lines().filter(line -> !line.isBlank() && !line.startsWith("#"));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    @Override
+    public String toString() {
+        return provider.name() + (settings.isEmpty() ? "" : " " + settings);
+    }
+}

@@ -1,0 +1,72 @@
+package org.oblivium.contract;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.oblivium.store.Batch;
+import org.oblivium.store.Store;
+
+/** All that the stores saw, in order. Round numbers are added for the tests' use; a store is not told them. */
+public final class Transcript {
+    public sealed interface Event {}
+
+    /** {@code place} counts the scheme's calls of read within the round. */
+    public record Read(int server, long round, int place, byte[] labels) implements Event {}
+
+    public record Write(int server, long round, long number, Batch batch) implements Event {}
+
+    private final List<Event> events = new ArrayList<>();
+
+    public List<Event> events() {
+        return events;
+    }
+
+    public List<Read> reads() {
+        return events.stream()
+                .filter(Read.class::isInstance)
+                .map(Read.class::cast)
+                .toList();
+    }
+
+    public List<Write> writes() {
+        return events.stream()
+                .filter(Write.class::isInstance)
+                .map(Write.class::cast)
+                .toList();
+    }
+
+    public static List<ByteBuffer> split(byte[] labels) {
+        return IntStream.range(0, labels.length / Store.LABEL_BYTES)
+                .mapToObj(i -> ByteBuffer.wrap(Batch.label(labels, i)))
+                .toList();
+    }
+
+    /** Rule L5: whatever is sent twice is the same, and objects are all identical or all sealed afresh. */
+    public void checkRetriesRepeat() {
+        Map<List<Long>, Read> firstReads = new HashMap<>();
+        for (Read read : reads()) {
+            Read first = firstReads.putIfAbsent(List.of((long) read.server, read.round, (long) read.place), read);
+            if (first != null) {
+                assertThat(read.labels).as("reads of round %d", read.round).isEqualTo(first.labels);
+            }
+        }
+        Map<List<Long>, Write> firstWrites = new HashMap<>();
+        for (Write write : writes()) {
+            Write first = firstWrites.putIfAbsent(List.of((long) write.server, write.number), write);
+            if (first != null) {
+                assertThat(write.batch.labels()).as("batch %d", write.number).isEqualTo(first.batch.labels());
+                assertThat(write.batch.deletes()).as("batch %d", write.number).isEqualTo(first.batch.deletes());
+                long identical = IntStream.range(0, write.batch.writeCount())
+                        .filter(i -> Arrays.equals(write.batch.object(i), first.batch.object(i)))
+                        .count();
+                assertThat(identical).as("identical objects").isIn(0L, (long) write.batch.writeCount());
+            }
+        }
+    }
+}
