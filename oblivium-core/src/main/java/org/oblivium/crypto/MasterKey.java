@@ -40,6 +40,11 @@ public final class MasterKey {
         return new Sealer(new MasterKey(derive("seal/" + purpose)), entropy, Sealer.MESSAGES_PER_SUBKEY);
     }
 
+    /** The sealing that a scheme gets for {@code purpose}, and may share with its step. */
+    public Sealer schemeSealer(String purpose, RandomGenerator entropy) {
+        return sealer("scheme/" + purpose, entropy);
+    }
+
     public Authenticator authenticator(String purpose) {
         return new Authenticator(derive("mac/" + purpose));
     }

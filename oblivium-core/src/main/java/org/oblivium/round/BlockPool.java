@@ -66,6 +66,7 @@ final class BlockPool implements BlockService {
             Buffer buffer = buffer(block);
             buffer.contents = new Contents(dirtyBlocks.get(block));
             buffer.dirty = true;
+            buffer.writes = 1;
             if (buffer.inRound == 0) {
                 enqueue(buffer, null);
             }
@@ -85,6 +86,7 @@ final class BlockPool implements BlockService {
             observer.committing();
         }
         List<Change> changes = takeChanges(served);
+        int writes = takeWrites(served);
         for (Buffer buffer : unjournaled) {
             buffer.unjournaled = false;
             if (buffer.dirty) {
@@ -98,7 +100,7 @@ final class BlockPool implements BlockService {
         finished = new ArrayList<>();
         cutRequested = false;
         List<byte[]> tableChanges = group.takeChanges();
-        return new Cut(changes, tableChanges, round, snapshot ? group.freeze() : null);
+        return new Cut(changes, writes, tableChanges, round, snapshot ? group.freeze() : null);
     }
 
     /** The last cut is durable. */
@@ -163,6 +165,18 @@ final class BlockPool implements BlockService {
         return changes;
     }
 
+    /** Counts one write for each access to a written block, so that repeats cost what distinct blocks do. */
+    private static int takeWrites(List<Request> served) {
+        int writes = 0;
+        for (Request request : served) {
+            Buffer buffer = request.buffer;
+            int taken = buffer.queued == 0 ? buffer.writes : Math.min(1, buffer.writes);
+            buffer.writes -= taken;
+            writes += taken;
+        }
+        return writes;
+    }
+
     private List<Request> nextRound() {
         int size = Math.min(queue.size(), blueprint.maxAccesses());
         List<Request> next = new ArrayList<>(size);
@@ -197,6 +211,7 @@ final class BlockPool implements BlockService {
         Buffer buffer = buffer(block);
         buffer.contents = new Contents(contents);
         buffer.dirty = true;
+        buffer.writes++;
         if (!buffer.unjournaled) {
             buffer.unjournaled = true;
             unjournaled.add(buffer);

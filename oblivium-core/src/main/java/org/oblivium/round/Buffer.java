@@ -22,6 +22,9 @@ final class Buffer {
     /** Whether the dirty-block table has yet to be given them. */
     boolean unjournaled;
 
+    /** The writes that no round has counted yet. */
+    int writes;
+
     int pins;
     int queued;
     int inRound;

@@ -9,12 +9,14 @@ import org.oblivium.spi.Change;
  * What the command thread hands to one commit.
  *
  * @param changes new contents for blocks that the open round served
+ * @param writes how many writes of clients the open round stands for
  * @param tableChanges the changes to the front tables since the last cut
  * @param next the accesses of the round that this commit opens; none if it opens no round
  * @param image the front tables as of this cut, if a snapshot was asked for
  */
 record Cut(
         List<Change> changes,
+        int writes,
         List<byte[]> tableChanges,
         List<Request> next,
         @Nullable Image image) {}

@@ -9,6 +9,7 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 import org.oblivium.crypto.Authenticator;
 import org.oblivium.io.Failure;
+import org.oblivium.spi.StoreNeed;
 import org.oblivium.store.Batch;
 import org.oblivium.store.Reading;
 import org.oblivium.store.Store;
@@ -23,6 +24,9 @@ import org.slf4j.LoggerFactory;
  * on the way, or by a store that crashed and stepped back. Recent batches are kept as they were sent, and are sent
  * again, one by one and each guarded by the fence. A fence that this journal did not write means another writer, and
  * nothing is sent.
+ *
+ * <p>A batch of steps differs in one way: it is sent before its round's commit, and not kept in the journal. So at
+ * start the store may not lack it, and may be one batch ahead if that round's intent is still open.
  */
 final class FencedStore {
     private static final Logger LOG = LoggerFactory.getLogger(FencedStore.class);
@@ -43,6 +47,10 @@ final class FencedStore {
     private byte[] expectedFence = {};
     private boolean current;
     private boolean acceptingGap;
+    private final boolean stepped;
+
+    /** From a start until the open round has sent its step again, which the store may already have run. */
+    private boolean stepInDoubt;
 
     FencedStore(Store store, Authenticator authenticator, Ledger ledger, Assembly parts, RoundMeters meters) {
         this.store = store;
@@ -50,6 +58,7 @@ final class FencedStore {
         this.ledger = ledger;
         this.meters = meters;
         watch = parts.watch();
+        stepped = parts.blueprint().store() instanceof StoreNeed.Stepped;
         healBytes = parts.healBytes() / parts.stores().size();
     }
 
@@ -59,10 +68,12 @@ final class FencedStore {
      * @param acceptGap whether to go on with a store that has lost more than the last batch
      */
     void inspect(boolean acceptGap) {
+        stepInDoubt = stepped && ledger.intent() != null;
+        long needed = ledger.lastBatch() - (stepped ? 0 : 1);
         byte[] stored = retry(() -> store.read(NO_LABELS)).fence();
         try {
             Fence fence = recognise(stored);
-            if (fence.batch() < ledger.lastBatch() - 1) {
+            if (fence.batch() < needed) {
                 if (!acceptGap) {
                     throw steppedBack(fence, ledger.lastBatch());
                 }
@@ -70,7 +81,7 @@ final class FencedStore {
                         "{} lacks batches {} to {}; their blocks are lost",
                         store.describe(),
                         fence.batch() + 1,
-                        ledger.lastBatch() - 1);
+                        needed);
                 acceptingGap = true;
             }
         } catch (StoreException e) {
@@ -80,7 +91,11 @@ final class FencedStore {
 
     /** Puts the new epoch on the store, with the last committed batch if the store lacks it. */
     void claim(Batch last) {
-        remember(ledger.lastBatch(), last);
+        if (stepped) {
+            expect(ledger.lastBatch());
+        } else {
+            remember(ledger.lastBatch(), last);
+        }
         confirm();
         acceptingGap = false;
     }
@@ -90,16 +105,21 @@ final class FencedStore {
         Reading reading = retry(() -> {
             while (true) {
                 Reading attempt = store.read(labels);
-                if (Arrays.equals(attempt.fence(), expectedFence)) {
+                if (Arrays.equals(attempt.fence(), expectedFence) || hasRunOpenStep(attempt.fence())) {
                     return attempt;
                 }
                 heal(attempt.fence());
             }
         });
-        current = true;
+        current = Arrays.equals(reading.fence(), expectedFence);
         sample.stop(meters.storeWaits);
         meters.objectsRead.increment(reading.objects().size());
         return reading.objects();
+    }
+
+    private boolean hasRunOpenStep(byte @Nullable [] fence) {
+        return stepInDoubt
+                && Arrays.equals(fence, ledger.fenceAfter(lastBatch + 1).encode(authenticator));
     }
 
     /** Waits until the store has acknowledged every batch. */
@@ -112,6 +132,7 @@ final class FencedStore {
     /** Sends a committed batch, without waiting for it. If it fails, the next read sends it again. */
     void write(long number, Batch batch) {
         boolean watched = current;
+        stepInDoubt = false;
         remember(number, batch);
         meters.objectsWritten.increment(batch.writeCount());
         meters.objectsDeleted.increment(batch.deleteCount());
@@ -125,10 +146,14 @@ final class FencedStore {
         }
     }
 
-    private void remember(long number, Batch batch) {
+    private void expect(long number) {
         lastBatch = number;
         expectedFence = ledger.fenceAfter(number).encode(authenticator);
         current = false;
+    }
+
+    private void remember(long number, Batch batch) {
+        expect(number);
         recent.put(number, batch);
         recentBytes += batch.bytes() + BATCH_OVERHEAD_BYTES;
         while (recentBytes > healBytes && recent.size() > 1) {
@@ -138,7 +163,8 @@ final class FencedStore {
 
     private void heal(byte @Nullable [] stored) throws StoreException {
         Fence fence = recognise(stored);
-        if (fence.batch() + 1 < recent.firstKey() && !acceptingGap) {
+        long oldestKept = recent.isEmpty() ? lastBatch + 1 : recent.firstKey();
+        if (fence.batch() + 1 < oldestKept && !acceptingGap) {
             throw steppedBack(fence, lastBatch);
         }
         NavigableMap<Long, Batch> missing = recent.tailMap(fence.batch(), false);
@@ -146,7 +172,7 @@ final class FencedStore {
             LOG.warn("{} lost its last {} batches; sending them again", store.describe(), missing.size());
         }
         if (missing.isEmpty()) {
-            resend(lastBatch, Batch.EMPTY);
+            resend(Math.max(lastBatch, fence.batch()), Batch.EMPTY);
         }
         for (Map.Entry<Long, Batch> batch : missing.entrySet()) {
             resend(batch.getKey(), batch.getValue());
@@ -172,7 +198,7 @@ final class FencedStore {
                             ? "has a fence in a newer format, or one that Oblivium did not write; upgrade Oblivium"
                             : "belongs to another state folder; use that folder, or another namespace");
         }
-        if (!ledger.wrote(fence)) {
+        if (!ledger.wrote(fence, stepInDoubt ? 1 : 0)) {
             throw new StoreException(
                     store, "is ahead of this state folder, which is a stale copy or has lost the end of its journal");
         }

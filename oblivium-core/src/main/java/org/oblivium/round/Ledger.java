@@ -44,11 +44,11 @@ final class Ledger {
         return new Fence(owners.get((int) epoch), epoch, number);
     }
 
-    /** Whether the fence was written by this journal, now or earlier. */
-    boolean wrote(Fence fence) {
+    /** Whether the fence was written by this journal, now or earlier, with {@code uncommitted} batches to spare. */
+    boolean wrote(Fence fence, int uncommitted) {
         return fence.epoch() <= counters.get(EPOCH)
                 && fence.owner() == owners.get((int) fence.epoch())
-                && fence.batch() <= lastBatch();
+                && fence.batch() <= lastBatch() + uncommitted;
     }
 
     long lastBatch() {

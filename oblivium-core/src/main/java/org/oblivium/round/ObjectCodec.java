@@ -18,6 +18,7 @@ final class ObjectCodec {
     private final Sealer sealer;
     private final ByteBuffer associatedData;
     private final byte[] zeros;
+    private final boolean positional;
 
     /**
      * Labels in ascending order.
@@ -27,6 +28,7 @@ final class ObjectCodec {
     record Labels(byte[] sorted, int[] order) {}
 
     ObjectCodec(Assembly parts) {
+        positional = parts.stores().get(0).positional();
         labeller = parts.key().prf("labels");
         sealer = parts.key().sealer("objects", parts.entropy());
         associatedData = ByteBuffer.allocate(Store.LABEL_BYTES + Long.BYTES + parts.storeId().length);
@@ -45,9 +47,13 @@ final class ObjectCodec {
     Labels label(List<ObjectId> ids) {
         ByteBuffer names = ByteBuffer.allocate(ids.size() * Store.LABEL_BYTES);
         for (ObjectId id : ids) {
-            names.putLong(id.name()).putLong(id.moves() ? id.version() : ANY_VERSION);
+            if (positional) {
+                names.putLong(0).putLong(id.name());
+            } else {
+                names.putLong(id.name()).putLong(id.moves() ? id.version() : ANY_VERSION);
+            }
         }
-        return sort(labeller.apply(names.array()));
+        return sort(positional ? names.array() : labeller.apply(names.array()));
     }
 
     private static Labels sort(byte[] bytes) {

@@ -7,6 +7,7 @@ import org.oblivium.spi.BytesTable;
 import org.oblivium.spi.ObjectId;
 import org.oblivium.spi.Randomness;
 import org.oblivium.spi.Round;
+import org.oblivium.spi.StepRequest;
 
 /** One round as its scheme sees it. */
 final class OpenRound implements Round {
@@ -16,6 +17,9 @@ final class OpenRound implements Round {
     private final Outbox outbox;
     private final Ledger ledger;
     private boolean staging;
+    private boolean stepped;
+    private boolean awaited;
+    private int writeCount;
 
     OpenRound(byte[] seed, SealedStores stores, Outbox outbox, Ledger ledger) {
         this.stores = stores;
@@ -63,6 +67,38 @@ final class OpenRound implements Round {
     @Override
     public void lose(int block) {
         ledger.markLost(block);
+    }
+
+    @Override
+    public List<byte @Nullable []> step(List<StepRequest> requests) {
+        if (stepped) {
+            throw new IllegalStateException("a round has one step");
+        }
+        stepped = true;
+        return stores.step(ledger.nextBatch(), requests);
+    }
+
+    @Override
+    public boolean scripted() {
+        return stores.scripted();
+    }
+
+    @Override
+    public int writeCount() {
+        return writeCount;
+    }
+
+    void countWrites(int count) {
+        writeCount = count;
+    }
+
+    @Override
+    public void awaitWrites() {
+        awaited = true;
+    }
+
+    boolean awaited() {
+        return awaited;
     }
 
     /** Journals the round's batch, and returns whether it has one. If not, the outbox keeps the last. */

@@ -98,6 +98,7 @@ public final class RoundDriver {
         Cut cut = CompletableFuture.supplyAsync(() -> pool.cut(snapshot), commandThread)
                 .join();
         if (round != null) {
+            round.countWrites(cut.writes());
             scheme.finish(round, cut.changes());
             cut.changes().forEach(change -> ledger.markOverwritten(change.block()));
         }
@@ -110,8 +111,13 @@ public final class RoundDriver {
             sample.stop(parts.meters().rounds);
         }
         String alarm = scheme.alarm();
+        boolean awaited = hasBatch && round != null && round.awaited();
+        if (awaited) {
+            stores.write(ledger.lastBatch(), outbox);
+            stores.confirm();
+        }
         commandThread.execute(() -> pool.committed(alarm));
-        if (hasBatch) {
+        if (hasBatch && !awaited) {
             stores.write(ledger.lastBatch(), outbox);
         }
         return true;

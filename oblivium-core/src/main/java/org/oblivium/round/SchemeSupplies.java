@@ -15,7 +15,7 @@ record SchemeSupplies(Assembly parts, Tables tables) implements SchemeContext {
 
     @Override
     public Sealing sealing(String purpose) {
-        return parts.key().sealer("scheme/" + purpose, parts.entropy());
+        return parts.key().schemeSealer(purpose, parts.entropy());
     }
 
     @Override

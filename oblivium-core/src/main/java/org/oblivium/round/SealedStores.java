@@ -1,11 +1,15 @@
 package org.oblivium.round;
 
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.oblivium.crypto.Authenticator;
 import org.oblivium.spi.ObjectId;
+import org.oblivium.spi.StepRequest;
+import org.oblivium.store.Batch;
 import org.oblivium.store.Store;
 
 /** All of a scheme's servers, addressed by object id and in plaintext. */
@@ -13,11 +17,13 @@ final class SealedStores {
     private final List<FencedStore> servers = new ArrayList<>();
     private final Placement placement;
     private final ObjectCodec codec;
+    private final Store first;
 
     SealedStores(Assembly parts, Ledger ledger, RoundMeters meters) {
         placement = new Placement(
                 parts.blueprint().store().partitions(), parts.stores().size());
         codec = new ObjectCodec(parts);
+        first = parts.stores().get(0);
         for (Store store : parts.stores()) {
             Authenticator fences = parts.key().authenticator("fence/" + servers.size());
             servers.add(new FencedStore(store, fences, ledger, parts, meters));
@@ -54,6 +60,34 @@ final class SealedStores {
             }
         }
         return payloads;
+    }
+
+    /** Sends the requests as batch {@code number}, and reads their results in the same round trip. */
+    List<byte @Nullable []> step(long number, List<StepRequest> requests) {
+        ObjectCodec.Labels labels = codec.label(objects(requests.stream()));
+        ByteBuffer bytes = ByteBuffer.allocate(Math.multiplyExact(requests.size(), codec.payloadBytes()));
+        for (int position : labels.order()) {
+            StepRequest request = requests.get(position);
+            check(ObjectId.fixed(request.name(), 0), request.bytes());
+            bytes.put(request.bytes());
+        }
+        byte[] created = codec.label(objects(requests.stream().filter(StepRequest::creates)))
+                .sorted();
+        servers.get(0).write(number, new Batch(labels.sorted(), bytes.array(), created));
+        List<byte @Nullable []> sorted = servers.get(0).read(labels.sorted());
+        List<byte @Nullable []> results = new ArrayList<>(sorted);
+        for (int i = 0; i < sorted.size(); i++) {
+            results.set(labels.order()[i], sorted.get(i));
+        }
+        return results;
+    }
+
+    private static List<ObjectId> objects(Stream<StepRequest> requests) {
+        return requests.map(request -> ObjectId.fixed(request.name(), 0)).toList();
+    }
+
+    boolean scripted() {
+        return first.scripted();
     }
 
     void confirm() {

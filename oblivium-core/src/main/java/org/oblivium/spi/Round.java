@@ -41,4 +41,33 @@ public interface Round {
      * get errors for the block until it is overwritten.
      */
     void lose(int block);
+
+    /**
+     * Runs the {@link Step} of a {@link StoreNeed.Stepped} store in one round trip, once in a round and during {@link
+     * Scheme#fetch}. The requests take effect exactly once, even if the round is run again; those for one object do so
+     * in order. Like reads, they may depend only on the tables, the accesses and {@link #random}.
+     *
+     * @return the object after each request, or null. Nothing has checked it.
+     */
+    default List<byte @Nullable []> step(List<StepRequest> requests) {
+        throw new UnsupportedOperationException();
+    }
+
+    /** Whether the store runs {@link Step#script} in place of {@link Step#open}. */
+    default boolean scripted() {
+        return false;
+    }
+
+    /**
+     * During {@link Scheme#finish}, how many of the round's accesses were writes. It is more than the number of changes
+     * when a block was written several times.
+     */
+    default int writeCount() {
+        throw new UnsupportedOperationException();
+    }
+
+    /** Holds the round's replies until the store has acknowledged its writes. Durability does not need this. */
+    default void awaitWrites() {
+        throw new UnsupportedOperationException();
+    }
 }

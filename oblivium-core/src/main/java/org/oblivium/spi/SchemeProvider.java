@@ -23,6 +23,11 @@ public interface SchemeProvider {
      */
     Blueprint configure(Geometry geometry, Settings settings);
 
+    /** The geometry of a new store whose operator names none, given the one that suits most schemes. */
+    default Geometry defaultGeometry(Geometry usual) {
+        return usual;
+    }
+
     /** The schemes on the class path, by name. */
     static SortedMap<String, SchemeProvider> installed() {
         SortedMap<String, SchemeProvider> byName = new TreeMap<>();

@@ -5,11 +5,13 @@ public sealed interface StoreNeed {
     /** The most object bytes that one round may read, and the most that it may write. */
     int MAX_ROUND_BYTES = 256 << 20;
 
-    /** The length of every object before it is sealed. */
+    /** The length of every object before it is sealed, or of every request to a step. */
     int payloadBytes();
 
     /** How many parts the objects fall into. Each part may live on a server of its own. */
-    int partitions();
+    default int partitions() {
+        return 1;
+    }
 
     /** Sealed objects under pseudorandom labels. */
     record Labelled(int payloadBytes, int partitions) implements StoreNeed {
@@ -17,4 +19,15 @@ public sealed interface StoreNeed {
             this(payloadBytes, 1);
         }
     }
+
+    /**
+     * Sealed objects that are named from 0 up to {@code count}, overwritten in place and never deleted. On a volume,
+     * an object's name is its position. On any other store it gets a pseudorandom label.
+     *
+     * @param volumeOnly whether the scheme does not hide its reads, and so is unsafe on a store that can watch them
+     */
+    record Slots(int payloadBytes, long count, boolean volumeOnly) implements StoreNeed {}
+
+    /** Objects that only {@link Round#step} reads and changes. The scheme protects them itself. */
+    record Stepped(Step step, int payloadBytes, int objectBytes) implements StoreNeed {}
 }

@@ -17,6 +17,16 @@ public interface Store extends AutoCloseable {
      */
     void write(Batch batch, byte[] fence) throws StoreException;
 
+    /** Whether a label is a slot's position, as {@link VolumeStore#label} makes it, and not pseudorandom. */
+    default boolean positional() {
+        return false;
+    }
+
+    /** Whether steps run as their script. It is known once a read has succeeded, and never changes after that. */
+    default boolean scripted() {
+        return false;
+    }
+
     /** False if the store is known to have gone away. Causes no traffic. */
     default boolean connected() {
         return true;

@@ -22,7 +22,7 @@ class DurabilityContractTest {
 
     @ForEveryScheme
     void behavesAsAPlainArray(Subject subject) {
-        Seeds.forEach(3, seed -> {
+        Seeds.forEach(subject.seeds(3), seed -> {
             Model model = new Model(simulate(subject, MEDIUM, seed).start(), seed);
             assertThat(model.readAll()).isEmpty();
             model.run(400);
@@ -46,13 +46,13 @@ class DurabilityContractTest {
             model.recover();
             model.run(4);
             assertThat(model.readAll()).isEmpty();
-            simulation.transcript.checkRetriesRepeat();
+            checkRetries(subject, simulation);
         });
     }
 
     @ForEveryScheme
     void survivesCrashesDuringRecoveryAndLostConnectionsAndLeavesNoObjectBehind(Subject subject) {
-        Seeds.forEach(3, seed -> {
+        Seeds.forEach(subject.seeds(3), seed -> {
             Simulation simulation = simulate(subject, MEDIUM, seed).start();
             Model model = new Model(simulation, seed);
             model.fill();
@@ -68,13 +68,13 @@ class DurabilityContractTest {
             simulation.faults.clear();
             assertThat(model.readAll()).isEmpty();
             assertThat(simulation.storedObjects()).isEqualTo(objects);
-            simulation.transcript.checkRetriesRepeat();
+            checkRetries(subject, simulation);
         });
     }
 
     @ForEveryScheme
     void healsAStoreThatStepsBack(Subject subject) {
-        Seeds.forEach(3, seed -> {
+        Seeds.forEach(subject.seeds(3), seed -> {
             Simulation simulation = simulate(subject, MEDIUM, seed).start();
             Model model = new Model(simulation, seed);
             model.fill();
@@ -88,7 +88,7 @@ class DurabilityContractTest {
             }
             assertThat(model.readAll()).isEmpty();
             assertThat(simulation.storedObjects()).isEqualTo(objects);
-            simulation.transcript.checkRetriesRepeat();
+            checkRetries(subject, simulation);
         });
     }
 
@@ -116,7 +116,7 @@ class DurabilityContractTest {
     @ForEveryScheme
     void oneBadObjectCostsAtMostOneBlockUntilItIsOverwritten(Subject subject) {
         AtomicInteger losses = new AtomicInteger();
-        Seeds.forEach(30, seed -> {
+        Seeds.forEach(subject.seeds(30), seed -> {
             Simulation simulation = simulate(subject, SMALL, seed).start();
             Model model = new Model(simulation, seed);
             model.fill();
@@ -175,6 +175,15 @@ class DurabilityContractTest {
                 .hasMessageContaining("is ahead of this state folder");
         simulation.driver = leader;
         assertThat(model.readAll()).isEmpty();
+    }
+
+    /** Only a scheme for volumes, whose page admits every read, is excused from repeating its reads. */
+    private static void checkRetries(Subject subject, Simulation simulation) {
+        if (simulation.onVolume() && subject.waived().contains("labels")) {
+            simulation.transcript.checkWritesRepeat();
+        } else {
+            simulation.transcript.checkRetriesRepeat();
+        }
     }
 
     /** A variant whose settings need more blocks gets the least power of two that fits. */

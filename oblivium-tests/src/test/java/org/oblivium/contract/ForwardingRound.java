@@ -5,6 +5,7 @@ import org.oblivium.spi.BytesTable;
 import org.oblivium.spi.ObjectId;
 import org.oblivium.spi.Randomness;
 import org.oblivium.spi.Round;
+import org.oblivium.spi.StepRequest;
 
 /** Passes everything on, so that a test can override what it wants to watch. */
 public class ForwardingRound implements Round {
@@ -52,5 +53,25 @@ public class ForwardingRound implements Round {
     @Override
     public void lose(int block) {
         round.lose(block);
+    }
+
+    @Override
+    public List<byte[]> step(List<StepRequest> requests) {
+        return round.step(requests);
+    }
+
+    @Override
+    public boolean scripted() {
+        return round.scripted();
+    }
+
+    @Override
+    public int writeCount() {
+        return round.writeCount();
+    }
+
+    @Override
+    public void awaitWrites() {
+        round.awaitWrites();
     }
 }

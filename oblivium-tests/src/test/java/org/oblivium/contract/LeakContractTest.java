@@ -15,6 +15,8 @@ import org.oblivium.spi.Geometry;
 class LeakContractTest {
     private static final Geometry GEOMETRY = new Geometry(2048, 32);
     private static final int ROUNDS = 300;
+    private static final Geometry SLOW_GEOMETRY = new Geometry(128, 16);
+    private static final int SLOW_ROUNDS = 24;
 
     /** Room for schemes whose traffic is random, such as paths that happen to share buckets. */
     private static final double TOLERANCE = 0.04;
@@ -52,8 +54,8 @@ class LeakContractTest {
 
     @ForEveryScheme
     void labelsAreSortedAndObjectsLookRandomAndHaveOneLength(Subject subject) {
-        Simulation simulation = new Simulation(subject, GEOMETRY, 1).start();
-        run(simulation, Workload.UNIFORM, true);
+        Simulation simulation = simulate(subject);
+        run(simulation, Workload.UNIFORM, true, ROUNDS);
         simulation.transcript.reads().forEach(read -> checkSorted(read.labels()));
         List<byte[]> objects = new ArrayList<>();
         for (Transcript.Write write : simulation.transcript.writes()) {
@@ -82,10 +84,11 @@ class LeakContractTest {
         double worst = 0;
         for (Workload workload : Workload.values()) {
             for (boolean writing : new boolean[] {false, true}) {
-                Simulation simulation = new Simulation(subject, GEOMETRY, 1).start();
-                simulation.access(IntStream.range(0, GEOMETRY.capacity()).toArray(), true);
+                Simulation simulation = simulate(subject);
+                simulation.access(
+                        IntStream.range(0, simulation.geometry.capacity()).toArray(), true);
                 simulation.transcript.events().clear();
-                run(simulation, workload, writing);
+                run(simulation, workload, writing, subject.slow() ? SLOW_ROUNDS : ROUNDS);
                 List<Integer> figures = measure.apply(simulation.transcript);
                 reference = reference == null ? figures : reference;
                 for (int i = 0; i < figures.size(); i++) {
@@ -96,9 +99,13 @@ class LeakContractTest {
         return worst;
     }
 
-    private static void run(Simulation simulation, Workload workload, boolean writing) {
-        IntSupplier blocks = workload.over(GEOMETRY.capacity(), 1);
-        for (int round = 0; round < ROUNDS; round++) {
+    private static Simulation simulate(Subject subject) {
+        return new Simulation(subject, subject.slow() ? SLOW_GEOMETRY : GEOMETRY, 1).start();
+    }
+
+    private static void run(Simulation simulation, Workload workload, boolean writing, int rounds) {
+        IntSupplier blocks = workload.over(simulation.geometry.capacity(), 1);
+        for (int round = 0; round < rounds; round++) {
             simulation.access(IntStream.generate(blocks).limit(1 + round % 12).toArray(), writing);
         }
     }

@@ -7,6 +7,7 @@ import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.SplittableRandom;
 import java.util.function.BiFunction;
 import java.util.function.UnaryOperator;
@@ -27,9 +28,11 @@ import org.oblivium.spi.ObjectId;
 import org.oblivium.spi.Round;
 import org.oblivium.spi.Scheme;
 import org.oblivium.spi.Settings;
+import org.oblivium.spi.StoreNeed;
 import org.oblivium.store.Batch;
 import org.oblivium.store.MemoryStore;
 import org.oblivium.store.Reading;
+import org.oblivium.store.SteppingStore;
 import org.oblivium.store.Store;
 import org.oblivium.store.StoreException;
 
@@ -53,11 +56,14 @@ public final class Simulation {
     public boolean recording = true;
     public double[] expectedFrequencies = {};
 
+    /** A real store to use in place of those in memory. The test closes it. */
+    public Store realStore;
+
     SimulatedJournal journal = new SimulatedJournal(faults);
     RoundDriver driver;
 
     private final SplittableRandom entropy;
-    private final MasterKey key;
+    final MasterKey key;
     private long round;
     private int place;
 
@@ -131,8 +137,35 @@ public final class Simulation {
         runUntilIdle();
     }
 
+    /** What takes room for good. A volume is allocated whole, and receipts reuse one label for each place in a round. */
     public int storedObjects() {
-        return stores.stream().mapToInt(store -> store.objects().size()).sum();
+        if (onVolume()) {
+            return (int) ((StoreNeed.Slots) blueprint.store()).count();
+        }
+        return (int) stores.stream()
+                .flatMap(store -> store.objects().keySet().stream())
+                .filter(label -> !(stepped()
+                        && SteppingStore.isReceipt(label.array())
+                        && label.getInt(12) < blueprint.maxAccesses()))
+                .count();
+    }
+
+    public boolean stepped() {
+        return blueprint.store() instanceof StoreNeed.Stepped;
+    }
+
+    public boolean onVolume() {
+        return blueprint.store() instanceof StoreNeed.Slots slots && slots.volumeOnly();
+    }
+
+    /** Puts the scheme's step, if it has one, in front of a store. */
+    public Store withStep(Store store) {
+        if (!(blueprint.store() instanceof StoreNeed.Stepped need)) {
+            return store;
+        }
+        String purpose = need.step().keyPurpose();
+        return new SteppingStore(
+                store, need.step(), need.objectBytes(), purpose == null ? null : key.schemeSealer(purpose, entropy));
     }
 
     private Round enter(Round entered, boolean first) {
@@ -190,9 +223,21 @@ public final class Simulation {
 
     private final class WatchedStore implements Store {
         private final int server;
+        private final Store store;
 
         WatchedStore(int server) {
             this.server = server;
+            store = realStore == null ? withStep(stores.get(server)) : realStore;
+        }
+
+        @Override
+        public boolean positional() {
+            return onVolume() || store.positional();
+        }
+
+        @Override
+        public boolean scripted() {
+            return store.scripted();
         }
 
         @Override
@@ -201,7 +246,7 @@ public final class Simulation {
             if (recording && labels.length > 0) {
                 transcript.events().add(new Transcript.Read(server, round, place, labels));
             }
-            Reading reading = stores.get(server).read(labels);
+            Reading reading = store.read(labels);
             faults.moment(this);
             return reading;
         }
@@ -213,8 +258,28 @@ public final class Simulation {
                 long number = ByteBuffer.wrap(fence).getLong(FENCE_BATCH_OFFSET);
                 transcript.events().add(new Transcript.Write(server, round, number, batch));
             }
-            stores.get(server).write(batch, fence);
+            if (onVolume()) {
+                tear(batch);
+            }
+            store.write(batch, fence);
             faults.moment(this);
+        }
+
+        /** A volume's write is not atomic: a fault in the middle leaves new slots, a ruined one, and the old fence. */
+        private void tear(Batch batch) throws StoreException {
+            List<ByteBuffer> labels = Transcript.split(batch.labels());
+            assertThat(batch.deleteCount()).isZero();
+            labels.forEach(label -> Objects.checkIndex(label.getLong(Long.BYTES), storedObjects()));
+            try {
+                faults.moment(this);
+            } catch (StoreException | Faults.Crash fault) {
+                for (int i = 0; i < labels.size(); i += 2) {
+                    stores.get(server)
+                            .objects()
+                            .put(labels.get(i), i == 0 ? new byte[batch.objectBytes()] : batch.object(i));
+                }
+                throw fault;
+            }
         }
 
         @Override

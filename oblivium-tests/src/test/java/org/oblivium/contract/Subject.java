@@ -7,6 +7,7 @@ import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
@@ -15,9 +16,18 @@ import org.oblivium.spi.SchemeProvider;
 
 /**
  * A scheme with one choice of settings. Every installed scheme is a subject. A file {@code contract/<scheme>.txt} may
- * list several variants, one a line, and name the leak checks that the scheme's docs page waives.
+ * list several variants, one a line, and name the leak checks that the scheme's docs page waives. The word {@code slow} marks a variant whose accesses cost so much that it gets fewer seeds and shorter workloads.
  */
-public record Subject(SchemeProvider provider, Map<String, String> settings, Set<String> waived) {
+public record Subject(SchemeProvider provider, Map<String, String> settings, Set<String> waived, boolean slow) {
+    public Subject(SchemeProvider provider, Map<String, String> settings, Set<String> waived) {
+        this(provider, settings, waived, false);
+    }
+
+    /** How many seeds to run, out of the usual number. */
+    int seeds(int usual) {
+        return slow ? usual / 3 : usual;
+    }
+
     public static Subject of(String scheme, String... words) {
         Map<String, String> settings = new LinkedHashMap<>();
         Arrays.stream(words)
@@ -26,7 +36,11 @@ public record Subject(SchemeProvider provider, Map<String, String> settings, Set
                 .forEach(pair -> settings.put(pair[0], pair[1]));
         Set<String> waived =
                 Set.of(Objects.requireNonNullElse(settings.remove("waive"), "").split(","));
-        return new Subject(SchemeProvider.installed().get(scheme), settings, waived);
+        return new Subject(
+                SchemeProvider.installed().get(scheme),
+                settings,
+                waived,
+                List.of(words).contains("slow"));
     }
 
     public static Stream<Subject> all() {

@@ -56,6 +56,11 @@ public final class Transcript {
                 assertThat(read.labels).as("reads of round %d", read.round).isEqualTo(first.labels);
             }
         }
+        checkWritesRepeat();
+    }
+
+    /** The half of rule L5 that is about writes. */
+    public void checkWritesRepeat() {
         Map<List<Long>, Write> firstWrites = new HashMap<>();
         for (Write write : writes()) {
             Write first = firstWrites.putIfAbsent(List.of((long) write.server, write.number), write);

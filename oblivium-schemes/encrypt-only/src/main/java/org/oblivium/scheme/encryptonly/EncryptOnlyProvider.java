@@ -31,7 +31,7 @@ public final class EncryptOnlyProvider implements SchemeProvider {
     public Blueprint configure(Geometry geometry, Settings settings) {
         return new Blueprint(
                 Math.min(MAX_ACCESSES, ROUND_BYTES / geometry.blockSize()),
-                new StoreNeed.Labelled(geometry.blockSize()),
+                new StoreNeed.Slots(geometry.blockSize(), geometry.capacity(), false),
                 context -> new EncryptOnly(geometry, context.tables()));
     }
 }

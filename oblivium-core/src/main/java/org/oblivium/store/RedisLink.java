@@ -1,0 +1,220 @@
+package org.oblivium.store;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import io.lettuce.core.ClientOptions;
+import io.lettuce.core.RedisClient;
+import io.lettuce.core.RedisException;
+import io.lettuce.core.RedisURI;
+import io.lettuce.core.SocketOptions;
+import io.lettuce.core.TimeoutOptions;
+import io.lettuce.core.api.StatefulRedisConnection;
+import io.lettuce.core.api.async.RedisAsyncCommands;
+import io.lettuce.core.codec.ByteArrayCodec;
+import io.lettuce.core.metrics.CommandLatencyRecorder;
+import io.lettuce.core.protocol.ProtocolVersion;
+import io.lettuce.core.resource.ClientResources;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import org.oblivium.io.Failure;
+import org.oblivium.spi.SettingException;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One connection to a Redis server, on which writes are sent without waiting and the next read collects their replies.
+ *
+ * <p>Lettuce's own reconnecting is off, since it would replay commands without their guard. Any failure closes the
+ * connection, and the next read opens another.
+ */
+final class RedisLink implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(RedisLink.class);
+    private static final ByteArrayCodec CODEC = ByteArrayCodec.INSTANCE;
+    private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(3);
+    private static final long LEAST_PATIENCE_SECONDS = 10;
+    private static final long MOST_PATIENCE_SECONDS = 160;
+    private static final String FORM = "backend must have the form redis://[[user]:password@]host[:port][/database]";
+
+    private final Store store;
+    private final Consumer<StatefulRedisConnection<byte[], byte[]>> greeting;
+    private final RedisURI uri;
+    private final String namespace;
+    private final byte[] prefix;
+    private final byte[] fenceKey;
+    private final ClientResources resources;
+    private final RedisClient client;
+    private final List<Future<?>> unanswered = new ArrayList<>();
+    private @Nullable StatefulRedisConnection<byte[], byte[]> connection;
+    private long patienceSeconds = LEAST_PATIENCE_SECONDS;
+    private boolean evictionChecked;
+
+    /** {@code greeting} runs on each new connection, and may use its blocking commands. */
+    RedisLink(
+            Store store, String address, String namespace, Consumer<StatefulRedisConnection<byte[], byte[]>> greeting) {
+        this.store = store;
+        this.greeting = greeting;
+        uri = parse(address);
+        uri.setTimeout(CONNECT_TIMEOUT);
+        this.namespace = namespace;
+        prefix = (namespace + ":").getBytes(UTF_8);
+        fenceKey = (namespace + ":fence").getBytes(UTF_8);
+        resources = ClientResources.builder()
+                .commandLatencyRecorder(CommandLatencyRecorder.disabled())
+                .build();
+        client = RedisClient.create(resources);
+        client.setOptions(ClientOptions.builder()
+                .autoReconnect(false)
+                .disconnectedBehavior(ClientOptions.DisconnectedBehavior.REJECT_COMMANDS)
+                .protocolVersion(ProtocolVersion.RESP2)
+                .timeoutOptions(TimeoutOptions.builder().timeoutCommands(false).build())
+                .socketOptions(
+                        SocketOptions.builder().connectTimeout(CONNECT_TIMEOUT).build())
+                .build());
+    }
+
+    static RedisURI parse(String address) {
+        try {
+            RedisURI parsed = RedisURI.create(address);
+            if (parsed.getHost() == null || parsed.getHost().matches("[^\\[]*[:@].*")) {
+                throw new SettingException(FORM);
+            }
+            return parsed;
+        } catch (IllegalArgumentException | IllegalStateException e) {
+            throw new SettingException(FORM);
+        }
+    }
+
+    byte[] fenceKey() {
+        return fenceKey;
+    }
+
+    byte[] key(byte[] label) {
+        return ByteBuffer.allocate(prefix.length + label.length)
+                .put(prefix)
+                .put(label)
+                .array();
+    }
+
+    BulkArguments keys(byte[] labels) {
+        return new BulkArguments(prefix, labels);
+    }
+
+    BulkArguments keys(byte[] labels, byte[] objects) {
+        return new BulkArguments(prefix, labels, objects);
+    }
+
+    /** Has the next read check this reply too. */
+    void expect(Future<?> reply) {
+        unanswered.add(reply);
+    }
+
+    /** Sends a query whose reply is the fence and {@code count} objects, and waits for it and all before it. */
+    Reading read(int count, Function<RedisAsyncCommands<byte[], byte[]>, Future<List<byte[]>>> query)
+            throws StoreException {
+        try {
+            Future<List<byte[]>> reply = query.apply(connection().async());
+            connection().flushCommands();
+            for (Future<?> earlier : unanswered) {
+                earlier.get(patienceSeconds, TimeUnit.SECONDS);
+            }
+            unanswered.clear();
+            List<byte[]> found = reply.get(patienceSeconds, TimeUnit.SECONDS);
+            patienceSeconds = LEAST_PATIENCE_SECONDS;
+            if (found.size() != 1 + count) {
+                throw new RedisException("a read returned " + found.size() + " values");
+            }
+            return new Reading(found.get(0), found.subList(1, found.size()));
+        } catch (TimeoutException e) {
+            long waited = patienceSeconds;
+            // A large round on a slow link must get through in the end.
+            patienceSeconds = Math.min(2 * waited, MOST_PATIENCE_SECONDS);
+            disconnect();
+            throw new StoreException(store, "did not answer in " + waited + " s");
+        } catch (RedisException | ExecutionException | CancellationException e) {
+            throw failure(e);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw failure(e);
+        }
+    }
+
+    /** Sends commands on the connection of the last read, without waiting for their replies. */
+    void send(Function<RedisAsyncCommands<byte[], byte[]>, List<Future<?>>> commands) throws StoreException {
+        StatefulRedisConnection<byte[], byte[]> open = requireNonNull(connection, "a write needs a read before it");
+        try {
+            unanswered.addAll(commands.apply(open.async()));
+            open.flushCommands();
+        } catch (RedisException e) {
+            throw failure(e);
+        }
+    }
+
+    private StatefulRedisConnection<byte[], byte[]> connection() {
+        if (connection == null) {
+            connection = client.connect(CODEC, uri);
+            try {
+                greeting.accept(connection);
+            } catch (Failure refusal) {
+                disconnect();
+                throw refusal;
+            }
+            connection.setAutoFlushCommands(false);
+        }
+        return connection;
+    }
+
+    void warnOfEviction(StatefulRedisConnection<byte[], byte[]> open) {
+        if (evictionChecked) {
+            return;
+        }
+        evictionChecked = true;
+        try {
+            if (open.sync().info("memory").contains("maxmemory_policy:allkeys")) {
+                LOG.warn("{} may evict keys, which destroys data; set its maxmemory-policy to noeviction", describe());
+            }
+        } catch (RedisException e) {
+            LOG.warn("cannot tell whether {} evicts keys; its maxmemory-policy must be noeviction", describe());
+        }
+    }
+
+    private StoreException failure(Exception cause) {
+        boolean reached = connection != null;
+        disconnect();
+        return new StoreException(store, reached ? "failed" : "cannot be reached", cause);
+    }
+
+    private void disconnect() {
+        unanswered.clear();
+        if (connection != null) {
+            connection.close();
+            connection = null;
+        }
+    }
+
+    boolean connected() {
+        return connection != null && connection.isOpen();
+    }
+
+    String describe() {
+        return "the store at " + uri.getHost() + ":" + uri.getPort() + "/" + uri.getDatabase() + " (namespace "
+                + namespace + ")";
+    }
+
+    @Override
+    public void close() {
+        disconnect();
+        client.shutdown(Duration.ZERO, Duration.ofSeconds(1));
+        resources.shutdown(0, 1, TimeUnit.SECONDS).awaitUninterruptibly(1, TimeUnit.SECONDS);
+    }
+}
