@@ -16,7 +16,7 @@ public final class WaffleProvider implements SchemeProvider {
 
     @Override
     public String leaks() {
-        return "how long ago each fetched object was written, and so roughly the cache misses in a round";
+        return "how long ago each fetched object was written, hence roughly the cache misses in a round";
     }
 
     @Override

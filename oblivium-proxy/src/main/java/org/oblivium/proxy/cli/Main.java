@@ -1,0 +1,70 @@
+package org.oblivium.proxy.cli;
+
+import org.oblivium.io.Failure;
+import org.oblivium.proxy.config.Sources;
+import org.oblivium.spi.SettingException;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.ScopeType;
+import picocli.CommandLine.UnmatchedArgumentException;
+
+/** The {@code oblivium} command. */
+@Command(
+        name = "oblivium",
+        description = "A Redis proxy that hides access patterns from the store behind it.",
+        subcommands = {Serve.class, Keygen.class},
+        mixinStandardHelpOptions = true,
+        scope = ScopeType.INHERIT,
+        footer = "%nIn a checkout, 'oblivium test' runs every check and test.")
+public final class Main {
+    private Main() {}
+
+    public static void main(String[] arguments) {
+        CommandLine command = new CommandLine(new Main())
+                .setExpandAtFiles(false)
+                .setOverwrittenOptionsAllowed(true)
+                .setUsageHelpAutoWidth(true)
+                .setUsageHelpLongOptionsMaxWidth(36)
+                .setParameterExceptionHandler((problem, unused) -> complain(describe(problem), ExitCode.USAGE))
+                .setExecutionExceptionHandler((problem, failed, parsed) -> {
+                    if (problem instanceof SettingException || problem instanceof Failure) {
+                        return complain(
+                                String.valueOf(problem.getMessage()),
+                                problem instanceof Failure ? ExitCode.SOFTWARE : ExitCode.USAGE);
+                    }
+                    throw problem;
+                });
+        command.getCommandSpec().version("oblivium " + Main.class.getPackage().getImplementationVersion());
+        int code = command.execute(arguments);
+        System.out.flush();
+        // Everything is closed by now. Unlike exit, halt does not wait for a shutdown hook that is under way.
+        Runtime.getRuntime().halt(code);
+    }
+
+    private static String describe(ParameterException problem) {
+        if (!(problem instanceof UnmatchedArgumentException unmatched)
+                || unmatched.getUnmatched().isEmpty()) {
+            return problem.getMessage() + "; see --help";
+        }
+        // What follows an unknown flag may be a password, so only the flag is quoted.
+        String word = unmatched.getUnmatched().get(0).split("=", 2)[0];
+        CommandLine command = problem.getCommandLine();
+        if (word.startsWith("-")) {
+            return "unknown flag " + word + "; the nearest is "
+                    + Sources.nearest(
+                            word, command.getCommandSpec().optionsMap().keySet());
+        }
+        return command.getSubcommands().isEmpty()
+                ? "argument " + (unmatched.getUnmatched().size() == 1 ? "'" + word + "' " : "")
+                        + "belongs to no flag; see --help"
+                : "unknown command '" + word + "'; use one of "
+                        + String.join(", ", command.getSubcommands().keySet());
+    }
+
+    private static int complain(String message, int code) {
+        System.err.println("oblivium: " + message.replaceAll("\\p{Cntrl}+", " "));
+        return code;
+    }
+}

@@ -1,0 +1,118 @@
+package org.oblivium.proxy.command;
+
+import java.security.GeneralSecurityException;
+import java.security.MessageDigest;
+import java.time.InstantSource;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** The connected clients, and the rules that apply to them all: the password, the limit, the timeout and a pause. */
+public final class Clients {
+    private final Map<Long, Session> sessions = new LinkedHashMap<>();
+    private final InstantSource clock;
+    private byte[] passwordDigest = {};
+    private int limit = Integer.MAX_VALUE;
+    private long idleMillis;
+    private long pausedUntil;
+    private boolean pausedForAll;
+    private long accepted;
+    private long rejected;
+    private volatile int count;
+
+    Clients(InstantSource clock) {
+        this.clock = clock;
+    }
+
+    /** A session for a new connection, or null if there are too many. */
+    public @Nullable Session admit(Connection connection) {
+        if (sessions.size() >= limit) {
+            rejected++;
+            return null;
+        }
+        Session session = new Session(++accepted, connection, clock.millis(), !hasPassword());
+        sessions.put(session.id(), session);
+        count = sessions.size();
+        return session;
+    }
+
+    void remove(Session session) {
+        sessions.remove(session.id());
+        count = sessions.size();
+    }
+
+    public List<Session> all() {
+        return List.copyOf(sessions.values());
+    }
+
+    /** Any thread may ask. */
+    public int count() {
+        return count;
+    }
+
+    public long accepted() {
+        return accepted;
+    }
+
+    public long rejected() {
+        return rejected;
+    }
+
+    public void setLimit(int most) {
+        limit = most;
+    }
+
+    public void setTimeout(long seconds) {
+        idleMillis = seconds * 1000;
+    }
+
+    /** An empty password means none. */
+    public void setPassword(byte[] password) {
+        passwordDigest = password.length == 0 ? password : digest(password);
+    }
+
+    public boolean hasPassword() {
+        return passwordDigest.length > 0;
+    }
+
+    public boolean accepts(byte[] password) {
+        return !hasPassword() || MessageDigest.isEqual(passwordDigest, digest(password));
+    }
+
+    public boolean mustAuthenticate(Session session) {
+        return !session.authenticated() && hasPassword();
+    }
+
+    /** Holds back writes, or all commands, until a time. A pause in force is never shortened or narrowed. */
+    public void pause(long until, boolean all) {
+        pausedForAll = all || paused(false);
+        pausedUntil = Math.max(pausedUntil, until);
+    }
+
+    public void unpause() {
+        pausedUntil = 0;
+    }
+
+    boolean paused(boolean writing) {
+        return pausedUntil != 0 && (writing || pausedForAll) && clock.millis() < pausedUntil;
+    }
+
+    void closeIdle() {
+        if (idleMillis > 0) {
+            long since = clock.millis() - idleMillis;
+            all().stream()
+                    .filter(session -> session.lastActive < since && session.pipeline.size() == 0)
+                    .forEach(session -> session.connection.abort());
+        }
+    }
+
+    /** Digests have one length, so comparing them takes the same time for any guess. */
+    private static byte[] digest(byte[] password) {
+        try {
+            return MessageDigest.getInstance("SHA-256").digest(password);
+        } catch (GeneralSecurityException e) {
+            throw new IllegalStateException(e);
+        }
+    }
+}

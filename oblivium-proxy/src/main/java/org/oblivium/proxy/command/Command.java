@@ -1,0 +1,93 @@
+package org.oblivium.proxy.command;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import org.oblivium.proxy.keyspace.Refusal;
+
+/**
+ * A row of the command table.
+ *
+ * @param name in lower case; a sub-command is {@code parent|child}
+ * @param group the family, by Redis's name for it
+ * @param arity the count of words, the name included; negative for "at least"
+ * @param flags as Redis reports them
+ * @param categories the ACL categories that do not follow from the flags
+ * @param handler null for a command that only has sub-commands
+ */
+public record Command(
+        String name,
+        String group,
+        int arity,
+        List<String> flags,
+        List<String> categories,
+        Keys keys,
+        Kind kind,
+        @Nullable Handler handler) {
+
+    /** Carries a command out. It may be run again after a fault, so it changes nothing but through the invocation. */
+    @FunctionalInterface
+    public interface Handler {
+        /** Throws a {@link Refusal} to answer with an error and change nothing. */
+        Reply run(Invocation call);
+    }
+
+    /** When a command may run, and when its reply may leave. */
+    public enum Kind {
+        /** Uses the keyspace. Its reply waits for its rounds and a commit. */
+        DATA,
+        /** Needs no keyspace, and is answered as soon as the replies before it are. */
+        LOCAL,
+        /** A local command that changes how later ones are read, so that none of them is planned before it has run. */
+        SESSION,
+        /** A local command that waits until the connection's earlier commands are durable. */
+        SETTLED
+    }
+
+    /**
+     * Where the keys are among the words.
+     *
+     * @param first 0 if there are none
+     * @param last negative to count from the end
+     */
+    public record Keys(int first, int last, int step) {
+        public static final Keys NONE = new Keys(0, 0, 0);
+        public static final Keys ONE = new Keys(1, 1, 1);
+        public static final Keys TWO = new Keys(1, 2, 1);
+        public static final Keys ALL = new Keys(1, -1, 1);
+
+        public List<byte[]> of(byte[][] words) {
+            List<byte[]> keys = new ArrayList<>();
+            for (int i = first;
+                    first > 0 && i <= (last < 0 ? words.length + last : last) && i < words.length;
+                    i += step) {
+                keys.add(words[i]);
+            }
+            return keys;
+        }
+    }
+
+    public boolean has(String flag) {
+        return flags.contains(flag);
+    }
+
+    public boolean accepts(int words) {
+        return arity < 0 ? words >= -arity : words == arity;
+    }
+
+    /** All of the command's ACL categories, in Redis's order. */
+    public List<String> allCategories() {
+        Set<String> all = new HashSet<>(categories);
+        all.add(has("fast") ? "fast" : "slow");
+        flags.forEach(flag -> all.add(flag.equals("readonly") && !all.contains("scripting") ? "read" : flag));
+        if (has("admin")) {
+            all.add("dangerous");
+        }
+        String order = "keyspace read write set sortedset list hash string bitmap hyperloglog geo stream pubsub admin"
+                + " fast slow blocking dangerous connection transaction scripting";
+        return Arrays.stream(order.split(" ")).filter(all::contains).toList();
+    }
+}

@@ -1,0 +1,89 @@
+package org.oblivium.proxy.command;
+
+import io.micrometer.core.instrument.MeterRegistry;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Objects;
+import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
+import org.oblivium.proxy.keyspace.Keyspace;
+
+/** All that one server's commands share, apart from the keyspace. */
+public final class Instance {
+    /** The release of Redis whose replies these are. */
+    public static final String REDIS_VERSION = "7.0.15";
+
+    private final CommandTable commands;
+    private final Host host;
+    private final InstantSource clock;
+    private final RandomGenerator random;
+    private final Clients clients;
+    private final Statistics statistics;
+    private final Map<String, String> changedSettings = new HashMap<>();
+    private final long started;
+    private volatile Keyspace.@Nullable Census census;
+
+    public Instance(
+            CommandTable commands, Host host, InstantSource clock, RandomGenerator random, MeterRegistry registry) {
+        this.commands = commands;
+        this.host = host;
+        this.clock = clock;
+        this.random = random;
+        clients = new Clients(clock);
+        statistics = new Statistics(registry);
+        started = clock.millis();
+    }
+
+    public CommandTable commands() {
+        return commands;
+    }
+
+    public Host host() {
+        return host;
+    }
+
+    public Clients clients() {
+        return clients;
+    }
+
+    public Statistics statistics() {
+        return statistics;
+    }
+
+    public RandomGenerator random() {
+        return random;
+    }
+
+    /** The values that {@code CONFIG SET} has given. */
+    public Map<String, String> changedSettings() {
+        return changedSettings;
+    }
+
+    public Instant instant() {
+        return clock.instant();
+    }
+
+    /** In Unix milliseconds. */
+    public long now() {
+        return clock.millis();
+    }
+
+    public long started() {
+        return started;
+    }
+
+    public boolean loading() {
+        return census == null;
+    }
+
+    /** The keyspace's sizes as of the last commit, so that they show nothing that a crash could undo. */
+    public Keyspace.Census census() {
+        return Objects.requireNonNullElse(census, Keyspace.Census.EMPTY);
+    }
+
+    void publish(Keyspace.Census committed) {
+        census = committed;
+    }
+}

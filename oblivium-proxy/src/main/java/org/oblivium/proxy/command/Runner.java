@@ -1,0 +1,123 @@
+package org.oblivium.proxy.command;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+import org.oblivium.proxy.keyspace.Fault;
+import org.oblivium.proxy.keyspace.Footprint;
+import org.oblivium.proxy.keyspace.Keyspace;
+import org.oblivium.proxy.keyspace.Overrun;
+import org.oblivium.proxy.keyspace.Refusal;
+import org.oblivium.proxy.keyspace.Transaction;
+import org.oblivium.round.Lease;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Makes single attempts at commands that use the keyspace.
+ *
+ * <p>There is no separate planner for each command: a plan is an attempt that is rolled back, and that asks for the
+ * blocks which it touched. A real attempt that finds a block missing ends the same way.
+ */
+final class Runner {
+    private static final Logger LOG = LoggerFactory.getLogger(Runner.class);
+    private static final int EXPIRED_PER_TICK = 20_000;
+
+    private final Instance instance;
+
+    Runner(Instance instance) {
+        this.instance = instance;
+    }
+
+    /** Asks for the blocks that the call would touch if it ran now. */
+    void plan(Call call, Keyspace keyspace) {
+        Transaction transaction = keyspace.begin(call.footprint(keyspace), instance.now());
+        attempt(call, keyspace, transaction);
+        transaction.plan();
+    }
+
+    /**
+     * Runs the call, and returns its reply, or null if it must be tried again.
+     *
+     * @param mayGrow is asked if the call needs more accesses than it has had
+     */
+    @Nullable
+    Reply run(Call call, Keyspace keyspace, BooleanSupplier mayGrow) {
+        Transaction transaction = keyspace.begin(call.footprint(keyspace), instance.now());
+        Reply reply = attempt(call, keyspace, transaction);
+        if ((reply == null || transaction.owes()) && !mayGrow.getAsBoolean()) {
+            transaction.abandon();
+            return null;
+        }
+        if (reply == null) {
+            call.faults++;
+            transaction.plan();
+            return null;
+        }
+        transaction.commit();
+        instance.statistics().expired(transaction.expiredKeys());
+        return reply;
+    }
+
+    /** Runs a command that needs no keyspace. */
+    Reply runLocal(Call call) {
+        try {
+            return new Invocation(instance, call.session, requireNonNull(call.command), call.words, null).run();
+        } catch (Refusal refusal) {
+            return Reply.error(refusal);
+        } catch (RuntimeException bug) {
+            return report(call, bug);
+        }
+    }
+
+    /** Removes keys that are past their time. That touches no block, so the store sees nothing of it. */
+    void expire(Keyspace keyspace) {
+        long now = instance.now();
+        if (keyspace.hasExpired(now)) {
+            Lease lease = keyspace.blocks().lease(new Lease.Owner() {
+                @Override
+                public void fetched() {}
+
+                @Override
+                public void released() {}
+            });
+            Transaction transaction = keyspace.begin(new Footprint(lease), now);
+            transaction.expire(EXPIRED_PER_TICK);
+            transaction.commit();
+            instance.statistics().expired(transaction.expiredKeys());
+            lease.close();
+        }
+    }
+
+    private @Nullable Reply attempt(Call call, Keyspace keyspace, Transaction transaction) {
+        Command command = requireNonNull(call.command);
+        try {
+            String alarm = keyspace.blocks().alarm();
+            if (alarm != null && command.keys().first() > 0) {
+                command.keys().of(call.words).forEach(name -> transaction.open(call.session.database(), name));
+                throw Errors.err(alarm);
+            }
+            return new Invocation(instance, call.session, command, call.words, transaction).run();
+        } catch (Fault fault) {
+            return null;
+        } catch (Refusal refusal) {
+            transaction.rollBackTo(0);
+            return Reply.error(refusal);
+        } catch (Overrun overrun) {
+            transaction.abandon();
+            return Reply.error(overrun);
+        } catch (RuntimeException bug) {
+            transaction.rollBackTo(0);
+            return report(call, bug);
+        }
+    }
+
+    /** Logs where it happened and not the message, which might quote a key or a value. */
+    private static Reply report(Call call, RuntimeException bug) {
+        RuntimeException silent = new RuntimeException(bug.getClass().getName());
+        silent.setStackTrace(bug.getStackTrace());
+        LOG.error("internal error in {}", requireNonNull(call.command).name(), silent);
+        return Errors.INTERNAL;
+    }
+}

@@ -1,0 +1,124 @@
+package org.oblivium.proxy.command;
+
+/** A client: who it is, and the settings that its commands have chosen. */
+public final class Session {
+    /** What {@code CLIENT REPLY} chose. */
+    public enum ReplyMode {
+        ON,
+        OFF,
+        SKIP_THIS_AND_NEXT,
+        SKIP
+    }
+
+    final Pipeline pipeline = new Pipeline();
+    final Connection connection;
+    String lastCommand = "NULL";
+    long lastActive;
+    long answeredCommit;
+    boolean unflushed;
+
+    private final long id;
+    private final long created;
+    private String name = "";
+    private int database;
+    private int protocol = 2;
+    private boolean authenticated;
+    private boolean noEvict;
+    private ReplyMode replyMode = ReplyMode.ON;
+
+    Session(long id, Connection connection, long now, boolean authenticated) {
+        this.id = id;
+        this.connection = connection;
+        this.authenticated = authenticated;
+        created = now;
+        lastActive = now;
+    }
+
+    public long id() {
+        return id;
+    }
+
+    public Connection connection() {
+        return connection;
+    }
+
+    public String name() {
+        return name;
+    }
+
+    public void rename(String newName) {
+        name = newName;
+    }
+
+    public int database() {
+        return database;
+    }
+
+    public void select(int number) {
+        database = number;
+    }
+
+    public int protocol() {
+        return protocol;
+    }
+
+    public void speak(int version) {
+        protocol = version;
+    }
+
+    public boolean authenticated() {
+        return authenticated;
+    }
+
+    public void authenticate() {
+        authenticated = true;
+    }
+
+    public void setNoEvict(boolean on) {
+        noEvict = on;
+    }
+
+    public ReplyMode replyMode() {
+        return replyMode;
+    }
+
+    public void setReplyMode(ReplyMode mode) {
+        replyMode = mode;
+    }
+
+    /** Goes back to the state of a new connection. */
+    public void reset(boolean stillAuthenticated) {
+        name = "";
+        database = 0;
+        protocol = 2;
+        noEvict = false;
+        replyMode = ReplyMode.ON;
+        authenticated = stillAuthenticated;
+    }
+
+    /** Drops the commands behind the one that is running, and closes once its reply has gone out. */
+    public void quit() {
+        pipeline.endAfterRunning();
+    }
+
+    /** The client's line in {@code CLIENT LIST}. */
+    public String describe(long now) {
+        return "id=" + id + " addr=" + connection.remoteAddress() + " laddr=" + connection.localAddress()
+                + " fd=-1 name=" + name + " age=" + (now - created) / 1000 + " idle=" + (now - lastActive) / 1000
+                + " flags=" + (noEvict ? "e" : "N") + " db=" + database + " sub=0 psub=0 ssub=0 multi=-1 qbuf="
+                + pipeline.waitingBytes() + " qbuf-free=0 argv-mem=0 multi-mem=0 rbs=0 rbp=0 obl=0 oll=0 omem="
+                + connection.unsentBytes() + " tot-mem=" + (pipeline.waitingBytes() + connection.unsentBytes())
+                + " events=r cmd=" + lastCommand + " user=default redir=-1 resp=" + protocol + "\n";
+    }
+
+    /** Whether the command that has just run gets its reply. */
+    boolean takeTurnToReply() {
+        boolean replies = replyMode == ReplyMode.ON;
+        replyMode = switch (replyMode) {
+            case SKIP_THIS_AND_NEXT -> ReplyMode.SKIP;
+            case SKIP -> ReplyMode.ON;
+            default -> replyMode;
+        };
+        return replies;
+    }
+}

@@ -1,0 +1,141 @@
+package org.oblivium.proxy.config;
+
+import static java.util.Objects.requireNonNull;
+
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.UnknownHostException;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.util.EnumMap;
+import java.util.Map;
+import java.util.TreeMap;
+import org.oblivium.spi.SettingException;
+import org.oblivium.spi.Settings;
+
+/** The settings of one run, all checked. Those that shape stored data are in {@link Layout}. */
+public final class Config {
+    private static final long MIB = 1 << 20;
+    private static final long HUGE = 1L << 40;
+
+    private final Map<String, String> given;
+    private final Map<Option, Long> numbers = new EnumMap<>(Option.class);
+    private final Backend backend;
+    private final InetAddress bind;
+    private final InetAddress metricsBind;
+    private final boolean acceptDataLoss;
+
+    /** Refuses a bad setting with a {@link SettingException}. */
+    public Config(Map<String, String> given) {
+        this.given = Map.copyOf(given);
+        long heap = Runtime.getRuntime().maxMemory();
+        read(Option.PORT, 0, 65_535);
+        read(Option.METRICS_PORT, 0, 65_535);
+        read(Option.MAXCLIENTS, 1, 1_000_000);
+        read(Option.TIMEOUT, 0, Integer.MAX_VALUE);
+        read(Option.MAX_KEY_SIZE, 1, 512 * MIB);
+        read(Option.PROTO_MAX_BULK_LEN, 1024, 512 * MIB);
+        read(Option.MAX_ARGUMENTS, 16, 64 * MIB);
+        read(Option.MAX_COMMAND_SIZE, 1024, HUGE);
+        read(Option.MAX_DIRECTORY_SIZE, 0, HUGE);
+        read(Option.MAX_PIPELINE_SIZE, 1024, HUGE);
+        read(Option.CLIENT_QUERY_BUFFER_LIMIT, MIB, HUGE);
+        read(Option.MAX_CLIENT_OUTPUT_SIZE, MIB, 2047 * MIB);
+        read(Option.STORE_TIMEOUT, 1, 3600);
+        read(Option.HEAL_BUFFER_SIZE, 0, heap / 2);
+        read(Option.SNAPSHOT_AFTER, 1024, HUGE);
+        numbers.replace(Option.MAX_DIRECTORY_SIZE, 0L, heap / 3);
+        numbers.replace(Option.HEAL_BUFFER_SIZE, 0L, Math.min(heap / 8, 512 * MIB));
+        acceptDataLoss = new Settings(given).flag(Option.ACCEPT_DATA_LOSS.word(), false);
+        backend = Backend.parse(text(Option.BACKEND));
+        bind = address(Option.BIND);
+        metricsBind = address(Option.METRICS_BIND);
+        if (!bind.isLoopbackAddress() && text(Option.REQUIREPASS).isEmpty()) {
+            throw new SettingException("bind must be a loopback address unless requirepass is set");
+        }
+        if (text(Option.DIR).isBlank()) {
+            throw new SettingException("dir must name a folder");
+        }
+    }
+
+    /** The layout that follows from these settings and from what the state folder remembers. */
+    public Layout layout(Map<String, String> remembered) {
+        return Layout.resolve(given, remembered, backend);
+    }
+
+    public long number(Option option) {
+        return requireNonNull(numbers.get(option));
+    }
+
+    public int integer(Option option) {
+        return Math.toIntExact(number(option));
+    }
+
+    public String text(Option option) {
+        return given.getOrDefault(option.word(), option.fallback());
+    }
+
+    public Backend backend() {
+        return backend;
+    }
+
+    public InetSocketAddress listenAddress() {
+        return new InetSocketAddress(bind, integer(Option.PORT));
+    }
+
+    public InetSocketAddress metricsAddress() {
+        return new InetSocketAddress(metricsBind, integer(Option.METRICS_PORT));
+    }
+
+    public boolean acceptDataLoss() {
+        return acceptDataLoss;
+    }
+
+    public Path stateFolder() {
+        return path(Option.DIR);
+    }
+
+    public Path keyFile() {
+        return text(Option.KEY_FILE).isEmpty() ? stateFolder().resolve("master.key") : path(Option.KEY_FILE);
+    }
+
+    /** Reads the file of key frequencies, if one is named. */
+    public KeyFrequencies keyFrequencies(int capacity) {
+        return text(Option.KEY_FREQUENCIES).isEmpty()
+                ? KeyFrequencies.NONE
+                : KeyFrequencies.read(path(Option.KEY_FREQUENCIES), capacity);
+    }
+
+    /** Every setting as clients may see it, with no secret. */
+    public Map<String, String> visible(Layout layout) {
+        Map<String, String> visible = new TreeMap<>();
+        for (Option option : Option.values()) {
+            visible.put(option.word(), numbers.containsKey(option) ? Long.toString(number(option)) : text(option));
+        }
+        visible.putAll(layout.fixed());
+        visible.put(Option.BACKEND.word(), backend.toString());
+        visible.remove(Option.REQUIREPASS.word());
+        return visible;
+    }
+
+    private void read(Option option, long min, long max) {
+        numbers.put(option, new Settings(Map.of(option.word(), text(option))).number(option.word(), 0, min, max));
+    }
+
+    private Path path(Option option) {
+        try {
+            return Path.of(text(option));
+        } catch (InvalidPathException e) {
+            throw new SettingException(option.word() + " must be a path: " + e.getReason());
+        }
+    }
+
+    private InetAddress address(Option option) {
+        try {
+            return InetAddress.getAllByName(text(option))[0];
+        } catch (UnknownHostException e) {
+            throw new SettingException(
+                    option.word() + " must be one IP address or host name, not '" + text(option) + "'");
+        }
+    }
+}

@@ -1,0 +1,100 @@
+package org.oblivium.proxy.config;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.oblivium.spi.Blueprint;
+import org.oblivium.spi.Geometry;
+import org.oblivium.spi.SchemeProvider;
+import org.oblivium.spi.SettingException;
+import org.oblivium.spi.Settings;
+
+/**
+ * The settings that shape stored data, and so are fixed at the first start.
+ *
+ * @param fixed all of them as text, defaults included, for the state folder to remember
+ */
+public record Layout(
+        SchemeProvider scheme, Geometry geometry, Blueprint blueprint, String namespace, Map<String, String> fixed) {
+    private static final String BACKEND_KIND = "backend-kind";
+
+    /**
+     * Works out the layout.
+     *
+     * @param remembered what the state folder fixed; empty at the first start
+     * @throws SettingException if a given setting cannot work, or disagrees with the state folder
+     */
+    static Layout resolve(Map<String, String> given, Map<String, String> remembered, Backend backend) {
+        String kind = remembered.getOrDefault(BACKEND_KIND, backend.kind());
+        if (!kind.equals(backend.kind())) {
+            throw disagreement(Option.BACKEND.word(), kind, backend.kind());
+        }
+        // Reading each given value alone first names the setting that disagrees, and not one that follows from it.
+        Map<String, String> merged = new HashMap<>(given);
+        merged.putAll(remembered);
+        remembered.forEach((name, value) -> {
+            String wanted = given.getOrDefault(name, value);
+            if (!sameValue(name, wanted, value)) {
+                throw disagreement(name, value, wanted);
+            }
+        });
+        Layout layout = read(new Settings(merged), backend);
+        for (String name : given.keySet()) {
+            if (name.contains(".") && !layout.scheme.settingNames().contains(name)) {
+                throw new SettingException(name + " is not a setting of scheme " + layout.scheme.name());
+            }
+        }
+        return layout;
+    }
+
+    private static Layout read(Settings settings, Backend backend) {
+        Map<String, SchemeProvider> schemes = SchemeProvider.installed();
+        SchemeProvider scheme = requireNonNull(schemes.get(
+                settings.choice(Option.SCHEME.word(), Option.SCHEME.fallback(), List.copyOf(schemes.keySet()))));
+        Geometry geometry = new Geometry(
+                settings.integer(
+                        Option.CAPACITY.word(),
+                        Integer.parseInt(Option.CAPACITY.fallback()),
+                        Geometry.MIN_CAPACITY,
+                        Geometry.MAX_CAPACITY),
+                settings.integer(
+                        Option.BLOCK_SIZE.word(),
+                        Integer.parseInt(Option.BLOCK_SIZE.fallback()),
+                        Geometry.MIN_BLOCK_SIZE,
+                        Geometry.MAX_BLOCK_SIZE));
+        String namespace = settings.text(Option.NAMESPACE.word(), Option.NAMESPACE.fallback());
+        if (!namespace.matches("[\\w.-]{1,32}")) {
+            throw new SettingException("namespace must be 1 to 32 letters, digits, dots, dashes or underscores");
+        }
+        Blueprint blueprint = scheme.configure(geometry, settings);
+        backend.check(scheme.name(), blueprint.store());
+        Map<String, String> fixed = new LinkedHashMap<>(settings.resolved());
+        fixed.put(BACKEND_KIND, backend.kind());
+        return new Layout(scheme, geometry, blueprint, namespace, fixed);
+    }
+
+    /** Whether two spellings mean the same, as {@code 1kb} and {@code 1024} do. */
+    private static boolean sameValue(String name, String wanted, String fixed) {
+        if (name.equals(Option.NAMESPACE.word())) {
+            return wanted.equals(fixed);
+        }
+        Settings one = new Settings(Map.of(name, wanted));
+        try {
+            if (fixed.matches("-?\\d+")) {
+                one.number(name, 0, Long.MIN_VALUE, Long.MAX_VALUE);
+            } else {
+                one.decimal(name, 0, -Double.MAX_VALUE, Double.MAX_VALUE);
+            }
+            return fixed.equals(one.resolved().get(name));
+        } catch (SettingException notANumber) {
+            return wanted.strip().equalsIgnoreCase(fixed);
+        }
+    }
+
+    private static SettingException disagreement(String name, String fixed, String wanted) {
+        return new SettingException(name + " must be " + fixed + ", as when the state folder was made, not " + wanted);
+    }
+}

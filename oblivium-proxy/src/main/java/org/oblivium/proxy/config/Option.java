@@ -1,0 +1,69 @@
+package org.oblivium.proxy.config;
+
+import java.util.Locale;
+
+/** The proxy's own settings. A scheme's are named by its provider. */
+public enum Option {
+    PORT("PORT", "6380", "The port for clients; 0 picks a free one."),
+    BIND("ADDRESS", "127.0.0.1", "The address for clients. Any but loopback needs requirepass."),
+    DIR("FOLDER", "./oblivium-data", "The state folder: the only map to the data."),
+    SCHEME("NAME", "waffle", "What to hide from the store. Fixed at the first start."),
+    BACKEND(
+            "STORE",
+            "embedded",
+            "Where the sealed data goes: embedded, or redis://[[user]:password@]host[:port][/database]."),
+    NAMESPACE("NAME", "oblivium", "The prefix of this store's keys on a Redis backend. Fixed at the first start."),
+    CAPACITY("BLOCKS", "131072", "The number of blocks. Each key takes at least one. Fixed at the first start."),
+    BLOCK_SIZE("BYTES", "1024", "The bytes in a block. Fixed at the first start."),
+    REQUIREPASS("SECRET", "", "The password that clients must give."),
+    KEY_FILE("FILE", "", "The master key; by default master.key in the state folder."),
+    KEY_FREQUENCIES("FILE", "", "Lines of a key and its expected count, for a scheme that can start warm."),
+    METRICS_PORT("PORT", "0", "The port for Prometheus, at /metrics; 0 turns it off."),
+    METRICS_BIND("ADDRESS", "127.0.0.1", "The address for Prometheus, which needs no password."),
+    MAXCLIENTS("COUNT", "10000", "The most clients at once."),
+    TIMEOUT("SECONDS", "0", "Closes a client that has been idle this long; 0 never does."),
+    MAX_KEY_SIZE("BYTES", "64kb", "The longest key."),
+    PROTO_MAX_BULK_LEN("BYTES", "64mb", "The longest value or argument."),
+    MAX_ARGUMENTS("COUNT", "1048576", "The most arguments in a command."),
+    MAX_COMMAND_SIZE("BYTES", "256mb", "The most bytes of blocks that one command may touch."),
+    MAX_DIRECTORY_SIZE("BYTES", "0", "The most memory for key names and their records; 0 is a third of the heap."),
+    MAX_PIPELINE_SIZE("BYTES", "64mb", "The bytes of blocks under way at which the proxy stops reading from clients."),
+    CLIENT_QUERY_BUFFER_LIMIT("BYTES", "256mb", "The largest command that a client may send."),
+    MAX_CLIENT_OUTPUT_SIZE("BYTES", "256mb", "Closes a client that leaves this much unread."),
+    STORE_TIMEOUT("SECONDS", "5", "How long commands wait for a store that makes no progress."),
+    HEAL_BUFFER_SIZE(
+            "BYTES",
+            "0",
+            "The recent writes kept for a store that loses them; 0 is an eighth of the heap, up to 512mb."),
+    SNAPSHOT_AFTER("BYTES", "128mb", "The least size of journal that is replaced by a snapshot."),
+    ACCEPT_DATA_LOSS(
+            "yes|no", "no", "Starts on a store that has lost writes for good. The blocks in them read as errors.");
+
+    private final String label;
+    private final String fallback;
+    private final String description;
+
+    Option(String label, String fallback, String description) {
+        this.label = label;
+        this.fallback = fallback;
+        this.description = description;
+    }
+
+    /** The setting's name, as in a file and after the two dashes of a flag. */
+    public String word() {
+        return name().toLowerCase(Locale.ROOT).replace('_', '-');
+    }
+
+    /** What stands for the value in help. */
+    public String label() {
+        return label;
+    }
+
+    public String fallback() {
+        return fallback;
+    }
+
+    public String description() {
+        return description;
+    }
+}

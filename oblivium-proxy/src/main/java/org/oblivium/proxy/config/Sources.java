@@ -1,0 +1,109 @@
+package org.oblivium.proxy.config;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.oblivium.spi.SchemeProvider;
+import org.oblivium.spi.SettingException;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Gathers settings as text. Flags win over the environment, and that over the settings file. */
+public final class Sources {
+    private static final Logger LOG = LoggerFactory.getLogger(Sources.class);
+    private static final String PREFIX = "OBLIVIUM_";
+    private static final String FILE_VARIABLE = PREFIX + "CONFIG";
+
+    private final List<String> known = knownNames();
+    private final Map<String, String> values = new LinkedHashMap<>();
+
+    private Sources() {}
+
+    /** The names of the proxy's settings and of every installed scheme's. */
+    public static List<String> knownNames() {
+        return Stream.concat(
+                        Arrays.stream(Option.values()).map(Option::word),
+                        SchemeProvider.installed().values().stream().flatMap(scheme -> scheme.settingNames().stream()))
+                .toList();
+    }
+
+    public static Map<String, String> gather(
+            @Nullable Path file, Map<String, String> environment, Map<String, String> flags) {
+        Sources sources = new Sources();
+        String named = environment.get(FILE_VARIABLE);
+        Path chosen = file == null && named != null ? Path.of(named) : file;
+        if (chosen != null) {
+            WordFile.read("config", chosen, sources::addLine);
+        }
+        new TreeMap<>(environment).forEach(sources::addVariable);
+        flags.forEach(sources::add);
+        return sources.values;
+    }
+
+    private void addLine(List<byte[]> words) {
+        String name = new String(words.get(0), UTF_8);
+        if (name.contains("=")) {
+            throw new SettingException("write a name and its value with a space between them, not '='");
+        }
+        add(name, words.size() == 2 ? new String(words.get(1), UTF_8) : "");
+        if (words.size() != 2) {
+            throw new SettingException(name + " takes one value; put quotes around one that has spaces");
+        }
+    }
+
+    private void addVariable(String variable, String value) {
+        if (!variable.startsWith(PREFIX) || variable.equals(FILE_VARIABLE)) {
+            return;
+        }
+        String name =
+                variable.substring(PREFIX.length()).toLowerCase(Locale.ROOT).replace('_', '-');
+        known.stream()
+                .filter(candidate -> candidate.replace('.', '-').equals(name))
+                .findFirst()
+                // Container platforms add variables of this form on their own, so an unknown one is no error.
+                .ifPresentOrElse(
+                        match -> values.put(match, value),
+                        () -> LOG.warn(
+                                "{} names no setting and is ignored; the nearest is {}",
+                                variable,
+                                nearest(name, known)));
+    }
+
+    private void add(String given, String value) {
+        String name = given.toLowerCase(Locale.ROOT);
+        if (!known.contains(name)) {
+            throw new SettingException("unknown setting '" + given + "'; the nearest is " + nearest(name, known));
+        }
+        values.put(name, value);
+    }
+
+    /** The candidate that the fewest single-letter edits turn {@code name} into. */
+    public static String nearest(String name, Collection<String> candidates) {
+        return Collections.min(candidates, Comparator.comparingInt(candidate -> distance(name, candidate)));
+    }
+
+    private static int distance(String from, String to) {
+        int[] row = IntStream.rangeClosed(0, to.length()).toArray();
+        for (int i = 0; i < from.length(); i++) {
+            int diagonal = row[0]++;
+            for (int j = 1; j < row.length; j++) {
+                int replaced = diagonal + (from.charAt(i) == to.charAt(j - 1) ? 0 : 1);
+                diagonal = row[j];
+                row[j] = Math.min(replaced, 1 + Math.min(row[j], row[j - 1]));
+            }
+        }
+        return row[to.length()];
+    }
+}

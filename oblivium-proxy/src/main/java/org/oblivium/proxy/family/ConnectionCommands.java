@@ -1,0 +1,110 @@
+package org.oblivium.proxy.family;
+
+import org.oblivium.proxy.command.CommandTable;
+import org.oblivium.proxy.command.Errors;
+import org.oblivium.proxy.command.Instance;
+import org.oblivium.proxy.command.Invocation;
+import org.oblivium.proxy.command.Reply;
+import org.oblivium.proxy.command.Session;
+import org.oblivium.proxy.keyspace.Refusal;
+import org.oblivium.proxy.text.Text;
+
+final class ConnectionCommands {
+    private static final String GREETING_FLAGS = "noscript loading stale fast no_auth allow_busy";
+
+    private ConnectionCommands() {}
+
+    static void addTo(CommandTable table) {
+        CommandTable.Family rows = table.family("connection", "@connection");
+        rows.local("ping", -1, "fast", ConnectionCommands::ping);
+        rows.local("echo", 2, "loading stale fast", call -> Reply.bulk(call.bytes(1)));
+        rows.session("select", 2, "loading stale fast", ConnectionCommands::select);
+        rows.session("auth", -2, GREETING_FLAGS, ConnectionCommands::auth);
+        rows.session("hello", -1, GREETING_FLAGS, ConnectionCommands::hello);
+        rows.session("reset", 1, GREETING_FLAGS, ConnectionCommands::reset);
+        rows.session("quit", -1, GREETING_FLAGS, ConnectionCommands::quit);
+    }
+
+    private static Reply ping(Invocation call) {
+        if (call.count() > 2) {
+            throw Errors.arity("ping");
+        }
+        return call.count() == 1 ? new Reply.Status("PONG") : Reply.bulk(call.bytes(1));
+    }
+
+    private static Reply select(Invocation call) {
+        call.session().select(call.database(1));
+        return Reply.OK;
+    }
+
+    private static Reply auth(Invocation call) {
+        if (call.count() > 3) {
+            throw Errors.syntax();
+        }
+        if (call.count() == 2 && !call.instance().clients().hasPassword()) {
+            throw Errors.err("AUTH <password> called without any password configured for the default user. "
+                    + "Are you sure your configuration is correct?");
+        }
+        logIn(call, call.count() == 2 ? "default" : call.text(1), call.bytes(call.count() - 1));
+        return Reply.OK;
+    }
+
+    private static void logIn(Invocation call, String user, byte[] password) {
+        if (!call.instance().clients().accepts(password) || !user.equals("default")) {
+            throw new Refusal("WRONGPASS invalid username-password pair or user is disabled.");
+        }
+        call.session().authenticate();
+    }
+
+    private static Reply hello(Invocation call) {
+        Session session = call.session();
+        long version = call.count() == 1
+                ? session.protocol()
+                : call.integer(1, Long.MIN_VALUE, Long.MAX_VALUE, "Protocol version is not an integer or out of range");
+        if (version != 2 && version != 3) {
+            throw new Refusal("NOPROTO unsupported protocol version");
+        }
+        int login = 0;
+        String name = session.name();
+        for (int i = 2; i < call.count(); i++) {
+            if (call.option(i).equals("auth") && i + 2 < call.count()) {
+                login = i + 1;
+                i += 2;
+            } else if (call.option(i).equals("setname") && i + 1 < call.count()) {
+                name = ClientCommands.validName(call.text(++i));
+            } else {
+                throw Errors.err(
+                        "Syntax error in HELLO option '" + Text.quoted(call.bytes(i), Integer.MAX_VALUE) + "'");
+            }
+        }
+        if (login > 0) {
+            logIn(call, call.text(login), call.bytes(login + 1));
+        }
+        if (call.instance().clients().mustAuthenticate(session)) {
+            throw new Refusal("NOAUTH HELLO must be called with the client already authenticated, otherwise the HELLO "
+                    + "AUTH <user> <pass> option can be used to authenticate the client and select the RESP protocol "
+                    + "version at the same time");
+        }
+        session.rename(name);
+        session.speak((int) version);
+        return Reply.fields()
+                .put("server", "redis")
+                .put("version", Instance.REDIS_VERSION)
+                .put("proto", version)
+                .put("id", session.id())
+                .put("mode", "standalone")
+                .put("role", "master")
+                .put("modules", Reply.EMPTY_ARRAY)
+                .toMap();
+    }
+
+    private static Reply reset(Invocation call) {
+        call.session().reset(!call.instance().clients().hasPassword());
+        return new Reply.Status("RESET");
+    }
+
+    private static Reply quit(Invocation call) {
+        call.session().quit();
+        return Reply.OK;
+    }
+}

@@ -1,0 +1,202 @@
+package org.oblivium.proxy.keyspace;
+
+import static java.util.Objects.requireNonNull;
+
+import it.unimi.dsi.fastutil.ints.Int2ObjectOpenHashMap;
+import it.unimi.dsi.fastutil.ints.IntArrayList;
+import it.unimi.dsi.fastutil.ints.IntList;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Deque;
+import java.util.List;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.oblivium.round.Contents;
+import org.oblivium.round.Lease;
+
+/**
+ * The blocks as one attempt at a command sees them, and the bill for them.
+ *
+ * <p>Writes stay here until the attempt succeeds. Each use of a key is billed one access for each distinct block that
+ * it touches, or one if it touches none, whatever happened to be in memory.
+ */
+final class BlockOverlay {
+    private enum Use {
+        READ,
+        PROMISE,
+        WRITE
+    }
+
+    /** One access on the bill. {@code promise} and {@code index} say where a promised block goes. */
+    private record Touch(int block, Use use, Contents @Nullable [] promise, int index) {}
+
+    private final Keyspace keyspace;
+    private final Footprint footprint;
+    private final Deque<Runnable> undo;
+    private final List<Touch> touches = new ArrayList<>(2);
+    private final List<Key> keys = new ArrayList<>(2);
+    private final Int2ObjectOpenHashMap<byte[]> written = new Int2ObjectOpenHashMap<>(2);
+    private final IntArrayList allocated = new IntArrayList(0);
+    private final IntArrayList alsoRead = new IntArrayList(0);
+
+    BlockOverlay(Keyspace keyspace, Footprint footprint, Deque<Runnable> undo) {
+        this.keyspace = keyspace;
+        this.footprint = footprint;
+        this.undo = undo;
+    }
+
+    void opened(Key key) {
+        keys.add(key);
+    }
+
+    /** Bills a read, and returns whether the block is in memory. */
+    boolean need(Key key, int block) {
+        if (!touch(key, new Touch(block, Use.READ, null, 0)) && !written.containsKey(block)) {
+            alsoRead.add(block);
+        }
+        return written.containsKey(block) || keyspace.blocks.peek(block) != null;
+    }
+
+    /** The blocks' bytes, or a fault that asks for all of them at once. */
+    byte[][] read(Key key, int[] blocks) {
+        boolean present = true;
+        for (int block : blocks) {
+            present &= need(key, block);
+        }
+        if (!present) {
+            throw new Fault();
+        }
+        byte[][] contents = new byte[blocks.length][];
+        for (int i = 0; i < blocks.length; i++) {
+            byte[] own = written.get(blocks[i]);
+            contents[i] = own != null ? own : intact(requireNonNull(keyspace.blocks.peek(blocks[i])));
+        }
+        return contents;
+    }
+
+    /** The blocks as they were before this attempt, to be looked at once the lease is released. */
+    Supplier<byte[][]> promise(Key key, int[] blocks) {
+        Contents[] promise = new Contents[blocks.length];
+        for (int i = 0; i < blocks.length; i++) {
+            key.firstTouch(blocks[i]);
+            add(new Touch(blocks[i], Use.PROMISE, promise, i));
+        }
+        return () -> {
+            byte[][] contents = new byte[promise.length][];
+            Arrays.setAll(contents, i -> intact(promise[i]));
+            return contents;
+        };
+    }
+
+    void write(Key key, int block, byte[] contents) {
+        touch(key, new Touch(block, Use.WRITE, null, 0));
+        byte[] before = written.put(block, contents);
+        undo.push(before == null ? () -> written.remove(block) : () -> written.put(block, before));
+    }
+
+    /** Takes free blocks, starting with {@code preferred} if that is a free one. */
+    int[] allocate(long count, int preferred) {
+        Allocator allocator = keyspace.allocator;
+        if (count > allocator.freeCount()) {
+            throw Refusal.outOfMemory();
+        }
+        int[] blocks = new int[(int) count];
+        IntList picked = footprint.picked();
+        for (int i = 0; i < count; i++) {
+            int wish = allocated.size() < picked.size() ? picked.getInt(allocated.size()) : preferred;
+            blocks[i] = wish >= 0 && allocator.isFree(wish) ? wish : allocator.nextFree();
+            allocator.take(blocks[i]);
+            allocated.add(blocks[i]);
+        }
+        undo.push(() -> Arrays.stream(blocks).forEach(allocator::free));
+        return blocks;
+    }
+
+    void free(int[] blocks) {
+        for (int block : blocks) {
+            keyspace.allocator.free(block);
+        }
+        undo.push(() -> Arrays.stream(blocks).forEach(keyspace.allocator::take));
+    }
+
+    /** The accesses that the attempt must pay for. */
+    int bill() {
+        int bill = touches.size();
+        for (Key key : keys) {
+            bill += key.touchedNothing() ? 1 : 0;
+        }
+        return bill;
+    }
+
+    /** Forgets the bill, for a command that is refused because of its size. */
+    void waive() {
+        touches.clear();
+        keys.clear();
+    }
+
+    /** Pays the bill in advance, so that the blocks are there for the next attempt. */
+    void prepay() {
+        footprint.pick(allocated);
+        IntArrayList unpinned = new IntArrayList();
+        for (Touch touch : touches) {
+            if (touch.use == Use.WRITE || !footprint.pin(touch.block)) {
+                unpinned.add(touch.block);
+            }
+        }
+        alsoRead.forEach(footprint::pin);
+        keys.stream().filter(Key::touchedNothing).forEach(key -> unpinned.add(key.coverBlock()));
+        // An earlier attempt has paid for the touches that came first.
+        int owed = bill() - footprint.lease.accesses();
+        for (int i = Math.max(0, unpinned.size() - owed); i < unpinned.size(); i++) {
+            footprint.lease.prepay(unpinned.getInt(i));
+        }
+    }
+
+    /** Makes the writes and promises real, and pays what is still owed. */
+    void settle() {
+        Lease lease = footprint.lease;
+        for (Touch touch : touches) {
+            if (touch.promise != null) {
+                touch.promise[touch.index] = lease.read(touch.block);
+            }
+        }
+        for (Touch touch : touches) {
+            byte[] contents = touch.promise == null ? written.remove(touch.block) : null;
+            if (contents != null) {
+                lease.write(touch.block, contents);
+            } else if (touch.promise == null) {
+                lease.pay(touch.block);
+            }
+        }
+        written.forEach(lease::write);
+        for (Key key : keys) {
+            if (key.touchedNothing()) {
+                lease.pay(key.coverBlock());
+            }
+        }
+    }
+
+    private boolean touch(Key key, Touch touch) {
+        boolean first = key.firstTouch(touch.block);
+        if (first) {
+            add(touch);
+        }
+        return first;
+    }
+
+    private void add(Touch touch) {
+        touches.add(touch);
+        if ((long) touches.size() * keyspace.zeros.length > keyspace.limits.commandBytes()) {
+            throw new Overrun("ERR the command needs more than " + keyspace.limits.commandBytes()
+                    + " bytes of blocks at once (max-command-size)");
+        }
+    }
+
+    private static byte[] intact(Contents contents) {
+        byte[] bytes = contents.bytes();
+        if (bytes == null) {
+            throw Refusal.lostBlock();
+        }
+        return bytes;
+    }
+}

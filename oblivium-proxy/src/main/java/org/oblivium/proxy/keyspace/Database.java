@@ -1,0 +1,161 @@
+package org.oblivium.proxy.keyspace;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.Comparator;
+import java.util.NavigableSet;
+import java.util.TreeSet;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.oblivium.spi.BytesTable;
+
+/**
+ * One database's part of the directory. The journaled table holds an entry in each used slot; the hash index and the
+ * deadlines are rebuilt from it at each start. A key keeps its slot for life, which is what makes a slot number a
+ * sound cursor for {@code SCAN}.
+ */
+final class Database {
+    static final int NO_SLOT = -1;
+
+    /** Heap that a key takes besides its record, and that a deadline takes. */
+    private static final int KEY_OVERHEAD_BYTES = 40;
+
+    private static final int DEADLINE_BYTES = 64;
+
+    private record Deadline(long at, int slot) {}
+
+    private final BytesTable entries;
+    private final NameHash nameHash;
+    private final BitSet used = new BitSet();
+    private final NavigableSet<Deadline> deadlines =
+            new TreeSet<>(Comparator.comparingLong(Deadline::at).thenComparingInt(Deadline::slot));
+
+    // A chained hash table over slots. Links are stored plus one, so that zero ends a chain.
+    private int[] buckets = new int[16];
+    private int[] links = new int[16];
+    private int[] hashes = new int[16];
+
+    private int lowestFree;
+    private long bytes;
+
+    /** Rebuilds the index, and shows each entry to {@code visitor}. */
+    Database(BytesTable entries, NameHash nameHash, Consumer<Entry> visitor) {
+        this.entries = entries;
+        this.nameHash = nameHash;
+        for (int slot = entries.nextKey(0); slot >= 0; slot = entries.nextKey(slot + 1)) {
+            Entry entry = get(slot);
+            link(slot, (int) nameHash.of(entry.name()));
+            account(slot, entry, 1);
+            visitor.accept(entry);
+        }
+    }
+
+    int find(byte[] name, long hash) {
+        int slot = buckets[(int) hash & (buckets.length - 1)] - 1;
+        while (slot != NO_SLOT
+                && !(hashes[slot] == (int) hash && Entry.isNamed(requireNonNull(entries.get(slot)), name))) {
+            slot = links[slot] - 1;
+        }
+        return slot;
+    }
+
+    Entry get(int slot) {
+        return Entry.decode(requireNonNull(entries.get(slot)));
+    }
+
+    int freeSlot() {
+        lowestFree = used.nextClearBit(lowestFree);
+        return lowestFree;
+    }
+
+    /** Replaces what is in a slot. Null stands for nothing; if neither is null, both have one name. */
+    void replace(int slot, @Nullable Entry before, @Nullable Entry after) {
+        if (before != null) {
+            account(slot, before, -1);
+        }
+        if (after == null) {
+            unlink(slot);
+            entries.remove(slot);
+            return;
+        }
+        if (before == null) {
+            link(slot, (int) nameHash.of(after.name()));
+        }
+        account(slot, after, 1);
+        byte[] record = after.encode();
+        if (!Arrays.equals(record, entries.get(slot))) {
+            entries.put(slot, record);
+        }
+    }
+
+    /** The first used slot that is {@code from} or later, or {@link #NO_SLOT}. */
+    int nextSlot(int from) {
+        return used.nextSetBit(from);
+    }
+
+    int slotLimit() {
+        return used.length();
+    }
+
+    /** The slot of the key that expires first, or {@link #NO_SLOT}. */
+    int soonestToExpire() {
+        return deadlines.isEmpty() ? NO_SLOT : deadlines.first().slot;
+    }
+
+    int size() {
+        return entries.size();
+    }
+
+    int expiring() {
+        return deadlines.size();
+    }
+
+    long bytes() {
+        return bytes;
+    }
+
+    private void account(int slot, Entry entry, int sign) {
+        bytes += (long) sign * (entry.encodedBytes() + KEY_OVERHEAD_BYTES + (entry.expires() ? DEADLINE_BYTES : 0));
+        if (entry.expires() && sign > 0) {
+            deadlines.add(new Deadline(entry.expiresAt(), slot));
+        } else if (entry.expires()) {
+            deadlines.remove(new Deadline(entry.expiresAt(), slot));
+        }
+    }
+
+    private void link(int slot, int hash) {
+        if (slot >= buckets.length) {
+            int size = Integer.highestOneBit(slot) * 2;
+            buckets = new int[size];
+            links = new int[size];
+            hashes = Arrays.copyOf(hashes, size);
+            used.stream().forEach(this::chain);
+        }
+        hashes[slot] = hash;
+        used.set(slot);
+        chain(slot);
+    }
+
+    private void chain(int slot) {
+        int bucket = hashes[slot] & (buckets.length - 1);
+        links[slot] = buckets[bucket];
+        buckets[bucket] = slot + 1;
+    }
+
+    private void unlink(int slot) {
+        int bucket = hashes[slot] & (buckets.length - 1);
+        if (buckets[bucket] == slot + 1) {
+            buckets[bucket] = links[slot];
+        } else {
+            int before = buckets[bucket] - 1;
+            while (links[before] != slot + 1) {
+                before = links[before] - 1;
+            }
+            links[before] = links[slot];
+        }
+        used.clear(slot);
+        lowestFree = Math.min(lowestFree, slot);
+    }
+}

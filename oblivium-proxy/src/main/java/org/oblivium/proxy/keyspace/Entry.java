@@ -1,0 +1,54 @@
+package org.oblivium.proxy.keyspace;
+
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+
+/**
+ * What the directory knows of a key. Stored, it is the name's length, the name, and then the other fields in order.
+ *
+ * @param expiresAt in Unix milliseconds, or {@link Key#NEVER}
+ * @param length the bytes in a string
+ * @param blocks where a string is; even an empty one has a block
+ */
+record Entry(byte[] name, ValueType type, long expiresAt, long length, Extents blocks) {
+    private static final int NAME_OFFSET = Integer.BYTES;
+
+    static Entry decode(byte[] record) {
+        ByteBuffer in = ByteBuffer.wrap(record);
+        byte[] name = new byte[in.getInt()];
+        in.get(name);
+        return new Entry(name, ValueType.of(in.get()), in.getLong(), in.getLong(), Extents.read(in));
+    }
+
+    static boolean isNamed(byte[] record, byte[] name) {
+        return ByteBuffer.wrap(record).getInt() == name.length
+                && Arrays.equals(record, NAME_OFFSET, NAME_OFFSET + name.length, name, 0, name.length);
+    }
+
+    byte[] encode() {
+        ByteBuffer out = ByteBuffer.allocate(encodedBytes());
+        out.putInt(name.length).put(name).put(type.code).putLong(expiresAt).putLong(length);
+        blocks.write(out);
+        return out.array();
+    }
+
+    int encodedBytes() {
+        return NAME_OFFSET + name.length + 1 + 2 * Long.BYTES + blocks.encodedBytes();
+    }
+
+    boolean expires() {
+        return expiresAt != Key.NEVER;
+    }
+
+    boolean expired(long now) {
+        return expires() && now > expiresAt;
+    }
+
+    Entry expiringAt(long moment) {
+        return new Entry(name, type, moment, length, blocks);
+    }
+
+    Entry named(byte[] newName) {
+        return new Entry(newName, type, expiresAt, length, blocks);
+    }
+}

@@ -1,0 +1,177 @@
+package org.oblivium.proxy.keyspace;
+
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One attempt at a command. It ends in {@link #commit}, or in a rollback that leaves no trace.
+ *
+ * <p>The directory is changed in place, with a log to undo it, so that a command sees its own changes without a second
+ * code path. Nothing else runs, and no commit is cut, while an attempt is open. Blocks go through a {@link
+ * BlockOverlay}.
+ */
+public final class Transaction {
+    final Keyspace keyspace;
+    final BlockOverlay blocks;
+
+    /** Counts changes to the directory, so that a {@link Key} knows when to look itself up again. */
+    int version;
+
+    private final Deque<Runnable> undo = new ArrayDeque<>(4);
+    private final Footprint footprint;
+    private final long now;
+    private int expiredKeys;
+
+    /** Is shown the keys that a scan finds. */
+    public interface Visitor {
+        void visit(byte[] name, ValueType type);
+    }
+
+    Transaction(Keyspace keyspace, Footprint footprint, long now) {
+        this.keyspace = keyspace;
+        this.footprint = footprint;
+        this.now = now;
+        blocks = new BlockOverlay(keyspace, footprint, undo);
+    }
+
+    /** The time in Unix milliseconds, which stands still during an attempt. */
+    public long now() {
+        return now;
+    }
+
+    /** Opens a key, which need not exist. Each opening costs at least one access. */
+    public Key open(int database, byte[] name) {
+        if (name.length > keyspace.limits.keyBytes()) {
+            throw new Refusal("ERR key exceeds maximum allowed size (max-key-size)");
+        }
+        Key key = new Key(this, keyspace.database(database), name);
+        blocks.opened(key);
+        return key;
+    }
+
+    public int size(int database) {
+        return keyspace.database(database).size();
+    }
+
+    /** Looks at up to {@code count} keys from {@code cursor} on, and returns the next cursor, or 0 at the end. */
+    public int scan(int database, int cursor, long count, Visitor visitor) {
+        Database table = keyspace.database(database);
+        int slot = table.nextSlot(cursor);
+        for (long seen = 0; slot != Database.NO_SLOT && seen < count; seen++, slot = table.nextSlot(slot + 1)) {
+            Entry entry = live(table, slot);
+            if (entry != null) {
+                visitor.visit(entry.name(), entry.type());
+            }
+        }
+        return Math.max(slot, 0);
+    }
+
+    public byte @Nullable [] randomKey(int database, RandomGenerator random) {
+        Database table = keyspace.database(database);
+        while (table.size() > 0) {
+            Entry entry = live(table, table.nextSlot(random.nextInt(table.slotLimit())));
+            if (entry != null) {
+                return entry.name();
+            }
+        }
+        return null;
+    }
+
+    public void flush(int database) {
+        Database table = keyspace.database(database);
+        for (int slot = table.nextSlot(0); slot != Database.NO_SLOT; slot = table.nextSlot(slot + 1)) {
+            remove(table, slot, table.get(slot));
+        }
+    }
+
+    public void swap(int first, int second) {
+        keyspace.swap(first, second);
+        undo.push(() -> keyspace.swap(first, second));
+    }
+
+    /** Removes up to {@code most} keys that are past their time. */
+    public void expire(int most) {
+        for (int database = 0; database < Keyspace.DATABASES; database++) {
+            Database table = keyspace.database(database);
+            boolean more = true;
+            while (more && expiredKeys < most && table.expiring() > 0) {
+                more = live(table, table.soonestToExpire()) == null;
+            }
+        }
+    }
+
+    /** How many keys this attempt found past their time, and removed. */
+    public int expiredKeys() {
+        return expiredKeys;
+    }
+
+    /** Marks a place that {@link #rollBackTo} can return to. */
+    public int savepoint() {
+        return undo.size();
+    }
+
+    /** Undoes the changes since the savepoint. The blocks that were touched must still be paid for. */
+    public void rollBackTo(int savepoint) {
+        while (undo.size() > savepoint) {
+            undo.pop().run();
+        }
+        version++;
+    }
+
+    /** Undoes everything, the bill included. */
+    public void abandon() {
+        rollBackTo(0);
+        blocks.waive();
+    }
+
+    /** Whether the attempt needs more accesses than the command has had. */
+    public boolean owes() {
+        return blocks.bill() > footprint.lease.accesses();
+    }
+
+    /** Undoes everything, and asks for the blocks that the attempt touched. */
+    public void plan() {
+        rollBackTo(0);
+        blocks.prepay();
+    }
+
+    /** Keeps the changes, which enter the next commit together, and pays for the blocks. */
+    public void commit() {
+        blocks.settle();
+    }
+
+    /** The entry in a used slot. One that is past its time is removed, so that no change of clock brings it back. */
+    @Nullable
+    Entry live(Database table, int slot) {
+        Entry entry = table.get(slot);
+        if (!entry.expired(now)) {
+            return entry;
+        }
+        remove(table, slot, entry);
+        expiredKeys++;
+        return null;
+    }
+
+    /** Removes a key and frees its value. */
+    void remove(Database table, int slot, Entry entry) {
+        replace(table, slot, entry, null);
+        release(entry);
+    }
+
+    /** Frees a value's blocks. */
+    void release(Entry entry) {
+        blocks.free(entry.blocks().all());
+    }
+
+    void replace(Database table, int slot, @Nullable Entry before, @Nullable Entry after) {
+        long bytesBefore = table.bytes();
+        table.replace(slot, before, after);
+        version++;
+        undo.push(() -> table.replace(slot, after, before));
+        if (table.bytes() > bytesBefore && keyspace.directoryBytes() > keyspace.limits.directoryBytes()) {
+            throw new Refusal("OOM the key directory is full (max-directory-size)");
+        }
+    }
+}

@@ -1,0 +1,198 @@
+package org.oblivium.proxy.resp;
+
+import static java.util.Objects.requireNonNull;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import io.netty.channel.ChannelFutureListener;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.socket.ChannelInputShutdownEvent;
+import io.netty.channel.socket.SocketChannel;
+import io.netty.handler.codec.ByteToMessageDecoder;
+import io.netty.util.NetUtil;
+import java.io.IOException;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+import org.oblivium.proxy.command.Clients;
+import org.oblivium.proxy.command.Connection;
+import org.oblivium.proxy.command.Reply;
+import org.oblivium.proxy.command.Scheduler;
+import org.oblivium.proxy.command.Session;
+import org.oblivium.proxy.text.Text;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Joins one socket to its session. */
+@SuppressWarnings("FutureReturnValueIgnored") // Netty reports a failed write or close to exceptionCaught.
+final class ClientChannel extends ByteToMessageDecoder implements Connection, RespDecoder.Sink {
+    private static final Logger LOG = LoggerFactory.getLogger(ClientChannel.class);
+
+    private final SocketChannel channel;
+    private final Clients clients;
+    private final Scheduler scheduler;
+    private final RespDecoder decoder;
+    private final RespEncoder encoder;
+    private final String remoteAddress;
+    private final String localAddress;
+    private final int outputLimit;
+    private @Nullable Session session;
+    private boolean paused;
+    private boolean closing;
+
+    ClientChannel(
+            SocketChannel channel, Clients clients, Scheduler scheduler, RespLimits limits, AtomicLong sharedInput) {
+        this.channel = channel;
+        this.clients = clients;
+        this.scheduler = scheduler;
+        outputLimit = limits.outputBytes();
+        decoder = new RespDecoder(limits, sharedInput, this);
+        encoder = new RespEncoder(channel.alloc(), full -> channel.write(full, channel.voidPromise()));
+        remoteAddress = NetUtil.toSocketAddressString(channel.remoteAddress());
+        localAddress = NetUtil.toSocketAddressString(channel.localAddress());
+    }
+
+    @Override
+    public void channelActive(ChannelHandlerContext context) {
+        session = clients.admit(this);
+        if (session == null) {
+            decoder.close();
+            send(Reply.error("ERR max number of clients reached"), 2);
+            finish();
+        }
+    }
+
+    @Override
+    protected void decode(ChannelHandlerContext context, ByteBuf in, List<Object> unused) {
+        decoder.decode(in);
+    }
+
+    /** The superclass would ask for more bytes here even while reading is paused. */
+    @Override
+    public void channelReadComplete(ChannelHandlerContext context) {
+        discardSomeReadBytes();
+        scheduler.flush();
+    }
+
+    @Override
+    public void userEventTriggered(ChannelHandlerContext context, Object event) {
+        if (event instanceof ChannelInputShutdownEvent) {
+            endInput();
+        }
+    }
+
+    @Override
+    public void channelInactive(ChannelHandlerContext context) throws Exception {
+        super.channelInactive(context);
+        closing = true;
+        encoder.drain();
+        endInput();
+    }
+
+    @Override
+    public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
+        if (!(cause instanceof IOException)) {
+            LOG.error("closing the client at {}", remoteAddress, cause);
+        }
+        abort();
+    }
+
+    @Override
+    public void command(byte[][] words) {
+        // A web page can make a browser post to this port, and the body would then be read as inline commands.
+        if (words[0].length <= "host:".length() && List.of("post", "host:").contains(Text.lower(words[0]))) {
+            decoder.close();
+            abort();
+        } else {
+            scheduler.submit(requireNonNull(session), words);
+        }
+    }
+
+    @Override
+    public void refused(String error) {
+        scheduler.reject(requireNonNull(session), Reply.error(error));
+    }
+
+    @Override
+    public void broken(String error) {
+        refused(error);
+        endInput();
+    }
+
+    @Override
+    public boolean unauthenticated() {
+        return clients.mustAuthenticate(requireNonNull(session));
+    }
+
+    private void endInput() {
+        decoder.close();
+        if (session != null) {
+            scheduler.end(session);
+        }
+    }
+
+    @Override
+    public void send(Reply reply, int protocol) {
+        if (!closing && channel.isActive() && !channel.isWritable()) {
+            LOG.warn(
+                    "closing the client at {}: it left {} bytes unread (max-client-output-size)",
+                    remoteAddress,
+                    outputLimit);
+            abort();
+        }
+        try {
+            if (!closing) {
+                encoder.encode(reply, protocol);
+            }
+        } catch (OutOfMemoryError e) {
+            LOG.warn(
+                    "closing the client at {}: all clients' unread output has used up the memory for sockets",
+                    remoteAddress);
+            abort();
+        }
+    }
+
+    @Override
+    public void flush() {
+        encoder.drain();
+        channel.flush();
+    }
+
+    @Override
+    public void pause(boolean pause) {
+        if (pause != paused) {
+            paused = pause;
+            channel.config().setAutoRead(!pause);
+        }
+    }
+
+    @Override
+    public void finish() {
+        if (!closing) {
+            closing = true;
+            encoder.drain();
+            channel.writeAndFlush(Unpooled.EMPTY_BUFFER).addListener(ChannelFutureListener.CLOSE);
+        }
+    }
+
+    @Override
+    public void abort() {
+        closing = true;
+        channel.close(channel.voidPromise());
+    }
+
+    @Override
+    public String remoteAddress() {
+        return remoteAddress;
+    }
+
+    @Override
+    public String localAddress() {
+        return localAddress;
+    }
+
+    @Override
+    public long unsentBytes() {
+        return channel.isActive() ? Math.max(0, outputLimit + 1 - channel.bytesBeforeUnwritable()) : 0;
+    }
+}

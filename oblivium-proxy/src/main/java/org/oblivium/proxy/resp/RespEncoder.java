@@ -1,0 +1,100 @@
+package org.oblivium.proxy.resp;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufAllocator;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.oblivium.proxy.command.Reply;
+import org.oblivium.proxy.text.Text;
+
+/** Writes replies in RESP2 or RESP3, in buffers of modest size however large a reply is. */
+final class RespEncoder {
+    private static final int BUFFER_BYTES = 64 << 10;
+    private static final int CRLF = '\r' << 8 | '\n';
+
+    private final ByteBufAllocator allocator;
+    private final Consumer<ByteBuf> output;
+    private @Nullable ByteBuf buffer;
+
+    /** {@code output} takes each full buffer, and must release it. */
+    RespEncoder(ByteBufAllocator allocator, Consumer<ByteBuf> output) {
+        this.allocator = allocator;
+        this.output = output;
+    }
+
+    void encode(Reply reply, int protocol) {
+        boolean resp3 = protocol == 3;
+        if (reply instanceof Reply.Bulk bulk) {
+            blob('$', bulk.bytes());
+        } else if (reply instanceof Reply.Status status) {
+            line('+', status.text());
+        } else if (reply instanceof Reply.Int number) {
+            number(':', number.value());
+        } else if (reply instanceof Reply.Null nothing) {
+            line(resp3 ? '_' : nothing.ofArray() ? '*' : '$', resp3 ? "" : "-1");
+        } else if (reply instanceof Reply.Failed error) {
+            line('-', error.text());
+        } else if (reply instanceof Reply.Verbatim verbatim) {
+            blob(resp3 ? '=' : '$', Text.bytes((resp3 ? "txt:" : "") + verbatim.text()));
+        } else if (reply instanceof Reply.Aggregate aggregate) {
+            aggregate(aggregate, protocol);
+        } else {
+            throw new IllegalArgumentException("a deferred reply must be resolved first");
+        }
+    }
+
+    /** Hands over the buffer that is being filled. */
+    void drain() {
+        ByteBuf full = buffer;
+        buffer = null;
+        if (full != null) {
+            output.accept(full);
+        }
+    }
+
+    private void aggregate(Reply.Aggregate aggregate, int protocol) {
+        int size = aggregate.items().size();
+        switch (protocol == 3 ? aggregate.shape() : Reply.Shape.ARRAY) {
+            case ARRAY -> number('*', size);
+            case SET -> number('~', size);
+            case MAP -> number('%', size / 2);
+        }
+        for (Reply item : aggregate.items()) {
+            encode(item, protocol);
+        }
+    }
+
+    /** A line end inside the text, which may quote a client's own words, would start a reply of its own. */
+    private void line(char marker, String text) {
+        ByteBuf out = buffer().writeByte(marker);
+        out.writeCharSequence(text.replace('\r', ' ').replace('\n', ' '), ISO_8859_1);
+        out.writeShort(CRLF);
+    }
+
+    private void number(char marker, long value) {
+        ByteBuf out = buffer().writeByte(marker);
+        out.writeCharSequence(Long.toString(value), US_ASCII);
+        out.writeShort(CRLF);
+    }
+
+    private void blob(char marker, byte[] bytes) {
+        number(marker, bytes.length);
+        for (int done = 0; done < bytes.length; done += BUFFER_BYTES) {
+            buffer().writeBytes(bytes, done, Math.min(BUFFER_BYTES, bytes.length - done));
+        }
+        buffer().writeShort(CRLF);
+    }
+
+    private ByteBuf buffer() {
+        if (buffer != null && buffer.readableBytes() >= BUFFER_BYTES) {
+            drain();
+        }
+        if (buffer == null) {
+            buffer = allocator.ioBuffer(4096);
+        }
+        return buffer;
+    }
+}
