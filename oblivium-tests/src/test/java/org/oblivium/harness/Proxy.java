@@ -1,0 +1,63 @@
+package org.oblivium.harness;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** A real {@code oblivium serve}, started through the launcher. */
+public final class Proxy extends ServerProcess {
+    public static final Path ROOT = Path.of(System.getProperty("oblivium.root"));
+    public static final String LAUNCHER = ROOT.resolve("oblivium").toString();
+
+    private final Map<String, String> settings = new LinkedHashMap<>();
+    private List<String> wrapper = List.of();
+
+    /** A small store, unless the settings say otherwise. Each is {@code name=value}. */
+    public Proxy(String... assignments) {
+        with("port=" + port, "dir=" + state(), "capacity=4096", "block-size=64").with(assignments);
+    }
+
+    /** Changes settings for the next start. A name alone takes that setting away. */
+    public Proxy with(String... assignments) {
+        for (String assignment : assignments) {
+            String[] pair = assignment.split("=", 2);
+            settings.compute(pair[0], (name, old) -> pair.length == 2 ? pair[1] : null);
+        }
+        return this;
+    }
+
+    /** Runs the launcher as the last arguments of another command. */
+    public Proxy under(String... command) {
+        wrapper = List.of(command);
+        return this;
+    }
+
+    public Proxy start() {
+        spawnAndWait();
+        return this;
+    }
+
+    /** Checks that a start ends with this exit code and one line, and returns the line. */
+    public String refusal(int exitCode) {
+        spawn();
+        assertThat(awaitExit()).as(this::output).isEqualTo(exitCode);
+        assertThat(output()).hasLineCount(1).startsWith("oblivium: ");
+        return output();
+    }
+
+    public Path state() {
+        return folder.resolve("state");
+    }
+
+    @Override
+    protected List<String> command() {
+        List<String> command = new ArrayList<>(wrapper);
+        command.addAll(List.of(LAUNCHER, "serve"));
+        settings.forEach((name, value) -> command.addAll(List.of("--" + name, value)));
+        return command;
+    }
+}

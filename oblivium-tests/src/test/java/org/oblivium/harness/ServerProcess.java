@@ -1,0 +1,134 @@
+package org.oblivium.harness;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** A real child process that serves RESP on loopback. Its port and its folder survive restarts, until it is closed. */
+public abstract class ServerProcess implements AutoCloseable {
+    public final int port = freePort();
+    public final Path folder;
+    public final Map<String, String> environment = new HashMap<>();
+
+    private Process process;
+
+    protected ServerProcess() {
+        try {
+            folder = Files.createTempDirectory("oblivium-test-");
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    public static int freePort() {
+        try (ServerSocket probe = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            return probe.getLocalPort();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    protected abstract List<String> command();
+
+    /** Starts the process without waiting for it. Its output replaces that of the last run. */
+    public final void spawn() {
+        ProcessBuilder builder = new ProcessBuilder(command())
+                .directory(folder.toFile())
+                .redirectErrorStream(true)
+                .redirectOutput(folder.resolve("output.log").toFile());
+        builder.environment().putAll(environment);
+        try {
+            process = builder.start();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    protected final void spawnAndWait() {
+        spawn();
+        try {
+            Await.until("the server answers PING", () -> {
+                assertThat(process.isAlive())
+                        .as(() -> "still running; it printed: " + output())
+                        .isTrue();
+                try (Client client = client()) {
+                    return client.text("PING").matches("\\+PONG|-NOAUTH.*");
+                } catch (UncheckedIOException notYet) {
+                    return false;
+                }
+            });
+        } catch (AssertionError e) {
+            kill();
+            throw e;
+        }
+    }
+
+    public final Client client() {
+        return new Client(port);
+    }
+
+    /** One command on a connection of its own. */
+    public final Object call(Object... words) {
+        try (Client client = client()) {
+            return client.call(words);
+        }
+    }
+
+    public final long pid() {
+        return process.pid();
+    }
+
+    /** SIGKILL. */
+    public final void kill() {
+        if (process != null) {
+            process.destroyForcibly().onExit().join();
+        }
+    }
+
+    /** Sends a signal such as {@code TERM}, {@code STOP} or {@code CONT}. */
+    public final void signal(String name) {
+        run("sh", "-c", "kill -s " + name + " " + pid());
+    }
+
+    public final int awaitExit() {
+        Await.until("the process ends", () -> !process.isAlive());
+        return process.exitValue();
+    }
+
+    public final String output() {
+        try {
+            return Files.readString(folder.resolve("output.log"), ISO_8859_1).strip();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /** Runs a program that must succeed, and returns its output. */
+    public static String run(String... command) {
+        try {
+            Process program =
+                    new ProcessBuilder(command).redirectErrorStream(true).start();
+            String output = new String(program.getInputStream().readAllBytes(), UTF_8);
+            assertThat(program.onExit().join().exitValue()).as(output).isZero();
+            return output;
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    @Override
+    public final void close() {
+        kill();
+        run("rm", "-rf", folder.toString());
+    }
+}
