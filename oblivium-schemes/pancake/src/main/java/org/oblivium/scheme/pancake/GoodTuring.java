@@ -1,0 +1,31 @@
+package org.oblivium.scheme.pancake;
+
+/**
+ * Turns a sample's counts into weights. Taken at face value, small counts are mostly noise: of equally popular blocks,
+ * the lucky ones would get replicas that they never use and the unseen ones no allowance at all. If N(c) blocks were
+ * seen c times, (c + 1) N(c + 1) / N(c) is a better guess for each of them, provided that both groups are large.
+ */
+final class GoodTuring {
+    private static final int MOST_ADJUSTED = 1024;
+    private static final int LEAST_GROUP = 4;
+
+    private GoodTuring() {}
+
+    static double[] weights(int[] counts) {
+        int[] groups = new int[MOST_ADJUSTED + 1];
+        for (int count : counts) {
+            if (count <= MOST_ADJUSTED) {
+                groups[count]++;
+            }
+        }
+        double[] weights = new double[counts.length];
+        for (int block = 0; block < counts.length; block++) {
+            int count = counts[block];
+            // The relative variance of a raw count is about 1/c, and that of the ratio 1/N(c) + 1/N(c + 1).
+            boolean better =
+                    count < MOST_ADJUSTED && Math.min(groups[count], groups[count + 1]) >= 2 * count + LEAST_GROUP;
+            weights[block] = better ? (count + 1.0) * groups[count + 1] / groups[count] : count;
+        }
+        return weights;
+    }
+}

@@ -1,0 +1,35 @@
+package org.oblivium.scheme.pancake;
+
+import java.util.List;
+import org.oblivium.spi.Blueprint;
+import org.oblivium.spi.Geometry;
+import org.oblivium.spi.SchemeProvider;
+import org.oblivium.spi.Settings;
+import org.oblivium.spi.StoreNeed;
+
+/** Registers {@code pancake}. */
+public final class PancakeProvider implements SchemeProvider {
+    @Override
+    public String name() {
+        return "pancake";
+    }
+
+    @Override
+    public String leaks() {
+        return "correlations between requests, and any skew that the proxy has not yet estimated";
+    }
+
+    @Override
+    public List<String> settingNames() {
+        return PancakeParameters.NAMES;
+    }
+
+    @Override
+    public Blueprint configure(Geometry geometry, Settings settings) {
+        PancakeParameters parameters = PancakeParameters.read(geometry, settings);
+        return new Blueprint(
+                parameters.batchSizes().mostAccesses(),
+                new StoreNeed.Labelled(geometry.blockSize()),
+                context -> new Pancake(parameters, geometry.blockSize(), context));
+    }
+}
