@@ -1,0 +1,35 @@
+package org.oblivium.scheme.treebeard;
+
+import java.util.List;
+import org.oblivium.spi.Blueprint;
+import org.oblivium.spi.Geometry;
+import org.oblivium.spi.SchemeProvider;
+import org.oblivium.spi.Settings;
+import org.oblivium.spi.StoreNeed;
+
+/** Registers {@code treebeard}. */
+public final class TreebeardProvider implements SchemeProvider {
+    @Override
+    public String name() {
+        return "treebeard";
+    }
+
+    @Override
+    public String leaks() {
+        return "only how many accesses there are, and when";
+    }
+
+    @Override
+    public List<String> settingNames() {
+        return TreebeardParameters.NAMES;
+    }
+
+    @Override
+    public Blueprint configure(Geometry geometry, Settings settings) {
+        TreebeardParameters parameters = TreebeardParameters.read(geometry, settings);
+        return new Blueprint(
+                parameters.roundAccesses(),
+                new StoreNeed.Labelled(geometry.blockSize(), parameters.forest().trees()),
+                context -> new Treebeard(parameters, geometry.blockSize(), context));
+    }
+}
