@@ -1,0 +1,132 @@
+package org.oblivium.contract;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.IntSupplier;
+import java.util.stream.Collectors;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.oblivium.spi.Geometry;
+import org.oblivium.spi.ObjectId;
+
+/** Under Zipf 0.99 the store sees Pancake's 2n labels equally often, whenever the estimate fits the traffic. */
+class PancakeTranscriptTest {
+    private static final int BLOCKS = 1024;
+    private static final int WINDOW = 16 * BLOCKS;
+    private static final int STRETCH = 4 * BLOCKS;
+
+    private final IntSupplier zipf = Workload.ZIPF.over(BLOCKS, 1);
+    private final IntSupplier moved = Traffic.scattered(Workload.ZIPF.over(BLOCKS, 2), BLOCKS, 2);
+
+    /** With one check a window, a single swap moves the whole hot set, which is the hardest case for the swap itself. */
+    @ParameterizedTest(name = "writing: {0}")
+    @ValueSource(booleans = {false, true})
+    void labelsAreUniformBeforeDuringAndAfterASwap(boolean writing) {
+        Traffic traffic = start(true, "pancake", "pancake.check-interval=" + WINDOW);
+        double before = score(traffic, () -> traffic.send(zipf, WINDOW, writing));
+        double undetected = score(traffic, () -> traffic.send(moved, STRETCH, writing));
+        traffic.readUntil(moved, 2 * WINDOW, () -> traffic.meter("pancake_swaps") == 1);
+        assertThat(traffic.meter("pancake_swap_progress")).isZero();
+
+        double early = score(traffic, () -> traffic.send(moved, BLOCKS, writing));
+        assertThat(traffic.meter("pancake_swap_progress")).isBetween(0.5, 0.9);
+        double late = score(
+                traffic, () -> traffic.readUntil(moved, WINDOW, () -> traffic.meter("pancake_swap_progress") == 1));
+        double after = score(traffic, () -> traffic.send(moved, STRETCH, writing));
+
+        System.out.printf(
+                "scores: before %.1f, undetected %.1f, during %.1f and %.1f, after %.1f%n",
+                before, undetected, early, late, after);
+        assertThat(List.of(before, early, late, after)).allMatch(score -> Math.abs(score) < Statistics.ALARM);
+        assertThat(undetected).as("the leak that the docs admit").isGreaterThan(Statistics.ALARM);
+        assertThat(traffic.meter("pancake_swaps")).isOne();
+    }
+
+    @Test
+    void aColdStartLearnsTheDistributionWithTheDefaults() {
+        Traffic traffic = start(false, "pancake");
+        List<Double> scores = new ArrayList<>();
+        for (int swaps = 1; swaps <= 4; swaps++) {
+            int next = swaps;
+            scores.add(score(
+                    traffic, () -> traffic.readUntil(zipf, WINDOW, () -> traffic.meter("pancake_swaps") == next)));
+        }
+        assertThat(traffic.meter("pancake_swap_progress")).isLessThan(1);
+        double during = score(traffic, () -> traffic.send(zipf, STRETCH, false));
+        double after = score(traffic, () -> traffic.send(zipf, STRETCH, false));
+        System.out.printf("scores while learning %s, then %.1f and %.1f%n", scores, during, after);
+        assertThat(scores.get(0)).as("before any estimate").isGreaterThan(Statistics.ALARM);
+        assertThat(List.of(during, after)).allMatch(score -> Math.abs(score) < Statistics.ALARM);
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {BLOCKS, STRETCH, WINDOW})
+    void theControlFails(int requests) {
+        Traffic traffic = start(true, "encrypt-only");
+        new Model(traffic.simulation(), 1).fill();
+        double score = score(traffic, () -> traffic.send(zipf, requests, false));
+        System.out.printf("control's score after %d requests: %.1f%n", requests, score);
+        assertThat(score).isGreaterThan(Statistics.ALARM);
+    }
+
+    @Test
+    void everyRoundWritesBackJustTheLabelsThatItRead() {
+        Traffic traffic = start(false, "pancake");
+        Transcript transcript = traffic.simulation().transcript;
+        transcript.events().clear();
+        traffic.send(zipf, STRETCH, true);
+        assertThat(traffic.meter("pancake_swaps")).isPositive();
+        assertThat(transcript.writes().stream()
+                        .map(write -> ByteBuffer.wrap(write.batch().labels())))
+                .containsExactlyElementsOf(transcript.reads().stream()
+                        .map(read -> ByteBuffer.wrap(read.labels()))
+                        .toList());
+        assertThat(traffic.simulation().storedObjects()).isEqualTo(2 * BLOCKS);
+    }
+
+    @Test
+    void aFormattingStepIsAnEvenSampleOfTheSlotsEvenAcrossARestart() {
+        int blocks = 1 << 14;
+        Simulation simulation = new Simulation(Subject.of("pancake"), new Geometry(blocks, 16), 1);
+        Map<Long, long[]> steps = new HashMap<>();
+        simulation.spy = round -> new ForwardingRound(round) {
+            @Override
+            public void writeZeros(ObjectId id) {
+                steps.computeIfAbsent(number(), step -> new long[32])[(int) (id.name() * 16 / blocks)]++;
+                super.writeZeros(id);
+            }
+        };
+        simulation.faults.crashIn(15);
+        assertThatThrownBy(simulation::start).isInstanceOf(Faults.Crash.class);
+        assertThat(simulation.storedObjects()).isBetween(1, 2 * blocks - 1);
+        assertThat(simulation.start().storedObjects()).isEqualTo(2 * blocks);
+        assertThat(steps.values()).hasSize(4).allMatch(step -> Statistics.uniformityScore(step) < Statistics.ALARM);
+    }
+
+    private static Traffic start(boolean warm, String scheme, String... settings) {
+        Simulation simulation = new Simulation(Subject.of(scheme, settings), new Geometry(BLOCKS, 16), 1);
+        simulation.expectedFrequencies = warm ? Traffic.zipfFrequencies(BLOCKS) : new double[0];
+        simulation.start();
+        return new Traffic(simulation, 128);
+    }
+
+    /** The chi-squared score of how often each label in the store is read during the work. */
+    private static double score(Traffic traffic, Runnable work) {
+        Simulation simulation = traffic.simulation();
+        simulation.transcript.events().clear();
+        work.run();
+        Map<ByteBuffer, Long> counts = simulation.transcript.reads().stream()
+                .flatMap(read -> Transcript.split(read.labels()).stream())
+                .collect(Collectors.groupingBy(label -> label, Collectors.counting()));
+        return Statistics.uniformityScore(simulation.stores.get(0).objects().keySet().stream()
+                .mapToLong(label -> counts.getOrDefault(label, 0L))
+                .toArray());
+    }
+}
