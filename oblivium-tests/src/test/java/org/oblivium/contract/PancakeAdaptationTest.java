@@ -16,6 +16,8 @@ import org.oblivium.spi.Randomness;
 class PancakeAdaptationTest {
     private static final int BLOCKS = 1024;
     private static final int WINDOW = 16 * BLOCKS;
+    /** One for each of the window sizes 256, 512 and so on. */
+    private static final int SWAPS_PER_SHIFT = 7;
 
     /** A seed of 0 is uniform traffic. Any other is Zipf 0.99, with the hot set where that seed puts it. */
     @ParameterizedTest(name = "{0}")
@@ -33,10 +35,10 @@ class PancakeAdaptationTest {
         assertThat(traffic.meter("pancake_estimate_distance"))
                 .isGreaterThan(traffic.meter("pancake_estimate_threshold"));
         traffic.send(after, WINDOW, false);
-        assertThat(traffic.meter("pancake_swaps")).isEqualTo(swaps + 4);
+        assertThat(traffic.meter("pancake_swaps")).isEqualTo(swaps + SWAPS_PER_SHIFT);
 
         traffic.send(after, 4 * WINDOW, false);
-        assertThat(traffic.meter("pancake_swaps")).isEqualTo(swaps + 4);
+        assertThat(traffic.meter("pancake_swaps")).isEqualTo(swaps + SWAPS_PER_SHIFT);
         assertThat(traffic.meter("pancake_swap_progress")).isOne();
         assertThat(traffic.meter("pancake_update_cache_blocks")).isZero();
         assertThat(traffic.meter("pancake_estimate_distance"))

@@ -8,8 +8,10 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.function.IntSupplier;
 import java.util.stream.Collectors;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -53,7 +55,7 @@ class PancakeTranscriptTest {
     void aColdStartLearnsTheDistributionWithTheDefaults() {
         Traffic traffic = start(false, "pancake");
         List<Double> scores = new ArrayList<>();
-        for (int swaps = 1; swaps <= 4; swaps++) {
+        for (int swaps = 1; swaps <= 7; swaps++) {
             int next = swaps;
             scores.add(score(
                     traffic, () -> traffic.readUntil(zipf, WINDOW, () -> traffic.meter("pancake_swaps") == next)));
@@ -63,7 +65,33 @@ class PancakeTranscriptTest {
         double after = score(traffic, () -> traffic.send(zipf, STRETCH, false));
         System.out.printf("scores while learning %s, then %.1f and %.1f%n", scores, during, after);
         assertThat(scores.get(0)).as("before any estimate").isGreaterThan(Statistics.ALARM);
+        assertThat(scores.subList(1, scores.size()))
+                .as("on the early estimates, which come from small samples")
+                .allMatch(score -> score < scores.get(0) / 5);
         assertThat(List.of(during, after)).allMatch(score -> Math.abs(score) < Statistics.ALARM);
+    }
+
+    /** An estimate is a sample, and a watcher who counts more labels for longer can measure its error. */
+    @Test
+    @Tag("benchmark")
+    void whatIsLeftOfTheSkewOnALargerStoreIsFarBelowTheControls() {
+        int blocks = 1 << 16;
+        Map<String, Double> scores = new TreeMap<>();
+        for (String scheme : List.of("encrypt-only", "pancake")) {
+            Simulation simulation = new Simulation(Subject.of(scheme), new Geometry(blocks, 16), 1);
+            simulation.recording = false;
+            simulation.healBytes = 0;
+            Traffic traffic = new Traffic(simulation.start(), 512);
+            new Model(simulation, 1).fill();
+            IntSupplier stream = Workload.ZIPF.over(blocks, 1);
+            traffic.send(stream, 24 * blocks, false);
+            simulation.recording = true;
+            for (int passes : new int[] {1, 4, 16}) {
+                scores.put(scheme + passes, score(traffic, () -> traffic.send(stream, passes * blocks, false)));
+            }
+        }
+        System.out.println("scores over 1, 4 and 16 times n requests: " + scores);
+        assertThat(scores.get("pancake16")).isLessThan(scores.get("encrypt-only16") / 100);
     }
 
     @ParameterizedTest

@@ -7,10 +7,12 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.function.IntSupplier;
+import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.oblivium.spi.Geometry;
+import org.oblivium.spi.Randomness;
 
 /** The stash of a store that is completely full, under 20N uniform requests. */
 class TreebeardStashTest {
@@ -59,7 +61,8 @@ class TreebeardStashTest {
                 }
             };
             model.fill();
-            assertThat(new Traffic(simulation, 1).meter("treebeard_stash_blocks")).isGreaterThan(BOUND);
+            assertThat(new Traffic(simulation, 1).meter("treebeard_stash_blocks"))
+                    .isGreaterThan(BOUND);
             assertThat(simulation.blocks().alarm() != null).isEqualTo(limit == BOUND);
             simulation.spy = UnaryOperator.identity();
             assertThat(model.readAll()).isEmpty();

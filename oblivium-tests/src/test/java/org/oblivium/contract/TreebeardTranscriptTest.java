@@ -60,7 +60,7 @@ class TreebeardTranscriptTest {
     void leavesAndSlotsAreUniformAndNoSlotIsReadTwice(Shape shape, Workload workload, int roundSize) {
         Simulation simulation = start(Subject.of("treebeard", shape.settings.split(" ")));
         assertThat(simulation.storedObjects() / shape.slots / shape.trees).isBetween(shape.leaves, 2 * shape.leaves);
- assertThat(simulation.storedObjects() % shape.slots).isZero();
+        assertThat(simulation.storedObjects() % shape.slots).isZero();
         List<ObjectId> reads = run(simulation, workload, roundSize);
         long[] leaves = new long[shape.trees * shape.leaves];
         long[] slots = new long[shape.slots];

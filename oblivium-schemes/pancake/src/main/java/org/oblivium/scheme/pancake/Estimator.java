@@ -13,11 +13,11 @@ import org.oblivium.spi.SchemeContext;
  * histogram with the sliding window, over blocks in the order of their numbers.
  *
  * <p>When the test first fails, the window is mostly old traffic, so it is cleared and not adopted. The estimate is
- * then taken from it at the next check, each time that it has grown fourfold, and when it is full. So a shift is
+ * then taken from it at the next check, each time that it has doubled, and when it is full. So a shift is
  * answered quickly, costs a bounded number of swaps, and ends with an estimate from a whole window of new traffic.
  */
 final class Estimator {
-    private static final int GROWTH = 4;
+    private static final int GROWTH = 2;
     private static final double GIVEN_TOTAL = 1 << 30;
 
     /** The sum of the histogram. Zero stands for the uniform distribution. */
