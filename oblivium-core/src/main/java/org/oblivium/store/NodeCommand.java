@@ -28,7 +28,7 @@ public enum NodeCommand {
      * @param proof an empty message, sealed under the step's key
      */
     public record KeyClaim(String scope, byte[] proof) {
-        /** For a step that needs no key. */
+        /** For a step that needs no key, or a proxy that has none yet and only wants to read the fence. */
         public static final KeyClaim NONE = new KeyClaim("", new byte[0]);
 
         public static KeyClaim of(String scope, Sealing sealing) {

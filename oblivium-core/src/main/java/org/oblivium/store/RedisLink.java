@@ -194,7 +194,7 @@ final class RedisLink implements AutoCloseable {
         return new StoreException(store, reached ? "failed" : "cannot be reached", cause);
     }
 
-    private void disconnect() {
+    void disconnect() {
         unanswered.clear();
         if (connection != null) {
             connection.close();

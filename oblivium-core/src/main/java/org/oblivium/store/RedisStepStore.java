@@ -51,22 +51,23 @@ public final class RedisStepStore implements Store {
     private final RedisLink link;
     private final String namespace;
     private final StoreNeed.Stepped need;
-    private final NodeCommand.KeyClaim keyClaim;
+    private final Supplier<NodeCommand.KeyClaim> keyClaims;
     private byte[] seenFence = {};
     private String scriptDigest = "";
     private boolean met;
     private boolean scripted;
 
     /** The connection is made at the first read, which throws a {@link Failure} if the server cannot run the step. */
-    public RedisStepStore(String address, String namespace, StoreNeed.Stepped need, NodeCommand.KeyClaim keyClaim) {
+    public RedisStepStore(String address, String namespace, StoreNeed.Stepped need, Supplier<NodeCommand.KeyClaim> keyClaims) {
         link = new RedisLink(this, address, namespace, this::greet);
         this.namespace = namespace;
         this.need = need;
-        this.keyClaim = keyClaim;
+        this.keyClaims = keyClaims;
     }
 
     private void greet(StatefulRedisConnection<byte[], byte[]> connection) {
-        boolean node = isNode(connection);
+        NodeCommand.KeyClaim keyClaim = keyClaims.get();
+        boolean node = isNode(connection, keyClaim);
         if (met && node == scripted) {
             throw new RedisException("a storage node and a plain Redis have changed places; restart the proxy");
         }
@@ -83,11 +84,11 @@ public final class RedisStepStore implements Store {
             }
             link.warnOfEviction(connection);
         }
-        met = true;
+        met = need.step().keyPurpose() == null || keyClaim.proof().length > 0;
         scripted = !node;
     }
 
-    private boolean isNode(StatefulRedisConnection<byte[], byte[]> connection) {
+    private boolean isNode(StatefulRedisConnection<byte[], byte[]> connection, NodeCommand.KeyClaim keyClaim) {
         CommandArgs<byte[], byte[]> hello = new CommandArgs<>(CODEC)
                 .add(NodeCommand.VERSION)
                 .add(namespace.getBytes(UTF_8))
@@ -130,6 +131,10 @@ public final class RedisStepStore implements Store {
                                 new ValueListOutput<>(CODEC),
                                 new CommandArgs<>(CODEC).add(labels)));
         seenFence = Objects.requireNonNullElse(reading.fence(), new byte[0]);
+        if (!met) {
+            // The step's key did not exist yet. The next connection names it.
+            link.disconnect();
+        }
         return reading;
     }
 

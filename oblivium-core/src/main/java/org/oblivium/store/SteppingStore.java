@@ -20,15 +20,16 @@ public final class SteppingStore implements Store {
     private static final int RECEIPT_ZEROS = LABEL_BYTES - Integer.BYTES;
 
     private final Store objects;
-    private final Step.Runner runner;
+    private final Supplier<Step.Runner> opener;
     private final int objectBytes;
+    private Step.@Nullable Runner runner;
     private byte @Nullable [] seenFence;
 
-    /** {@code sealing} is what {@link Step#open} needs. Closing this store closes {@code objects}. */
-    public SteppingStore(Store objects, Step step, int objectBytes, @Nullable Sealing sealing) {
+    /** The step is opened at its first use, by when its key exists. Closing this store closes {@code objects}. */
+    public SteppingStore(Store objects, int objectBytes, Supplier<Step.Runner> opener) {
         this.objects = objects;
         this.objectBytes = objectBytes;
-        runner = step.open(sealing);
+        this.opener = opener;
     }
 
     /** Where each request's result is kept: under its label, or under a receipt if the next label is the same. */
@@ -90,6 +91,7 @@ public final class SteppingStore implements Store {
             } else if (object == null || object.length != objectBytes) {
                 result = new byte[objectBytes];
             } else {
+                runner = runner == null ? opener.get() : runner;
                 result = runner.apply(object, batch.object(i));
             }
             results.put(result);

@@ -164,8 +164,8 @@ public final class Simulation {
             return store;
         }
         String purpose = need.step().keyPurpose();
-        return new SteppingStore(
-                store, need.step(), need.objectBytes(), purpose == null ? null : key.schemeSealer(purpose, entropy));
+        Sealing sealing = purpose == null ? null : key.schemeSealer(purpose, entropy);
+        return new SteppingStore(store, need.objectBytes(), () -> need.step().open(sealing));
     }
 
     private Round enter(Round entered, boolean first) {
