@@ -1,0 +1,80 @@
+package org.oblivium.scheme.ortoa;
+
+import java.util.List;
+import java.util.function.Function;
+import org.oblivium.spi.Blueprint;
+import org.oblivium.spi.Geometry;
+import org.oblivium.spi.SchemeContext;
+import org.oblivium.spi.SchemeProvider;
+import org.oblivium.spi.SettingException;
+import org.oblivium.spi.Settings;
+import org.oblivium.spi.StoreNeed;
+
+/** Registers {@code ortoa}. */
+public final class OrtoaProvider implements SchemeProvider {
+    private static final String VARIANT = "ortoa.variant";
+    private static final String ROUND_ACCESSES = "ortoa.round-accesses";
+    private static final int DEFAULT_BLOCK_SIZE = 160;
+    private static final int MOST_EXPANDED_BLOCK_SIZE = 4096;
+    private static final int MOST_ACCESSES = 2500;
+    private static final int MOST_ROUND_BYTES = 32 << 20;
+
+    /** 64 accesses of {@code lbl} at the default block size. A script blocks Redis for as long as a round takes. */
+    private static final int USUAL_ROUND_BYTES = 2560 << 10;
+
+    @Override
+    public String name() {
+        return "ortoa";
+    }
+
+    @Override
+    public String leaks() {
+        return "which block each access names";
+    }
+
+    @Override
+    public List<String> settingNames() {
+        return List.of(VARIANT, ROUND_ACCESSES);
+    }
+
+    @Override
+    public Geometry defaultGeometry(Geometry usual) {
+        return new Geometry(usual.capacity(), DEFAULT_BLOCK_SIZE);
+    }
+
+    @Override
+    public Blueprint configure(Geometry geometry, Settings settings) {
+        String variant = settings.choice(VARIANT, "lbl", List.of("lbl", "tee", "fhe"));
+        int size = geometry.blockSize();
+        if (!variant.equals("tee")) {
+            SettingException.checkRange(
+                    "block-size for " + VARIANT + "=" + variant,
+                    size,
+                    Geometry.MIN_BLOCK_SIZE,
+                    MOST_EXPANDED_BLOCK_SIZE);
+        }
+        return switch (variant) {
+            case "lbl" ->
+                blueprint(size, settings, LabelProtocol.need(size), context -> new LabelProtocol(size, context));
+            case "tee" ->
+                blueprint(size, settings, EnclaveProtocol.need(size), context -> new EnclaveProtocol(size, context));
+            default ->
+                blueprint(
+                        size,
+                        settings,
+                        HomomorphicProtocol.need(size),
+                        context -> new HomomorphicProtocol(size, context));
+        };
+    }
+
+    private static Blueprint blueprint(
+            int blockSize, Settings settings, StoreNeed.Stepped need, Function<SchemeContext, Protocol> protocol) {
+        int most = Math.min(MOST_ACCESSES, MOST_ROUND_BYTES / need.payloadBytes());
+        int usual = Math.min(most, USUAL_ROUND_BYTES / need.payloadBytes());
+        return new Blueprint(
+                settings.integer(ROUND_ACCESSES, usual, 1, most),
+                need,
+                true,
+                context -> new Ortoa(protocol.apply(context), need, blockSize, context));
+    }
+}
