@@ -1,0 +1,58 @@
+package org.oblivium.scheme.sqoram;
+
+import java.util.List;
+import org.oblivium.spi.Blueprint;
+import org.oblivium.spi.Geometry;
+import org.oblivium.spi.SchemeProvider;
+import org.oblivium.spi.SettingException;
+import org.oblivium.spi.Settings;
+import org.oblivium.spi.StoreNeed;
+
+/** Registers {@code sqoram}. */
+public final class SqOramProvider implements SchemeProvider {
+    private static final String BUCKET_BLOCKS = "sqoram.bucket-blocks";
+    private static final String ACCESS_TIME_MAP = "sqoram.access-time-map";
+    private static final int USUAL_BUCKET_BLOCKS = 256;
+    private static final int USUAL_BUCKET_BYTES = 1 << 20;
+    private static final int MOST_BUCKET_BLOCKS = 1 << 16;
+    private static final int MOST_ACCESSES = 2500;
+    private static final int USUAL_ROUND_BYTES = 32 << 20;
+
+    @Override
+    public String name() {
+        return "sqoram";
+    }
+
+    @Override
+    public String leaks() {
+        return "the number of writes, and every read that it can watch";
+    }
+
+    @Override
+    public List<String> settingNames() {
+        return List.of(BUCKET_BLOCKS, ACCESS_TIME_MAP);
+    }
+
+    @Override
+    public Blueprint configure(Geometry geometry, Settings settings) {
+        boolean inOram = settings.choice(ACCESS_TIME_MAP, "journal", List.of("journal", "oram"))
+                .equals("oram");
+        AccessTimeMap.Shape map = AccessTimeMap.Shape.of(geometry, inOram);
+        int least = map.entriesPerWrite();
+        int usual = Math.min(
+                Math.min(USUAL_BUCKET_BLOCKS, USUAL_BUCKET_BYTES / geometry.blockSize()), geometry.capacity() / 8);
+        int bucketBlocks = settings.integer(BUCKET_BLOCKS, Math.max(least, usual), least, MOST_BUCKET_BLOCKS);
+        Layout layout = new Layout(map.addresses(), bucketBlocks, geometry.blockSize());
+        if (layout.flushBytes() > StoreNeed.MAX_ROUND_BYTES / 2) {
+            throw new SettingException(BUCKET_BLOCKS + " of " + bucketBlocks + " makes a flush write "
+                    + layout.flushBytes() + " bytes, and at most " + StoreNeed.MAX_ROUND_BYTES / 2
+                    + " are allowed; lower it or block-size");
+        }
+        int writesPerFlush = bucketBlocks / least;
+        long flushes = Math.max(1, USUAL_ROUND_BYTES / layout.flushBytes());
+        return new Blueprint(
+                (int) Math.min(MOST_ACCESSES, flushes * writesPerFlush),
+                new StoreNeed.Slots(layout.payloadBytes, layout.slots(), true),
+                context -> new SqOram(layout, map, writesPerFlush, context));
+    }
+}
