@@ -63,6 +63,11 @@ final class HomomorphicProtocol implements Protocol {
     }
 
     @Override
+    public boolean writesRepair() {
+        return true;
+    }
+
+    @Override
     public boolean wearsOut(long count) {
         return count % ACCESSES_PER_REFRESH == 0;
     }

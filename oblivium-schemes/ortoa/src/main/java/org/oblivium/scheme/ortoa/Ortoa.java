@@ -6,7 +6,6 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.oblivium.spi.Access;
 import org.oblivium.spi.BytesTable;
@@ -27,9 +26,9 @@ import org.oblivium.spi.StoreNeed;
  * <p>Accesses to one block are chained within the round, each on the result of the last, so a hot key neither waits
  * nor loses an operation.
  *
- * <p>An object is created by its block's first access. It is created again by the access after one whose result was
- * damaged or worn out, and until then the proxy holds the contents. That keeps a write that met a damaged object, and
- * sends nothing that depends on whether it was a write.
+ * <p>An object is created by its block's first access. If a result is damaged or worn out, the proxy holds the contents
+ * and the block's next access stores them again. That keeps a write that met a damaged object, and sends nothing that
+ * depends on whether it was a write.
  */
 final class Ortoa implements Scheme {
     private final Protocol protocol;
@@ -37,8 +36,11 @@ final class Ortoa implements Scheme {
     private final byte[] zeros;
     private final LongTable counts;
 
-    /** The contents of blocks whose object the next access creates again. */
+    /** The contents of blocks that the next access must store again. */
     private final BytesTable held;
+
+    /** Those of them whose object it must create, and not just write. */
+    private final BytesTable toCreate;
 
     private final Gauge heldBlocks;
 
@@ -55,7 +57,8 @@ final class Ortoa implements Scheme {
         zeros = new byte[blockSize];
         counts = context.tables().longs("counts");
         held = context.tables().bytes("held");
-        heldBlocks = context.gauge("ortoa_held_blocks", "Blocks kept at the proxy until their object is made again");
+        toCreate = context.tables().bytes("to-create");
+        heldBlocks = context.gauge("ortoa_held_blocks", "Blocks kept at the proxy until their next access");
         heldBlocks.set(held.size());
     }
 
@@ -71,15 +74,15 @@ final class Ortoa implements Scheme {
             Chain chain = chains.computeIfAbsent(block, unused -> new Chain());
             chain.worn |= protocol.wearsOut(count);
             byte[] initial = count == 1 ? zeros : held.get(block);
-            Protocol.Exchange exchange;
-            if (initial == null) {
-                exchange = protocol.access(round, block, count, access.change());
-            } else {
-                held.remove(block);
-                chain.contents = initial;
-                exchange = protocol.create(round, block, count, Objects.requireNonNullElse(access.change(), initial));
-            }
-            requests.add(new StepRequest(block, initial != null, padded(exchange.bytes(), round)));
+            boolean creates = count == 1 || toCreate.get(block) != null;
+            byte[] change = access.change() != null ? access.change() : initial;
+            chain.contents = initial == null ? chain.contents : initial;
+            held.remove(block);
+            toCreate.remove(block);
+            Protocol.Exchange exchange = creates
+                    ? protocol.create(round, block, count, requireNonNull(change))
+                    : protocol.access(round, block, count, change);
+            requests.add(new StepRequest(block, creates, padded(exchange.bytes(), round)));
             decoders.add(exchange.decoder());
         }
 
@@ -98,6 +101,9 @@ final class Ortoa implements Scheme {
         chains.forEach((block, chain) -> {
             if (chain.damaged || chain.worn) {
                 held.put(block, requireNonNull(chain.contents));
+            }
+            if (chain.worn || (chain.damaged && !protocol.writesRepair())) {
+                toCreate.put(block, new byte[0]);
             }
         });
         heldBlocks.set(held.size());

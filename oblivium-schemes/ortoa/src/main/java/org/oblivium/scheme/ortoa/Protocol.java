@@ -16,6 +16,14 @@ interface Protocol {
         return false;
     }
 
+    /**
+     * Whether a write leaves a good object even where the old one was damaged. Damage must then be mended by a write: the
+     * store can see a creation, and one that followed only reads would give them away.
+     */
+    default boolean writesRepair() {
+        return false;
+    }
+
     /** What is sent for one access, and how to read what comes back. */
     record Exchange(byte[] bytes, Decoder decoder) {}
 
