@@ -12,6 +12,7 @@ import io.lettuce.core.protocol.CommandArgs;
 import io.lettuce.core.protocol.CommandType;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.Supplier;
 import org.oblivium.io.Failure;
 import org.oblivium.spi.StoreNeed;
 
@@ -58,7 +59,8 @@ public final class RedisStepStore implements Store {
     private boolean scripted;
 
     /** The connection is made at the first read, which throws a {@link Failure} if the server cannot run the step. */
-    public RedisStepStore(String address, String namespace, StoreNeed.Stepped need, Supplier<NodeCommand.KeyClaim> keyClaims) {
+    public RedisStepStore(
+            String address, String namespace, StoreNeed.Stepped need, Supplier<NodeCommand.KeyClaim> keyClaims) {
         link = new RedisLink(this, address, namespace, this::greet);
         this.namespace = namespace;
         this.need = need;

@@ -17,7 +17,7 @@ public interface Store extends AutoCloseable {
      */
     void write(Batch batch, byte[] fence) throws StoreException;
 
-    /** Whether a label is a slot's position, as {@link VolumeStore#label} makes it, and not pseudorandom. */
+    /** Whether a label is a slot's position, as in a {@link VolumeStore}, and not pseudorandom. */
     default boolean positional() {
         return false;
     }

@@ -64,11 +64,6 @@ public final class VolumeStore implements Store {
         }
     }
 
-    /** The label of a slot. */
-    public static byte[] label(long slot) {
-        return ByteBuffer.allocate(LABEL_BYTES).putLong(Long.BYTES, slot).array();
-    }
-
     /** The size of the whole volume. */
     public long bytes() {
         return offset(slots);

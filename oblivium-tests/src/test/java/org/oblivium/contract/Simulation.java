@@ -27,6 +27,7 @@ import org.oblivium.spi.Geometry;
 import org.oblivium.spi.ObjectId;
 import org.oblivium.spi.Round;
 import org.oblivium.spi.Scheme;
+import org.oblivium.spi.Sealing;
 import org.oblivium.spi.Settings;
 import org.oblivium.spi.StoreNeed;
 import org.oblivium.store.Batch;
