@@ -1,68 +1,137 @@
 package org.oblivium.proxy.config;
 
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.security.SecureRandom;
 import java.util.List;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import org.oblivium.crypto.MasterKey;
+import org.oblivium.spi.Sealing;
 import org.oblivium.spi.SettingException;
+import org.oblivium.spi.Step;
 import org.oblivium.spi.StoreNeed;
 import org.oblivium.store.EmbeddedStore;
+import org.oblivium.store.NodeCommand;
+import org.oblivium.store.RedisStepStore;
 import org.oblivium.store.RedisStore;
+import org.oblivium.store.SteppingStore;
 import org.oblivium.store.Store;
+import org.oblivium.store.VolumeStore;
 
 /** The stores that the {@code backend} setting names. */
 public final class Backend {
     private static final String EMBEDDED = "embedded";
+    private static final String FILE = "file:";
 
     private final List<String> addresses;
+    private final @Nullable Path volume;
 
-    private Backend(List<String> addresses) {
+    /** A store's key, and the scope by which a storage node derives it from the same key file. */
+    public record ScopedKey(String scope, MasterKey key) {}
+
+    private Backend(List<String> addresses, @Nullable Path volume) {
+        this.volume = volume;
         this.addresses = addresses;
     }
 
     /** Checks the setting without connecting. Several Redis servers are separated by commas. */
     static Backend parse(String text) {
         if (text.equalsIgnoreCase(EMBEDDED)) {
-            return new Backend(List.of());
+            return new Backend(List.of(), null);
+        }
+        if (text.startsWith(FILE)) {
+            return new Backend(List.of(), volumePath(text.substring(FILE.length())));
         }
         if (!text.matches("(?s)rediss?://.*")) {
-            throw new SettingException("backend must be embedded, or a redis:// or rediss:// address");
+            throw new SettingException("backend must be embedded, file:PATH, or a redis:// or rediss:// address");
         }
         List<String> addresses = List.of(text.split(",(?=rediss?://)"));
         addresses.forEach(RedisStore::checkAddress);
-        return new Backend(addresses);
+        return new Backend(addresses, null);
+    }
+
+    private static Path volumePath(String text) {
+        if (text.isBlank() || text.contains("\0") || Files.isDirectory(Path.of(text))) {
+            throw new SettingException("backend must name a file or a block device after 'file:'");
+        }
+        return Path.of(text);
     }
 
     /** What the state folder remembers. Addresses may change between starts; the kind and the count may not. */
     String kind() {
+        if (volume != null) {
+            return "file";
+        }
         return addresses.isEmpty() ? EMBEDDED : addresses.size() == 1 ? "redis" : addresses.size() + " redis servers";
     }
 
     /** Refuses a scheme that these stores cannot carry. */
     void check(String scheme, StoreNeed need) {
+        if (volume == null && need instanceof StoreNeed.Slots slots && slots.volumeOnly()) {
+            throw new SettingException("backend must be file:PATH for " + scheme
+                    + ", which does not hide its reads from a store that can watch them");
+        }
+        if (volume != null && !(need instanceof StoreNeed.Slots)) {
+            throw new SettingException("backend must be embedded or a redis:// address for " + scheme
+                    + ": a file: volume has only numbered slots, and runs no step");
+        }
         if (addresses.size() > need.partitions()) {
             throw new SettingException("backend names " + addresses.size() + " servers, and " + scheme
                     + " with these settings can use at most " + need.partitions());
         }
     }
 
-    /** Makes the stores, which connect when they are first read. */
-    public List<Store> open(Path stateFolder, Layout layout) {
+    /**
+     * Makes the stores, which connect when they are first read.
+     *
+     * @param key gives the store's key, or null until the state folder has been made
+     */
+    public List<Store> open(Path stateFolder, Layout layout, Supplier<@Nullable ScopedKey> key) {
+        StoreNeed need = layout.blueprint().store();
+        if (volume != null) {
+            return List.of(new VolumeStore(volume, (StoreNeed.Slots) need));
+        }
         if (addresses.isEmpty()) {
-            return List.of(new EmbeddedStore(stateFolder.resolve("store")));
+            Store store = new EmbeddedStore(stateFolder.resolve("store"));
+            return List.of(
+                    need instanceof StoreNeed.Stepped stepped
+                            ? new SteppingStore(
+                                    store,
+                                    stepped.objectBytes(),
+                                    () -> stepped.step().open(sealing(stepped.step(), key.get())))
+                            : store);
         }
         return addresses.stream()
-                .<Store>map(address -> new RedisStore(address, layout.namespace()))
+                .map(address -> need instanceof StoreNeed.Stepped stepped
+                        ? new RedisStepStore(
+                                address, layout.namespace(), stepped, () -> claim(stepped.step(), key.get()))
+                        : new RedisStore(address, layout.namespace()))
                 .toList();
+    }
+
+    private static @Nullable Sealing sealing(Step step, @Nullable ScopedKey key) {
+        String purpose = step.keyPurpose();
+        return purpose == null || key == null ? null : key.key.schemeSealer(purpose, new SecureRandom());
+    }
+
+    private static NodeCommand.KeyClaim claim(Step step, @Nullable ScopedKey key) {
+        Sealing sealing = sealing(step, key);
+        return sealing == null || key == null ? NodeCommand.KeyClaim.NONE : NodeCommand.KeyClaim.of(key.scope, sealing);
     }
 
     /** The stores in words, without passwords. */
     public String describe() {
-        return addresses.isEmpty() ? "the embedded store" : toString();
+        return addresses.isEmpty() && volume == null ? "the embedded store" : toString();
     }
 
     /** The setting, without passwords or options. */
     @Override
     public String toString() {
+        if (volume != null) {
+            return FILE + volume;
+        }
         return addresses.isEmpty()
                 ? EMBEDDED
                 : addresses.stream()

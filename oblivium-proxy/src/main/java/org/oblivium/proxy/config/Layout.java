@@ -54,17 +54,13 @@ public record Layout(
         Map<String, SchemeProvider> schemes = SchemeProvider.installed();
         SchemeProvider scheme = requireNonNull(schemes.get(
                 settings.choice(Option.SCHEME.word(), Option.SCHEME.fallback(), List.copyOf(schemes.keySet()))));
+        Geometry usual = scheme.defaultGeometry(new Geometry(
+                Integer.parseInt(Option.CAPACITY.fallback()), Integer.parseInt(Option.BLOCK_SIZE.fallback())));
         Geometry geometry = new Geometry(
                 settings.integer(
-                        Option.CAPACITY.word(),
-                        Integer.parseInt(Option.CAPACITY.fallback()),
-                        Geometry.MIN_CAPACITY,
-                        Geometry.MAX_CAPACITY),
+                        Option.CAPACITY.word(), usual.capacity(), Geometry.MIN_CAPACITY, Geometry.MAX_CAPACITY),
                 settings.integer(
-                        Option.BLOCK_SIZE.word(),
-                        Integer.parseInt(Option.BLOCK_SIZE.fallback()),
-                        Geometry.MIN_BLOCK_SIZE,
-                        Geometry.MAX_BLOCK_SIZE));
+                        Option.BLOCK_SIZE.word(), usual.blockSize(), Geometry.MIN_BLOCK_SIZE, Geometry.MAX_BLOCK_SIZE));
         String namespace = settings.text(Option.NAMESPACE.word(), Option.NAMESPACE.fallback());
         if (!namespace.matches("[\\w.-]{1,32}")) {
             throw new SettingException("namespace must be 1 to 32 letters, digits, dots, dashes or underscores");

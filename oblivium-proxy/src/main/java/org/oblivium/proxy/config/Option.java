@@ -11,10 +11,10 @@ public enum Option {
     BACKEND(
             "STORE",
             "embedded",
-            "Where the sealed data goes: embedded, or redis://[[user]:password@]host[:port][/database]."),
+            "Where the sealed data goes: embedded, file:PATH, or redis://[[user]:password@]host[:port][/database]."),
     NAMESPACE("NAME", "oblivium", "The prefix of this store's keys on a Redis backend. Fixed at the first start."),
     CAPACITY("BLOCKS", "131072", "The number of blocks. Each key takes at least one. Fixed at the first start."),
-    BLOCK_SIZE("BYTES", "1024", "The bytes in a block. Fixed at the first start."),
+    BLOCK_SIZE("BYTES", "1024", "The bytes in a block; ortoa has a smaller default. Fixed at the first start."),
     REQUIREPASS("SECRET", "", "The password that clients must give."),
     KEY_FILE("FILE", "", "The master key; by default master.key in the state folder."),
     KEY_FREQUENCIES("FILE", "", "Lines of a key and its expected count, for a scheme that can start warm."),

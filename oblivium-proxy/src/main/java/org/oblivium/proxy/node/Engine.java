@@ -1,14 +1,17 @@
 package org.oblivium.proxy.node;
 
 import java.security.SecureRandom;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.concurrent.Executor;
 import java.util.function.DoubleConsumer;
+import org.jspecify.annotations.Nullable;
 import org.oblivium.crypto.MasterKey;
 import org.oblivium.io.Failure;
 import org.oblivium.journal.Journal;
 import org.oblivium.journal.LocalJournal;
 import org.oblivium.proxy.command.Scheduler;
+import org.oblivium.proxy.config.Backend;
 import org.oblivium.proxy.config.Config;
 import org.oblivium.proxy.config.KeyFrequencies;
 import org.oblivium.proxy.config.Layout;
@@ -52,7 +55,11 @@ final class Engine implements RoundThread.Owner, AutoCloseable {
         if (folder.isNew()) {
             checkHeap();
         }
-        stores = config.backend().open(folder.path(), layout);
+        stores = config.backend().open(folder.path(), layout, this::scopedKey);
+    }
+
+    private Backend.@Nullable ScopedKey scopedKey() {
+        return folder.isNew() ? null : new Backend.ScopedKey(HexFormat.of().formatHex(folder.storeId()), folder.key());
     }
 
     /** A capacity is fixed for good, so one that would run out of memory while formatting is refused first. */
