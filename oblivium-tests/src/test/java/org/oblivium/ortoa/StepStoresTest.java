@@ -1,0 +1,222 @@
+package org.oblivium.ortoa;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.security.SecureRandom;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.Map;
+import java.util.SplittableRandom;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.oblivium.contract.Faults;
+import org.oblivium.contract.Model;
+import org.oblivium.contract.Simulation;
+import org.oblivium.contract.Subject;
+import org.oblivium.crypto.MasterKey;
+import org.oblivium.harness.Client;
+import org.oblivium.harness.Redis;
+import org.oblivium.io.Failure;
+import org.oblivium.proxy.config.Config;
+import org.oblivium.proxy.storagenode.NodeSettings;
+import org.oblivium.proxy.storagenode.StorageNode;
+import org.oblivium.spi.Geometry;
+import org.oblivium.spi.SchemeProvider;
+import org.oblivium.spi.SettingException;
+import org.oblivium.spi.Settings;
+import org.oblivium.spi.StoreNeed;
+import org.oblivium.store.Batch;
+import org.oblivium.store.NodeCommand;
+import org.oblivium.store.Reading;
+import org.oblivium.store.RedisStepStore;
+import org.oblivium.store.RedisStore;
+import org.oblivium.store.Store;
+import org.oblivium.store.StoreException;
+
+/** The Lua script and the storage node over a real Redis, under the simulation's faults and with bad input. */
+class StepStoresTest {
+    private static final Geometry GEOMETRY = new Geometry(64, 16);
+    private static final MasterKey KEY = MasterKey.generate(new SecureRandom());
+
+    private static Redis redis;
+
+    private final Deque<AutoCloseable> opened = new ArrayDeque<>();
+
+    @BeforeAll
+    static void startRedis() {
+        redis = new Redis().start();
+    }
+
+    @AfterAll
+    static void stopRedis() {
+        redis.close();
+    }
+
+    @AfterEach
+    void cleanUp() throws Exception {
+        while (!opened.isEmpty()) {
+            opened.pop().close();
+        }
+        redis.call("FLUSHALL");
+    }
+
+    @Test
+    void theScriptAndTheNodeCanTakeOverFromEachOtherAtAnyCrash() {
+        Simulation simulation = new Simulation(Subject.of("ortoa"), GEOMETRY, 1);
+        List<Store> stores = List.of(store(redis.uri(), "lbl", null), store(uri(node("", null)), "lbl", null));
+        simulation.realStore = stores.get(0);
+        Model model = new Model(simulation.start(), 1);
+        SplittableRandom random = new SplittableRandom(1);
+        for (int crash = 1; crash <= 40; crash++) {
+            simulation.faults.disconnectIn(random.nextInt(30));
+            simulation.faults.crashIn(random.nextInt(40));
+            assertThatThrownBy(() -> model.run(1000)).isInstanceOf(Faults.Crash.class);
+            simulation.realStore = stores.get(crash % 2);
+            model.recover();
+        }
+        simulation.faults.clear();
+        assertThat(model.readAll()).isEmpty();
+        assertThat(stores).extracting(Store::scripted).containsExactly(true, false);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aRedisThatForgetsIsHealedAndADamagedObjectCostsOneBlock(boolean scripted) {
+        Simulation simulation = new Simulation(Subject.of("ortoa"), GEOMETRY, 1);
+        simulation.realStore = store(scripted ? redis.uri() : uri(node("", null)), "lbl", null);
+        Model model = new Model(simulation.start(), 1);
+        model.fill();
+        model.run(10);
+        redis.call("FLUSHALL");
+        redis.call("SCRIPT", "FLUSH");
+        assertThat(model.readAll()).isEmpty();
+
+        List<?> keys = ((List<?>) redis.call("KEYS", "*"))
+                .stream()
+                        .filter(key -> !key.toString().matches("(?s)test:(fence|\0{12}.*)"))
+                        .toList();
+        assertThat(keys).hasSize(GEOMETRY.capacity());
+        redis.call("DEL", keys.get(0));
+        redis.call("SET", keys.get(1), "short");
+        redis.call("SETRANGE", keys.get(2), 100, "changed");
+        redis.call("DEL", keys.get(3));
+        redis.call("LPUSH", keys.get(3), "another type");
+        assertThat(model.readAll()).hasSize(4);
+        model.fill();
+        assertThat(model.readAll()).isEmpty();
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aBatchBehindTheFenceChangesNothing(boolean scripted) throws StoreException {
+        String address = scripted ? redis.uri() : uri(node("", null));
+        Store deposed = store(address, "lbl", null);
+        Store leader = store(address, "lbl", null);
+        byte[] label = "a label of 16 b.".getBytes(US_ASCII);
+        deposed.read(label);
+        leader.read(label);
+        leader.write(Batch.EMPTY, new byte[] {1});
+        leader.read(label);
+        deposed.write(new Batch(label, new byte[need("lbl").payloadBytes()], label), new byte[] {2});
+        Reading after = deposed.read(label);
+        assertThat(after.fence()).containsExactly(1);
+        assertThat(after.objects()).containsOnlyNulls();
+    }
+
+    @Test
+    void aServerThatCannotCarryTheSchemeIsRefusedWithTheReason() {
+        assertRefused(store(redis.uri(), "fhe", null), "start 'oblivium storage-node'");
+        assertRefused(store(uri(node("", null)), "tee", KEY), "needs a node that holds the key");
+        assertRefused(store(uri(node("", MasterKey.generate(new SecureRandom()))), "tee", KEY), "holds another key");
+        RedisStore plain = new RedisStore(uri(node("", null)), "test");
+        opened.push(plain);
+        assertRefused(plain, "this is a storage node");
+        redis.call("ACL", "SETUSER", "limited", "on", ">secret", "~*", "+@all", "-@scripting");
+        assertRefused(store(redis.uri().replace("//", "//limited:secret@"), "lbl", null), "does not allow Lua scripts");
+    }
+
+    @Test
+    void theNodeWantsItsPasswordAndSurvivesBadCommands() throws StoreException {
+        StorageNode node = node("secret", null);
+        try (Client client = new Client(node.port())) {
+            assertThat(client.text("OBLIVIUM.READ", "")).startsWith("-NOAUTH");
+            assertThat(client.text("AUTH", "guess")).startsWith("-WRONGPASS");
+            assertThat(client.call("AUTH", "secret")).isEqualTo(Client.OK);
+            assertThat(client.text("OBLIVIUM.READ", "")).contains("no store is open");
+            assertThat(client.text("OBLIVIUM.OPEN", 2)).contains("format version 2");
+            assertThat(client.text("OBLIVIUM.OPEN", 1, "test", "ortoa-lbl/2", 16, "", ""))
+                    .contains("does not have");
+            assertThat(client.text("OBLIVIUM.OPEN", 1, "test", "ortoa-lbl/1", "x", "", ""))
+                    .startsWith("-ERR");
+            assertThat(client.call("OBLIVIUM.OPEN", 1, "test", "ortoa-lbl/1", 16, "", ""))
+                    .isEqualTo(Client.OK);
+            assertThat(client.text("OBLIVIUM.READ", "odd")).startsWith("-ERR");
+            assertThat(client.text("OBLIVIUM.STEP", "fence", "l".repeat(16), "", "short"))
+                    .startsWith("-ERR");
+            assertThat(client.text("OBLIVIUM.STEP", "fence", "l".repeat(32), "", "r".repeat(33)))
+                    .startsWith("-ERR");
+            assertThat(client.sendRaw("*1\r\n?3\r\n").readToEnd()).contains("Protocol error");
+        }
+        store(uri(node).replace("//", "//:secret@"), "lbl", null).read(new byte[0]);
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "sqoram,redis://127.0.0.1:1,does not hide its reads",
+        "sqoram,embedded,does not hide its reads",
+        "sqoram,file:,must name a file",
+        "ortoa,file:volume,runs no step",
+        "waffle,file:volume,only numbered slots"
+    })
+    void aKindOfStoreThatCannotCarryTheSchemeIsABadSetting(String scheme, String backend, String reason) {
+        assertThatThrownBy(() -> new Config(Map.of("scheme", scheme, "backend", backend)).layout(Map.of()))
+                .isInstanceOf(SettingException.class)
+                .hasMessageContaining(reason);
+    }
+
+    private static void assertRefused(Store store, String reason) {
+        assertThatThrownBy(() -> store.read(new byte[0]))
+                .isInstanceOf(Failure.class)
+                .hasMessageContaining(reason);
+    }
+
+    private static StoreNeed.Stepped need(String variant) {
+        return (StoreNeed.Stepped) SchemeProvider.installed()
+                .get("ortoa")
+                .configure(GEOMETRY, new Settings(Map.of("ortoa.variant", variant)))
+                .store();
+    }
+
+    private Store store(String address, String variant, MasterKey key) {
+        StoreNeed.Stepped need = need(variant);
+        NodeCommand.KeyClaim claim = key == null
+                ? NodeCommand.KeyClaim.NONE
+                : NodeCommand.KeyClaim.of(
+                        "s", key.scope("s").schemeSealer(need.step().keyPurpose(), new SecureRandom()));
+        Store store = new RedisStepStore(address, "test", need, () -> claim);
+        opened.push(store);
+        return store;
+    }
+
+    private StorageNode node(String password, MasterKey key) {
+        StorageNode node = new StorageNode(new NodeSettings(
+                new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), redis.uri(), password, key));
+        opened.push(node);
+        new Thread(node::serve).start();
+        return node;
+    }
+
+    private static String uri(StorageNode node) {
+        return "redis://127.0.0.1:" + node.port();
+    }
+}
