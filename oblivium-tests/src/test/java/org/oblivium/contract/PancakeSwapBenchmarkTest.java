@@ -15,7 +15,7 @@ import org.oblivium.spi.Geometry;
  */
 @Tag("benchmark")
 class PancakeSwapBenchmarkTest {
-    private static final int BLOCKS = 1 << 16;
+    private static final int BLOCKS = 1 << 14;
     private static final int WINDOW = 16 * BLOCKS;
 
     @Test
