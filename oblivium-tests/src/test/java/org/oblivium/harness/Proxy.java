@@ -38,6 +38,8 @@ public final class Proxy extends ServerProcess {
 
     public Proxy start() {
         spawnAndWait();
+        // With a password, PING cannot tell whether it is still loading.
+        Await.until("it says how to connect", () -> output().contains("Try: redis-cli"));
         return this;
     }
 

@@ -187,6 +187,9 @@ final class ClientCommands {
     }
 
     private static Reply tracking(Invocation call) {
+        if (call.count() > 3 && call.option(2).equals("off")) {
+            throw Errors.syntax();
+        }
         if (either(call, 2, "on", "off")) {
             throw Errors.err(
                     "Oblivium has no client-side caching: the reads that it saves would show the store which keys are hot");

@@ -64,28 +64,25 @@ final class ConnectionCommands {
         if (version != 2 && version != 3) {
             throw new Refusal("NOPROTO unsupported protocol version");
         }
-        int login = 0;
-        String name = session.name();
+
         for (int i = 2; i < call.count(); i++) {
             if (call.option(i).equals("auth") && i + 2 < call.count()) {
-                login = i + 1;
+                logIn(call, call.text(i + 1), call.bytes(i + 2));
                 i += 2;
             } else if (call.option(i).equals("setname") && i + 1 < call.count()) {
-                name = ClientCommands.validName(call.text(++i));
+                session.rename(ClientCommands.validName(call.text(++i)));
             } else {
                 throw Errors.err(
                         "Syntax error in HELLO option '" + Text.quoted(call.bytes(i), Integer.MAX_VALUE) + "'");
             }
         }
-        if (login > 0) {
-            logIn(call, call.text(login), call.bytes(login + 1));
-        }
+
         if (call.instance().clients().mustAuthenticate(session)) {
             throw new Refusal("NOAUTH HELLO must be called with the client already authenticated, otherwise the HELLO "
                     + "AUTH <user> <pass> option can be used to authenticate the client and select the RESP protocol "
                     + "version at the same time");
         }
-        session.rename(name);
+
         session.speak((int) version);
         return Reply.fields()
                 .put("server", "redis")

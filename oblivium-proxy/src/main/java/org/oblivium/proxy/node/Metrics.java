@@ -27,7 +27,17 @@ final class Metrics implements AutoCloseable {
     private @Nullable HttpServer server;
 
     Metrics() {
-        JmxConfig domain = name -> name.equals("jmx.domain") ? "oblivium" : null;
+        JmxConfig domain = new JmxConfig() {
+            @Override
+            public @Nullable String get(String key) {
+                return null;
+            }
+
+            @Override
+            public String domain() {
+                return "oblivium";
+            }
+        };
         registry.add(new JmxMeterRegistry(domain, Clock.SYSTEM));
     }
 

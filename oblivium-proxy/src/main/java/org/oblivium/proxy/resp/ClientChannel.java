@@ -178,7 +178,7 @@ final class ClientChannel extends ByteToMessageDecoder implements Connection, Re
     @Override
     public void abort() {
         closing = true;
-        channel.close(channel.voidPromise());
+        channel.close();
     }
 
     @Override

@@ -1,0 +1,115 @@
+package org.oblivium.proxy.config;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.io.IOException;
+import java.nio.charset.Charset;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.oblivium.proxy.text.Text;
+import org.oblivium.spi.SettingException;
+
+class ConfigTest {
+    @TempDir
+    Path folder;
+
+    @ParameterizedTest
+    @ValueSource(strings = {"UTF-8", "UTF-16LE", "UTF-16BE"})
+    void aFileReadsTheSameHoweverItWasSaved(String charset) throws IOException {
+        String text =
+                "\uFEFF# it's a comment\r\n\r\n  PORT\t7000\r\nBlock-Size 2KB\rrequirepass \"two wörds\"\nscheme 'Waffle'";
+        Path file = Files.write(folder.resolve("conf"), text.getBytes(Charset.forName(charset)));
+        Config config = new Config(Sources.gather(file, Map.of(), Map.of()));
+        assertThat(config.listenAddress().getPort()).isEqualTo(7000);
+        assertThat(config.text(Option.REQUIREPASS)).isEqualTo("two wörds");
+        assertThat(config.layout(Map.of()).geometry().blockSize()).isEqualTo(2048);
+    }
+
+    @Test
+    void flagsWinOverTheEnvironmentAndThatOverTheFile() throws IOException {
+        Path file = Files.writeString(folder.resolve("conf"), "port 1\ntimeout 1\nmaxclients 1\n");
+        Map<String, String> environment = Map.of(
+                "OBLIVIUM_CONFIG",
+                file.toString(),
+                "OBLIVIUM_PORT",
+                "2",
+                "OBLIVIUM_TIMEOUT",
+                "2",
+                "OBLIVIUM_WAFFLE_BATCH_SIZE",
+                "10",
+                "PATH",
+                "x");
+        assertThat(Sources.gather(null, environment, Map.of("port", "3")))
+                .isEqualTo(Map.of("port", "3", "timeout", "2", "maxclients", "1", "waffle.batch-size", "10"));
+    }
+
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            quoteCharacter = '`',
+            value = {
+                "capcity 5 | line 2: unknown setting 'capcity'; the nearest is capacity",
+                "port=7000 | line 2: write a name and its value with a space",
+                "port | line 2: port takes one value",
+                "requirepass 'open | line 2: a quote is not closed",
+                "port 70000 | port must be from 0 to 65535, not 70000",
+                "capacity 1,000 | capacity must be a whole number from 64 to 268435456, not '1,000'",
+                "capacity 999999999999999999gb | capacity must be a whole number",
+                "scheme wafle | scheme must be one of",
+                "bind 0.0.0.0 | bind must be a loopback address unless requirepass is set",
+                "backend localhost:6379 | backend must be",
+                "backend redis://:secret@host:port | backend must have the form",
+                "namespace a:b | namespace must be 1 to 32",
+                "accept-data-loss maybe | accept-data-loss must be one of yes, no"
+            })
+    void aBadSettingIsNamedWithWhatIsAllowed(String line, String message) throws IOException {
+        Path file = Files.writeString(folder.resolve("conf"), "# first\n" + line);
+        assertThatThrownBy(() -> new Config(Sources.gather(file, Map.of(), Map.of())).layout(Map.of()))
+                .isInstanceOf(SettingException.class)
+                .hasMessageContaining(message)
+                .hasMessageNotContaining("secret");
+    }
+
+    @Test
+    void laterStartsTakeTheLayoutFromTheFolderAndRefuseAnother() {
+        Map<String, String> fixed = layout(Map.of(), "capacity", "4096").fixed();
+        assertThat(layout(fixed, "block-size", "1kb").fixed()).isEqualTo(fixed);
+        assertThat(layout(fixed, "scheme", "WAFFLE").geometry().capacity()).isEqualTo(4096);
+        assertThatThrownBy(() -> layout(fixed, "capacity", "8192")).hasMessageStartingWith("capacity must be 4096");
+        assertThatThrownBy(() -> layout(fixed, "scheme", "encrypt-only"))
+                .hasMessageStartingWith("scheme must be waffle");
+        assertThatThrownBy(() -> layout(fixed, "waffle.dummies", "9"))
+                .hasMessageStartingWith("waffle.dummies must be 2047");
+        assertThatThrownBy(() -> layout(fixed, "backend", "redis://127.0.0.1"))
+                .hasMessageStartingWith("backend must be embedded");
+    }
+
+    @Test
+    void clientsSeeNoSecret() {
+        Config config = new Config(Map.of("requirepass", "secret", "backend", "redis://user:secret@127.0.0.1:1/2"));
+        assertThat(config.visible(config.layout(Map.of())))
+                .containsEntry("backend", "redis://127.0.0.1:1/2")
+                .doesNotContainValue("secret");
+    }
+
+    @Test
+    void keyFrequenciesAreSummedInTheOrderOfTheFile() throws IOException {
+        Path file = Files.writeString(folder.resolve("keys"), "b 2\r\n\"a key\"\t0.5\nb 1e1\n");
+        KeyFrequencies read = KeyFrequencies.read(file, 64);
+        assertThat(read.keys()).map(Text::of).containsExactly("b", "a key");
+        assertThat(read.weights()).containsExactly(12, 0.5);
+        Files.writeString(file, "b 2\nc -1\n");
+        assertThatThrownBy(() -> KeyFrequencies.read(file, 64)).hasMessageContaining("line 2");
+    }
+
+    private static Layout layout(Map<String, String> remembered, String name, String value) {
+        return new Config(Map.of(name, value)).layout(remembered);
+    }
+}

@@ -1,0 +1,172 @@
+package org.oblivium.commands;
+
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.SplittableRandom;
+import org.oblivium.contract.ForwardingRound;
+import org.oblivium.contract.Simulation;
+import org.oblivium.contract.Subject;
+import org.oblivium.proxy.command.CommandTable;
+import org.oblivium.proxy.command.Connection;
+import org.oblivium.proxy.command.Host;
+import org.oblivium.proxy.command.Instance;
+import org.oblivium.proxy.command.Reply;
+import org.oblivium.proxy.command.Scheduler;
+import org.oblivium.proxy.command.Session;
+import org.oblivium.proxy.family.Families;
+import org.oblivium.proxy.keyspace.Keyspace;
+import org.oblivium.proxy.keyspace.KeyspaceLimits;
+import org.oblivium.proxy.text.Text;
+import org.oblivium.proxy.text.Words;
+import org.oblivium.spi.Geometry;
+import org.oblivium.spi.ObjectId;
+
+/** The real scheduler, commands and keyspace over a simulation, so that a test decides when each commit happens. */
+final class SimulatedServer implements Host {
+    final Simulation simulation;
+    final CommandTable table = Families.table();
+
+    /** The accesses in each round so far. */
+    final List<Integer> rounds = new ArrayList<>();
+
+    long now = 1_000_000;
+    long pipelineBytes = 1 << 26;
+    List<byte[]> placedKeys = List.of();
+    Scheduler scheduler;
+
+    private Instance instance;
+
+    /** On {@code encrypt-only}, which reads one object for each access. */
+    SimulatedServer(Geometry geometry) {
+        simulation = new Simulation(Subject.of("encrypt-only"), geometry, 1);
+        simulation.recording = false;
+        simulation.spy = round -> new ForwardingRound(round) {
+            @Override
+            public List<byte[]> read(List<ObjectId> ids) {
+                rounds.add(ids.size());
+                return super.read(ids);
+            }
+        };
+    }
+
+    SimulatedServer start() {
+        simulation.start();
+        instance = new Instance(
+                table, this, () -> Instant.ofEpochMilli(now), new SplittableRandom(1), new SimpleMeterRegistry());
+        scheduler = new Scheduler(instance, pipelineBytes);
+        KeyspaceLimits limits = new KeyspaceLimits(1 << 16, 1 << 26, 1 << 28, 1 << 30);
+        scheduler.attach(new Keyspace(simulation.blocks(), limits, bytes -> bytes, placedKeys));
+        return this;
+    }
+
+    final class Caller implements Connection {
+        final List<String> replies = new ArrayList<>();
+        final Session session = instance.clients().admit(this);
+        boolean paused;
+
+        /** Sends inline commands, separated by semicolons. */
+        Caller send(String commands) {
+            for (String command : commands.split("; ")) {
+                scheduler.submit(session, Words.split(Text.bytes(command)).toArray(byte[][]::new));
+            }
+            return this;
+        }
+
+        /** Sends commands, runs everything, and returns their replies. */
+        List<String> call(String commands) {
+            replies.clear();
+            rounds.clear();
+            send(commands);
+            simulation.runUntilIdle();
+            return List.copyOf(replies);
+        }
+
+        @Override
+        public void send(Reply reply, int protocol) {
+            replies.add(show(reply));
+        }
+
+        @Override
+        public void pause(boolean pause) {
+            paused = pause;
+        }
+
+        @Override
+        public void flush() {}
+
+        @Override
+        public void finish() {}
+
+        @Override
+        public void abort() {}
+
+        @Override
+        public String remoteAddress() {
+            return "127.0.0.1:1";
+        }
+
+        @Override
+        public String localAddress() {
+            return "127.0.0.1:2";
+        }
+
+        @Override
+        public long unsentBytes() {
+            return 0;
+        }
+    }
+
+    Caller connect() {
+        return new Caller();
+    }
+
+    int usedBlocks() {
+        return instance.census().usedBlocks();
+    }
+
+    private static String show(Reply reply) {
+        if (reply instanceof Reply.Aggregate aggregate) {
+            return aggregate.items().stream()
+                    .map(SimulatedServer::show)
+                    .toList()
+                    .toString();
+        } else if (reply instanceof Reply.Bulk bulk) {
+            return Text.of(bulk.bytes());
+        } else if (reply instanceof Reply.Int number) {
+            return Long.toString(number.value());
+        } else if (reply instanceof Reply.Status status) {
+            return status.text();
+        } else if (reply instanceof Reply.Failed error) {
+            return "-" + error.text();
+        }
+        return reply instanceof Reply.Null ? "nil" : reply.toString();
+    }
+
+    @Override
+    public int port() {
+        return 2;
+    }
+
+    @Override
+    public boolean loopbackOnly() {
+        return true;
+    }
+
+    @Override
+    public Map<String, String> settings() {
+        return Map.of();
+    }
+
+    @Override
+    public Map<String, String> status() {
+        return Map.of();
+    }
+
+    @Override
+    public void shutDown() {
+        throw new UnsupportedOperationException();
+    }
+}

@@ -1,0 +1,155 @@
+package org.oblivium.differential;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.SoftAssertions.assertSoftly;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.SplittableRandom;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.oblivium.contract.Seeds;
+import org.oblivium.harness.Client;
+import org.oblivium.harness.Proxy;
+import org.oblivium.harness.Redis;
+import org.oblivium.proxy.command.Command;
+import org.oblivium.proxy.command.CommandTable;
+import org.oblivium.proxy.family.Families;
+import org.oblivium.proxy.text.Text;
+
+/**
+ * Real Redis is the oracle. Seeded random commands go to it and to the proxy, in pipelines of random depth, and the
+ * replies must agree. Blocks are tiny, so that most values span several.
+ */
+class DifferentialTest {
+    private static final int COMMANDS_PER_TEMPLATE = Integer.getInteger("oblivium.commands", 60);
+
+    /** Commands that two servers cannot be compared on, and the test that covers each. */
+    private static final Map<String, String> TESTED_ELSEWHERE = Map.of(
+            "shutdown", "LifecycleTest",
+            "quit", "ProtocolTest",
+            "client|reply", "ProtocolTest",
+            "config|rewrite", "ServerCommandsTest");
+
+    @AutoClose
+    static final Redis REDIS = new Redis().start();
+
+    @AutoClose
+    static final Redis STORE = new Redis().start();
+
+    @AutoClose
+    static final Proxy PROXY = new Proxy(
+                    "backend=" + STORE.uri(),
+                    "capacity=65536",
+                    "block-size=" + Integer.getInteger("oblivium.block-size", 32))
+            .start();
+
+    /** Each family with the commands on keys, and then all together. {@code -Doblivium.family=NAME} picks one. */
+    static Stream<Object[]> runs() {
+        return Stream.concat(
+                        Grammar.families().stream().map(family -> List.of(family, "keys")),
+                        Stream.of(Grammar.families()))
+                .filter(families -> families.size() == 2 || System.getProperty("oblivium.family") == null)
+                .filter(families -> families.get(0).equals(System.getProperty("oblivium.family", families.get(0))))
+                .flatMap(families -> Stream.of(2, 3).map(protocol -> new Object[] {families, protocol}));
+    }
+
+    @ParameterizedTest(name = "{0} in RESP{1}")
+    @MethodSource("runs")
+    void repliesMatchRedis(List<String> families, int protocol) {
+        Grammar grammar = new Grammar(families);
+        Seeds.forEach(1, seed -> {
+            try (Client redis = REDIS.client();
+                    Client proxy = PROXY.client()) {
+                for (Client client : List.of(redis, proxy)) {
+                    client.pipeline(List.of(List.of("HELLO", protocol), List.of("FLUSHALL")));
+                }
+                assertThat(proxy.info("used_blocks")).isEqualTo("0");
+                compare(grammar, new SplittableRandom(10 * seed + protocol), redis, proxy);
+            }
+        });
+    }
+
+    @Test
+    void everyCommandInTheTableIsTested() throws IOException {
+        CommandTable table = Families.table();
+        Set<String> untested = table.all().stream()
+                .filter(command -> command.handler() != null)
+                .map(Command::name)
+                .collect(Collectors.toCollection(TreeSet::new));
+        Grammar grammar = new Grammar(Grammar.families());
+        SplittableRandom random = new SplittableRandom(1);
+        for (int i = 0; i < 200 * grammar.size(); i++) {
+            for (Grammar.Step step : grammar.next(random)) {
+                Command command =
+                        table.find(step.words().stream().map(Text::bytes).toArray(byte[][]::new));
+                untested.remove(command == null ? "" : command.name());
+            }
+        }
+        for (String name : untested) {
+            assertThat(TESTED_ELSEWHERE)
+                    .as("commands with no template: %s", untested)
+                    .containsKey(name);
+            Path test = Proxy.ROOT.resolve(
+                    "oblivium-tests/src/test/java/org/oblivium/endtoend/" + TESTED_ELSEWHERE.get(name) + ".java");
+            assertThat(Files.readString(test))
+                    .contains(name.toUpperCase(Locale.ROOT).split("\\|"));
+        }
+    }
+
+    @Test
+    void theTableDescribesEachCommandAsRedisDoes() {
+        try (Client redis = REDIS.client();
+                Client proxy = PROXY.client()) {
+            assertSoftly(softly -> Families.table()
+                    .all()
+                    .forEach(command ->
+                            softly.assertThat(outline(proxy, command)).isEqualTo(outline(redis, command))));
+        }
+    }
+
+    /** Name, arity, flags, key positions and ACL categories. */
+    private static List<?> outline(Client client, Command command) {
+        return ((List<?>) ((List<?>) client.call("COMMAND", "INFO", command.name())).get(0)).subList(0, 7);
+    }
+
+    private static void compare(Grammar grammar, SplittableRandom random, Client redis, Client proxy) {
+        List<String> history = new ArrayList<>();
+        for (int templates = 0; templates < COMMANDS_PER_TEMPLATE * grammar.size(); ) {
+            List<Grammar.Step> steps = new ArrayList<>();
+            for (int depth = 1 + random.nextInt(40); depth > 0; depth--, templates++) {
+                steps.addAll(grammar.next(random));
+            }
+            List<List<String>> commands =
+                    steps.stream().map(Grammar.Step::words).toList();
+            List<Object> expected = redis.pipeline(commands);
+            List<Object> actual = proxy.pipeline(commands);
+            for (int i = 0; i < steps.size(); i++) {
+                history.add(brief(commands.get(i)) + " -> " + brief(expected.get(i)));
+                if (!steps.get(i)
+                        .comparison()
+                        .agree(expected.get(i), actual.get(i), commands.get(i).get(0))) {
+                    throw new AssertionError(history.get(history.size() - 1) + "\nbut the proxy said "
+                            + brief(actual.get(i)) + "\nafter\n"
+                            + String.join("\n", history.subList(Math.max(0, history.size() - 8), history.size() - 1)));
+                }
+            }
+        }
+    }
+
+    private static String brief(Object value) {
+        String text = String.valueOf(value).replaceAll("[^ -~]", "?");
+        return text.length() > 400 ? text.substring(0, 400) + "..." : text;
+    }
+}
