@@ -1,6 +1,8 @@
 package org.oblivium.spi;
 
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.ServiceLoader;
 import java.util.SortedMap;
 import java.util.TreeMap;
@@ -22,6 +24,11 @@ public interface SchemeProvider {
      * @throws SettingException if they are unsafe or cannot work
      */
     Blueprint configure(Geometry geometry, Settings settings);
+
+    /** A sentence that the operator must see at each start with these settings, defaults included, if there is one. */
+    default Optional<String> caution(Map<String, String> settings) {
+        return Optional.empty();
+    }
 
     /** The geometry of a new store whose operator names none, given the one that suits most schemes. */
     default Geometry defaultGeometry(Geometry usual) {

@@ -17,7 +17,7 @@ final class DelayingRelay implements AutoCloseable {
     private final ServerSocket listener;
     private final List<Socket> sockets = new CopyOnWriteArrayList<>();
     private volatile long delayNanos;
-    private Traffic traffic = new Traffic();
+    private Traffic traffic;
 
     /** Counts of each byte value in each direction, and how often the proxy spoke again after hearing a reply. */
     static final class Traffic {
@@ -53,7 +53,7 @@ final class DelayingRelay implements AutoCloseable {
         delayNanos = roundTrip.toNanos() / 2;
     }
 
-    /** What has passed since the last call. */
+    /** What has passed since the last call. Nothing is counted before the first, so that benchmarks do not pay for it. */
     synchronized Traffic take() {
         Traffic taken = traffic;
         traffic = new Traffic();
@@ -100,6 +100,9 @@ final class DelayingRelay implements AutoCloseable {
     }
 
     private synchronized void count(byte[] bytes, boolean towardsStore) {
+        if (traffic == null) {
+            return;
+        }
         traffic.roundTrips += towardsStore && !traffic.asking ? 1 : 0;
         traffic.asking = towardsStore;
         long[] counts = towardsStore ? traffic.sent : traffic.returned;

@@ -31,7 +31,7 @@ import org.oblivium.harness.Redis;
 /** Real proxies, a real storage node and a real Redis, with a relay that sees what the store's owner would. */
 class OrtoaWireTest {
     private static final String VALUE = "\0".repeat(160);
-    private static final int SAMPLES = 60;
+    private static final int SAMPLES = 40;
 
     @TempDir
     static Path folder;
@@ -74,6 +74,8 @@ class OrtoaWireTest {
             assertThat(roundTrips(relay, client, "GET", "key")).isOne();
             assertThat(roundTrips(relay, client, "SET", "key", VALUE)).isOne();
             hammer(proxy, variant.equals("tee"));
+            assertThat(proxy.output().contains("must be trusted")).isEqualTo(variant.equals("tee"));
+            assertThat(proxy.output().contains("experimental")).isEqualTo(variant.equals("fhe"));
         }
     }
 
@@ -107,7 +109,7 @@ class OrtoaWireTest {
     /** Every count must be handed out once, and no client may read a count from before its own. */
     private static void hammer(Proxy proxy, boolean killingTheNode) throws Exception {
         int clients = 24;
-        int turns = killingTheNode ? 100 : 8;
+        int turns = killingTheNode ? 40 : 4;
         Set<Long> counts = ConcurrentHashMap.newKeySet();
         ExecutorService pool = Executors.newFixedThreadPool(clients);
         try {

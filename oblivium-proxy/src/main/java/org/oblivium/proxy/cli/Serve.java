@@ -107,6 +107,7 @@ final class Serve implements Runnable {
                 config.backend().describe());
         System.out.println("The store learns the load and its timing, and "
                 + layout.scheme().leaks() + ".");
+        layout.scheme().caution(layout.fixed()).ifPresent(System.out::println);
         boolean usualHost = bound.isAnyLocalAddress() || bound.getHostAddress().equals("127.0.0.1");
         System.out.println("Try: redis-cli" + (usualHost ? "" : " -h " + bound.getHostAddress()) + " -p " + node.port()
                 + (config.text(Option.REQUIREPASS).isEmpty() ? "" : " --askpass") + " set greeting hello");

@@ -1,6 +1,8 @@
 package org.oblivium.scheme.ortoa;
 
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.function.Function;
 import org.oblivium.spi.Blueprint;
 import org.oblivium.spi.Geometry;
@@ -35,6 +37,17 @@ public final class OrtoaProvider implements SchemeProvider {
     @Override
     public List<String> settingNames() {
         return List.of(VARIANT, ROUND_ACCESSES);
+    }
+
+    @Override
+    public Optional<String> caution(Map<String, String> settings) {
+        return switch (settings.getOrDefault(VARIANT, "")) {
+            case "tee" ->
+                Optional.of(
+                        "The storage node sees the data, and nothing is attested: outside a confidential VM it must be trusted.");
+            case "fhe" -> Optional.of("The fhe variant is experimental: its lattice code has had no outside review.");
+            default -> Optional.empty();
+        };
     }
 
     @Override
