@@ -1,8 +1,6 @@
 package org.oblivium.journal;
 
-import java.util.ArrayList;
-import java.util.BitSet;
-import java.util.List;
+import java.util.Arrays;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -19,8 +17,10 @@ abstract sealed class PagedTable<P> permits PagedInts, PagedLongs, PagedBytes {
 
     final TableGroup group;
     final int id;
-    private final List<@Nullable P> pages = new ArrayList<>();
-    private final BitSet frozen = new BitSet();
+    private @Nullable Object[] pages = new Object[0];
+
+    /** The pages that no snapshot shares. */
+    private @Nullable Object[] writable = new Object[0];
 
     PagedTable(TableGroup group, int id) {
         this.group = group;
@@ -40,31 +40,38 @@ abstract sealed class PagedTable<P> permits PagedInts, PagedLongs, PagedBytes {
     abstract void replay(int op, ChunkReader in);
 
     final @Nullable P pageOf(int index) {
-        int number = index >> PAGE_BITS;
-        return number < pages.size() ? pages.get(number) : null;
+        return page(pages, index >> PAGE_BITS);
     }
 
     final P writablePageOf(int index) {
         int number = index >> PAGE_BITS;
-        while (pages.size() <= number) {
-            pages.add(null);
+        P page = page(writable, number);
+        return page == null ? claim(number) : page;
+    }
+
+    private P claim(int number) {
+        if (number >= pages.length) {
+            pages = Arrays.copyOf(pages, number + 1 + number / 4);
+            writable = Arrays.copyOf(writable, pages.length);
         }
-        P page = pages.get(number);
-        if (page == null || frozen.get(number)) {
-            page = copy(page);
-            pages.set(number, page);
-            frozen.clear(number);
-        }
+        P page = copy(page(pages, number));
+        pages[number] = page;
+        writable[number] = page;
         return page;
     }
 
+    @SuppressWarnings("unchecked") // Only pages are ever put in.
+    private @Nullable P page(@Nullable Object[] all, int number) {
+        return number < all.length ? (P) all[number] : null;
+    }
+
     final int pageCount() {
-        return pages.size();
+        return pages.length;
     }
 
     final void dropPages() {
-        pages.clear();
-        frozen.clear();
+        Arrays.fill(pages, null);
+        Arrays.fill(writable, null);
     }
 
     final ChunkWriter record(int op) {
@@ -72,11 +79,11 @@ abstract sealed class PagedTable<P> permits PagedInts, PagedLongs, PagedBytes {
     }
 
     final Consumer<ChunkWriter> freeze() {
-        List<@Nullable P> view = new ArrayList<>(pages);
-        frozen.set(0, pages.size());
+        @Nullable Object[] view = pages.clone();
+        Arrays.fill(writable, null);
         return out -> {
-            for (int number = 0; number < view.size(); number++) {
-                P page = view.get(number);
+            for (int number = 0; number < view.length; number++) {
+                P page = page(view, number);
                 if (page != null) {
                     save(number, page, out);
                 }

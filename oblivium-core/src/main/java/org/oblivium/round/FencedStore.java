@@ -1,16 +1,18 @@
 package org.oblivium.round;
 
+import static java.util.Objects.requireNonNull;
+
 import io.micrometer.core.instrument.Timer;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Map;
-import java.util.NavigableMap;
-import java.util.TreeMap;
+import java.util.function.LongFunction;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.oblivium.crypto.Authenticator;
 import org.oblivium.io.Failure;
 import org.oblivium.spi.StoreNeed;
 import org.oblivium.store.Batch;
+import org.oblivium.store.PipelinedStore;
 import org.oblivium.store.Reading;
 import org.oblivium.store.Store;
 import org.oblivium.store.StoreException;
@@ -32,21 +34,22 @@ final class FencedStore {
     private static final Logger LOG = LoggerFactory.getLogger(FencedStore.class);
     private static final byte[] NO_LABELS = {};
 
-    /** What a kept batch costs besides its arrays. */
-    private static final int BATCH_OVERHEAD_BYTES = 128;
-
     private final Store store;
     private final Authenticator authenticator;
     private final Ledger ledger;
     private final StoreWatch watch;
     private final RoundMeters meters;
-    private final long healBytes;
-    private final NavigableMap<Long, Batch> recent = new TreeMap<>();
-    private long recentBytes;
+    private final RecentBatches recent;
     private long lastBatch;
     private byte[] expectedFence = {};
     private boolean current;
     private boolean acceptingGap;
+
+    /** The labels of a read that follows the last batch, while nothing has waited for it. */
+    private byte @Nullable [] lateLabels;
+
+    private PipelinedStore.@Nullable Pending lateRead;
+
     private final boolean stepped;
 
     /** From a start until the open round has sent its step again, which the store may already have run. */
@@ -59,17 +62,17 @@ final class FencedStore {
         this.meters = meters;
         watch = parts.watch();
         stepped = parts.blueprint().store() instanceof StoreNeed.Stepped;
-        healBytes = parts.healBytes() / parts.stores().size();
+        recent = new RecentBatches(parts.healBytes() / parts.stores().size());
     }
 
     /**
      * Checks at start, without writing, that the store belongs with this journal.
      *
-     * @param acceptGap whether to go on with a store that has lost more than the last batch
+     * @param acceptGap whether to go on with a store that has lost more than the last two batches
      */
     void inspect(boolean acceptGap) {
         stepInDoubt = stepped && ledger.intent() != null;
-        long needed = ledger.lastBatch() - (stepped ? 0 : 1);
+        long needed = ledger.lastBatch() - (stepped ? 0 : 2);
         byte[] stored = retry(() -> store.read(NO_LABELS)).fence();
         try {
             Fence fence = recognise(stored);
@@ -89,18 +92,78 @@ final class FencedStore {
         }
     }
 
-    /** Puts the new epoch on the store, with the last committed batch if the store lacks it. */
-    void claim(Batch last) {
+    /** Puts the new epoch on the store, with the last two committed batches if the store lacks them. */
+    void claim(LongFunction<Batch> journaled) {
         if (stepped) {
             expect(ledger.lastBatch());
         } else {
-            remember(ledger.lastBatch(), last);
+            for (long number = Math.max(0, ledger.lastBatch() - 1); number <= ledger.lastBatch(); number++) {
+                remember(number, journaled.apply(number));
+            }
         }
         confirm();
         acceptingGap = false;
     }
 
+    /**
+     * Sends a read of labels that the batch does not touch, the batch, and a read of labels that it does. It returns the
+     * first read's objects without waiting for the rest.
+     */
+    List<byte @Nullable []> readAround(byte[] early, long number, Supplier<Batch> batch, byte[] late) {
+        PipelinedStore pipelined = (PipelinedStore) store;
+        confirm();
+        byte[] fenceBefore = expectedFence;
+        try {
+            PipelinedStore.Pending first = pipelined.peek(early);
+            remember(number, batch.get());
+            store.write(recent.get(number), expectedFence);
+            PipelinedStore.Pending second = pipelined.ask(late);
+            Reading reading = await(first);
+            if (Arrays.equals(reading.fence(), fenceBefore)) {
+                lateLabels = late;
+                lateRead = second;
+                return reading.objects();
+            }
+        } catch (StoreException e) {
+            meters.storeFailures.increment();
+        }
+        if (lastBatch != number) {
+            remember(number, batch.get());
+        }
+        List<byte @Nullable []> objects = read(early);
+        read(late);
+        return objects;
+    }
+
+    private Reading await(PipelinedStore.Pending pending) throws StoreException {
+        Timer.Sample sample = Timer.start();
+        watch.waiting();
+        Reading reading = pending.await();
+        watch.answered();
+        sample.stop(meters.storeWaits);
+        meters.objectsRead.increment(reading.objects().size());
+        return reading;
+    }
+
+    private void finishLateRead() {
+        byte[] labels = lateLabels;
+        if (labels == null) {
+            return;
+        }
+        lateLabels = null;
+        try {
+            current = Arrays.equals(await(requireNonNull(lateRead)).fence(), expectedFence);
+        } catch (StoreException e) {
+            meters.storeFailures.increment();
+        }
+        lateRead = null;
+        if (!current) {
+            read(labels);
+        }
+    }
+
     List<byte @Nullable []> read(byte[] labels) {
+        finishLateRead();
         Timer.Sample sample = Timer.start();
         Reading reading = retry(() -> {
             while (true) {
@@ -124,18 +187,26 @@ final class FencedStore {
 
     /** Waits until the store has acknowledged every batch. */
     void confirm() {
+        finishLateRead();
         if (!current || !store.connected()) {
             read(NO_LABELS);
         }
     }
 
+    /** A late read is outstanding only if the read before the last batch found the store current. */
+    void confirmAllButLast() {
+        if (lateLabels == null) {
+            confirm();
+        }
+    }
+
     /** Sends a committed batch, without waiting for it. If it fails, the next read sends it again. */
     void write(long number, Batch batch) {
+        finishLateRead();
         boolean watched = current;
         stepInDoubt = false;
         remember(number, batch);
-        meters.objectsWritten.increment(batch.writeCount());
-        meters.objectsDeleted.increment(batch.deleteCount());
+
         try {
             if (watched) {
                 store.write(batch, expectedFence);
@@ -154,28 +225,27 @@ final class FencedStore {
 
     private void remember(long number, Batch batch) {
         expect(number);
-        recent.put(number, batch);
-        recentBytes += batch.bytes() + BATCH_OVERHEAD_BYTES;
-        while (recentBytes > healBytes && recent.size() > 1) {
-            recentBytes -= recent.pollFirstEntry().getValue().bytes() + BATCH_OVERHEAD_BYTES;
-        }
+        meters.objectsWritten.increment(batch.writeCount());
+        meters.objectsDeleted.increment(batch.deleteCount());
+        recent.add(number, batch);
     }
 
     private void heal(byte @Nullable [] stored) throws StoreException {
         Fence fence = recognise(stored);
-        long oldestKept = recent.isEmpty() ? lastBatch + 1 : recent.firstKey();
+        List<Long> missing = recent.after(fence.batch());
+        long oldestKept = missing.isEmpty() ? lastBatch + 1 : missing.get(0);
         if (fence.batch() + 1 < oldestKept && !acceptingGap) {
             throw steppedBack(fence, lastBatch);
         }
-        NavigableMap<Long, Batch> missing = recent.tailMap(fence.batch(), false);
-        if (missing.size() > 1) {
+
+        if (missing.size() > 2) {
             LOG.warn("{} lost its last {} batches; sending them again", store.describe(), missing.size());
         }
         if (missing.isEmpty()) {
             resend(Math.max(lastBatch, fence.batch()), Batch.EMPTY);
         }
-        for (Map.Entry<Long, Batch> batch : missing.entrySet()) {
-            resend(batch.getKey(), batch.getValue());
+        for (long number : missing) {
+            resend(number, recent.get(number));
             meters.batchesResent.increment();
         }
     }

@@ -25,12 +25,14 @@ final class Ledger {
     private final LongTable owners;
     private final BytesTable intent;
     private final BytesTable lost;
+    private final List<Outbox> outboxes;
 
     Ledger(Tables tables) {
         counters = tables.longs("counters");
         owners = tables.longs("owners");
         intent = tables.bytes("intent");
         lost = tables.bytes("lost");
+        outboxes = List.of(new Outbox(tables, "even-outbox"), new Outbox(tables, "odd-outbox"));
     }
 
     /** Begins an epoch. The random {@code owner} tells this history from that of a copy of the state folder. */
@@ -49,6 +51,11 @@ final class Ledger {
         return fence.epoch() <= counters.get(EPOCH)
                 && fence.owner() == owners.get((int) fence.epoch())
                 && fence.batch() <= lastBatch() + uncommitted;
+    }
+
+    /** The outbox of a batch. There are two, used in turn, so a commit need not wait for the batch just before its own. */
+    Outbox outbox(long batch) {
+        return outboxes.get((int) (batch & 1));
     }
 
     long lastBatch() {

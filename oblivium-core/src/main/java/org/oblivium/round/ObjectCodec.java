@@ -91,4 +91,8 @@ final class ObjectCodec {
                 .putLong(Store.LABEL_BYTES, id.version())
                 .array();
     }
+
+    byte[] zeros() {
+        return zeros;
+    }
 }

@@ -21,9 +21,9 @@ final class OpenRound implements Round {
     private boolean awaited;
     private int writeCount;
 
-    OpenRound(byte[] seed, SealedStores stores, Outbox outbox, Ledger ledger) {
+    OpenRound(byte[] seed, SealedStores stores, Ledger ledger) {
         this.stores = stores;
-        this.outbox = outbox;
+        outbox = ledger.outbox(ledger.lastBatch() + 1);
         this.ledger = ledger;
         number = ledger.nextRound();
         random = new Keystream(seed);

@@ -7,10 +7,9 @@ import org.jspecify.annotations.Nullable;
 import org.oblivium.spi.BytesTable;
 import org.oblivium.spi.ObjectId;
 import org.oblivium.spi.Tables;
-import org.oblivium.store.Batch;
 
 /**
- * The writes and deletes of the last round, in journaled tables and in the clear. They are replaced only in a commit
+ * The writes and deletes of one batch, in journaled tables and in the clear. They are replaced only in a commit
  * made after the store has acknowledged them, so a restart can always seal and send them again.
  */
 final class Outbox {
@@ -23,9 +22,9 @@ final class Outbox {
     private final List<ObjectId> writes;
     private final List<ObjectId> deletes;
 
-    Outbox(Tables tables) {
-        ids = tables.bytes("outbox-ids");
-        payloads = tables.bytes("outbox-payloads");
+    Outbox(Tables tables, String name) {
+        ids = tables.bytes(name + "-ids");
+        payloads = tables.bytes(name + "-payloads");
         writes = decode(ids.get(WRITES));
         deletes = decode(ids.get(DELETES));
     }
@@ -65,19 +64,12 @@ final class Outbox {
         return true;
     }
 
-    /** Seals the part of the batch that belongs to one server. */
-    Batch seal(ObjectCodec codec, Placement placement, int server) {
-        Placement.Share share = placement.share(writes, server);
-        ObjectCodec.Labels labels = codec.label(share.ids());
-        byte[] objects = new byte[Math.multiplyExact(share.ids().size(), codec.objectBytes())];
-        for (int i = 0; i < labels.order().length; i++) {
-            int position = share.positions().getInt(labels.order()[i]);
-            codec.seal(labels, i, writes.get(position), payloads.get(position), objects);
+    Unsent batch() {
+        List<byte @Nullable []> plaintexts = new ArrayList<>(writes.size());
+        for (int i = 0; i < writes.size(); i++) {
+            plaintexts.add(payloads.get(i));
         }
-        return new Batch(
-                labels.sorted(),
-                objects,
-                codec.label(placement.share(deletes, server).ids()).sorted());
+        return new Unsent(List.copyOf(writes), plaintexts, List.copyOf(deletes));
     }
 
     private static byte[] encode(List<ObjectId> list) {

@@ -22,11 +22,11 @@ import org.oblivium.spi.Tables;
  *
  * <ol>
  *   <li><b>Intent</b>, durable: the round's blocks and seed. It is part of the commit before.
- *   <li><b>Fetch</b>: the scheme reads. The fence that comes back acknowledges the last round's batch.
+ *   <li><b>Fetch</b>: the scheme reads. The fence that comes back acknowledges earlier batches.
  *   <li><b>Cut</b>: the command thread runs the commands that waited, and hands over their changes.
  *   <li><b>Finish</b>: the scheme stages writes and deletes in the outbox.
  *   <li><b>Commit</b>, durable: both threads' table changes, the outbox, and the next intent. Replies leave.
- *   <li><b>Write</b>: the outbox is sealed and sent.
+ *   <li><b>Write</b>: the outbox is sealed and sent, under load together with the next fetch.
  * </ol>
  *
  * <p>A crash in steps 2 to 4 leaves the intent, and the round is run again with the same reads. A crash after step 5
@@ -39,7 +39,6 @@ public final class RoundDriver {
     private final State state = new State();
     private final Semaphore cutsWanted = new Semaphore(0);
     private final Ledger ledger;
-    private final Outbox outbox;
     private final SealedStores stores;
     private final Scheme scheme;
     private final BlockPool pool;
@@ -52,7 +51,6 @@ public final class RoundDriver {
         parts.journal().recover(state::apply);
         Tables own = state.back().within("driver/");
         ledger = new Ledger(own);
-        outbox = new Outbox(own);
         stores = new SealedStores(parts, ledger, parts.meters());
         scheme = parts.blueprint()
                 .factory()
@@ -113,12 +111,12 @@ public final class RoundDriver {
         String alarm = scheme.alarm();
         boolean awaited = hasBatch && round != null && round.awaited();
         if (awaited) {
-            stores.write(ledger.lastBatch(), outbox);
+            stores.write(false);
             stores.confirm();
         }
         commandThread.execute(() -> pool.committed(alarm));
         if (hasBatch && !awaited) {
-            stores.write(ledger.lastBatch(), outbox);
+            stores.write(!accesses.isEmpty());
         }
         return true;
     }
@@ -129,7 +127,7 @@ public final class RoundDriver {
     }
 
     private OpenRound fetch() {
-        OpenRound round = new OpenRound(seed, stores, outbox, ledger);
+        OpenRound round = new OpenRound(seed, stores, ledger);
         scheme.fetch(round, Collections.unmodifiableList(accesses));
         parts.meters().accesses.record(accesses.size());
         for (Request access : accesses) {
@@ -148,11 +146,11 @@ public final class RoundDriver {
     }
 
     private boolean closeBatch(OpenRound round) {
+        // The commit may drop the batch two before its own, so the stores must have that.
+        stores.confirmAllButLast();
         if (!round.close()) {
             return false;
         }
-        // The commit drops the batch before this one, so the stores must have it. A read has usually shown that.
-        stores.confirm();
         ledger.nextBatch();
         return true;
     }
@@ -178,12 +176,12 @@ public final class RoundDriver {
         stores.inspect(parts.acceptDataLoss());
         ledger.beginEpoch(parts.entropy().nextLong());
         commit(state.front().takeChanges(), null);
-        stores.claim(outbox);
+        stores.claim();
     }
 
     private void format(DoubleConsumer progress) {
         while (!ledger.formatted()) {
-            OpenRound round = new OpenRound(freshSeed(), stores, outbox, ledger);
+            OpenRound round = new OpenRound(freshSeed(), stores, ledger);
             double done = scheme.format(round);
             if (done >= 1) {
                 ledger.markFormatted();
@@ -191,7 +189,7 @@ public final class RoundDriver {
             boolean hasBatch = closeBatch(round);
             commit(List.of(), parts.journal().wantsSnapshot() ? state.front().freeze() : null);
             if (hasBatch) {
-                stores.write(ledger.lastBatch(), outbox);
+                stores.write(false);
             }
             progress.accept(done);
         }

@@ -1,29 +1,47 @@
 package org.oblivium.round;
 
+import it.unimi.dsi.fastutil.ints.IntArrayList;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Objects;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.oblivium.crypto.Authenticator;
 import org.oblivium.spi.ObjectId;
 import org.oblivium.spi.StepRequest;
+import org.oblivium.spi.StoreNeed;
 import org.oblivium.store.Batch;
+import org.oblivium.store.PipelinedStore;
 import org.oblivium.store.Store;
 
-/** All of a scheme's servers, addressed by object id and in plaintext. */
+/**
+ * All of a scheme's servers, addressed by object id and in plaintext.
+ *
+ * <p>Under load, one round's batch is sent in the middle of the next round's read. First go the labels that the batch
+ * does not write; the batch is sealed while the store looks them up; the store applies it while the proxy works on the
+ * reply. The other labels are read after the batch, so that the store sees what it would have seen anyway, but their
+ * payloads are taken from the batch and nothing waits for them. The split follows from the labels alone.
+ */
 final class SealedStores {
     private final List<FencedStore> servers = new ArrayList<>();
     private final Placement placement;
     private final ObjectCodec codec;
     private final Store first;
+    private final Ledger ledger;
+    private final boolean pipelined;
+    private @Nullable Unsent held;
+    private long heldNumber;
 
     SealedStores(Assembly parts, Ledger ledger, RoundMeters meters) {
         placement = new Placement(
                 parts.blueprint().store().partitions(), parts.stores().size());
         codec = new ObjectCodec(parts);
+        this.ledger = ledger;
         first = parts.stores().get(0);
+        pipelined = parts.blueprint().store() instanceof StoreNeed.Labelled
+                && parts.stores().stream().allMatch(PipelinedStore.class::isInstance);
         for (Store store : parts.stores()) {
             Authenticator fences = parts.key().authenticator("fence/" + servers.size());
             servers.add(new FencedStore(store, fences, ledger, parts, meters));
@@ -42,24 +60,61 @@ final class SealedStores {
         servers.forEach(server -> server.inspect(acceptGap));
     }
 
-    void claim(Outbox outbox) {
+    void claim() {
         for (int i = 0; i < servers.size(); i++) {
-            servers.get(i).claim(outbox.seal(codec, placement, i));
+            int server = i;
+            servers.get(i).claim(number -> ledger.outbox(number).batch().seal(codec, placement, server));
         }
     }
 
     List<byte @Nullable []> read(List<ObjectId> ids) {
         List<byte @Nullable []> payloads = new ArrayList<>(Collections.nCopies(ids.size(), null));
+        Unsent batch = held;
+        held = null;
         for (int server = 0; server < servers.size(); server++) {
             Placement.Share share = placement.share(ids, server);
+            List<ObjectId> late = new ArrayList<>();
+            if (batch != null) {
+                share = takeFrom(batch, share, payloads, late);
+            }
             ObjectCodec.Labels labels = codec.label(share.ids());
-            List<byte @Nullable []> objects = servers.get(server).read(labels.sorted());
+            int index = server;
+            List<byte @Nullable []> objects = batch == null
+                    ? servers.get(server).read(labels.sorted())
+                    : servers.get(server)
+                            .readAround(
+                                    labels.sorted(),
+                                    heldNumber,
+                                    () -> batch.seal(codec, placement, index),
+                                    codec.label(late).sorted());
             for (int i = 0; i < objects.size(); i++) {
                 int position = share.positions().getInt(labels.order()[i]);
                 payloads.set(position, codec.open(labels, i, ids.get(position), objects.get(i)));
             }
         }
         return payloads;
+    }
+
+    /** Fills in the payloads that the batch holds, adds their ids to {@code late}, and returns the rest of the share. */
+    private Placement.Share takeFrom(
+            Unsent batch, Placement.Share share, List<byte @Nullable []> payloads, List<ObjectId> late) {
+        Placement.Share rest = new Placement.Share(new ArrayList<>(), new IntArrayList());
+        int[] places = batch.find(share.ids());
+        for (int i = 0; i < places.length; i++) {
+            ObjectId id = share.ids().get(i);
+            if (places[i] < 0) {
+                rest.ids().add(id);
+                rest.positions().add(share.positions().getInt(i));
+                continue;
+            }
+            late.add(id);
+            if (batch.writes().get(places[i]).equals(id)) {
+                payloads.set(
+                        share.positions().getInt(i),
+                        Objects.requireNonNullElse(batch.payloads().get(places[i]), codec.zeros()));
+            }
+        }
+        return rest;
     }
 
     /** Sends the requests as batch {@code number}, and reads their results in the same round trip. */
@@ -90,13 +145,31 @@ final class SealedStores {
         return first.scripted();
     }
 
+    /** Waits until the stores have every batch, and have seen every read. */
     void confirm() {
+        sendHeld();
         servers.forEach(FencedStore::confirm);
     }
 
-    void write(long number, Outbox outbox) {
-        for (int i = 0; i < servers.size(); i++) {
-            servers.get(i).write(number, outbox.seal(codec, placement, i));
+    void confirmAllButLast() {
+        sendHeld();
+        servers.forEach(FencedStore::confirmAllButLast);
+    }
+
+    /** Sends the last batch. If {@code readFollows} and the stores allow it, it goes out in the middle of the next read. */
+    void write(boolean readFollows) {
+        heldNumber = ledger.lastBatch();
+        held = ledger.outbox(heldNumber).batch();
+        if (!readFollows || !pipelined) {
+            sendHeld();
+        }
+    }
+
+    private void sendHeld() {
+        Unsent batch = held;
+        held = null;
+        for (int i = 0; batch != null && i < servers.size(); i++) {
+            servers.get(i).write(heldNumber, batch.seal(codec, placement, i));
         }
     }
 }

@@ -9,7 +9,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** A store in memory, for simulations. */
-public final class MemoryStore implements Store {
+public final class MemoryStore implements PipelinedStore {
     private final Map<ByteBuffer, byte[]> objects = new HashMap<>();
     private byte @Nullable [] fence;
     private byte @Nullable [] seenFence;
@@ -17,12 +17,28 @@ public final class MemoryStore implements Store {
 
     @Override
     public Reading read(byte[] labels) {
+        seenFence = fence;
+        watching = true;
+        return look(labels);
+    }
+
+    @Override
+    public Pending ask(byte[] labels) {
+        Reading reading = read(labels);
+        return () -> reading;
+    }
+
+    @Override
+    public Pending peek(byte[] labels) {
+        Reading reading = look(labels);
+        return () -> reading;
+    }
+
+    private Reading look(byte[] labels) {
         List<byte @Nullable []> found = new ArrayList<>();
         for (int i = 0; i < labels.length / LABEL_BYTES; i++) {
             found.add(objects.get(ByteBuffer.wrap(Batch.label(labels, i))));
         }
-        seenFence = fence;
-        watching = true;
         return new Reading(fence, found);
     }
 

@@ -122,13 +122,28 @@ final class RedisLink implements AutoCloseable {
     /** Sends a query whose reply is the fence and {@code count} objects, and waits for it and all before it. */
     Reading read(int count, Function<RedisAsyncCommands<byte[], byte[]>, Future<List<byte[]>>> query)
             throws StoreException {
+        return ask(count, query).await();
+    }
+
+    /** The same, without waiting yet. */
+    PipelinedStore.Pending ask(int count, Function<RedisAsyncCommands<byte[], byte[]>, Future<List<byte[]>>> query)
+            throws StoreException {
         try {
             Future<List<byte[]>> reply = query.apply(connection().async());
             connection().flushCommands();
-            for (Future<?> earlier : unanswered) {
+            List<Future<?>> before = List.copyOf(unanswered);
+            unanswered.clear();
+            return () -> await(before, reply, count);
+        } catch (RedisException e) {
+            throw failure(e);
+        }
+    }
+
+    private Reading await(List<Future<?>> before, Future<List<byte[]>> reply, int count) throws StoreException {
+        try {
+            for (Future<?> earlier : before) {
                 earlier.get(patienceSeconds, TimeUnit.SECONDS);
             }
-            unanswered.clear();
             List<byte[]> found = reply.get(patienceSeconds, TimeUnit.SECONDS);
             patienceSeconds = LEAST_PATIENCE_SECONDS;
             if (found.size() != 1 + count) {

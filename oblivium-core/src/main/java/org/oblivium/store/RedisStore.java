@@ -3,6 +3,7 @@ package org.oblivium.store;
 import io.lettuce.core.RedisException;
 import io.lettuce.core.RedisFuture;
 import io.lettuce.core.api.StatefulRedisConnection;
+import io.lettuce.core.api.async.RedisAsyncCommands;
 import io.lettuce.core.codec.ByteArrayCodec;
 import io.lettuce.core.output.IntegerOutput;
 import io.lettuce.core.output.StatusOutput;
@@ -10,6 +11,7 @@ import io.lettuce.core.output.ValueListOutput;
 import io.lettuce.core.protocol.CommandType;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.Future;
 import org.oblivium.io.Failure;
 import org.oblivium.spi.SettingException;
 
@@ -20,7 +22,7 @@ import org.oblivium.spi.SettingException;
  * one {@code DEL} inside {@code MULTI}, which Redis drops if the fence has been touched since. It is not waited for,
  * so a round's write and the next round's read share a round trip.
  */
-public final class RedisStore implements Store {
+public final class RedisStore implements PipelinedStore {
     private static final ByteArrayCodec CODEC = ByteArrayCodec.INSTANCE;
 
     private final RedisLink link;
@@ -56,13 +58,31 @@ public final class RedisStore implements Store {
 
     @Override
     public Reading read(byte[] labels) throws StoreException {
-        return link.read(labels.length / LABEL_BYTES, redis -> {
+        return ask(labels).await();
+    }
+
+    @Override
+    public Pending ask(byte[] labels) throws StoreException {
+        return link.ask(labels.length / LABEL_BYTES, redis -> {
             link.expect(redis.watch(link.fenceKey()));
-            return redis.dispatch(
-                    CommandType.MGET,
-                    new ValueListOutput<>(CODEC),
-                    link.keys(labels).after(link.fenceKey()));
+            return get(redis, labels);
         });
+    }
+
+    /** A new connection would have no {@code WATCH}, and the next write would go unguarded. */
+    @Override
+    public Pending peek(byte[] labels) throws StoreException {
+        if (!link.connected()) {
+            throw new StoreException(this, "dropped the connection");
+        }
+        return link.ask(labels.length / LABEL_BYTES, redis -> get(redis, labels));
+    }
+
+    private Future<List<byte[]>> get(RedisAsyncCommands<byte[], byte[]> redis, byte[] labels) {
+        return redis.dispatch(
+                CommandType.MGET,
+                new ValueListOutput<>(CODEC),
+                link.keys(labels).after(link.fenceKey()));
     }
 
     @Override

@@ -102,7 +102,7 @@ class SchedulingTest {
         Caller victim = server.connect().send("INCR a");
         int moves = 0;
         for (; victim.replies.isEmpty(); moves++) {
-            // The rename's own access would bring the block in, so it is kept for a later round.
+
             server.simulation.step();
             mover.send("RENAME other" + moves + " a");
         }

@@ -26,7 +26,7 @@ class LeakContractTest {
         double worst = worstDifference(
                 subject,
                 transcript -> List.of(
-                        transcript.reads().size(),
+                        transcript.readSizes().size(),
                         transcript.writes().size(),
                         transcript.reads().stream()
                                 .mapToInt(read -> read.labels().length)

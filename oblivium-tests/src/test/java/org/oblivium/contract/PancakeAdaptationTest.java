@@ -68,7 +68,7 @@ class PancakeAdaptationTest {
             int halfWay = 0;
             model.fill();
             for (int crashes = 1; crashes <= 100; crashes++) {
-                simulation.faults.crashIn(random.nextInt(60));
+                simulation.faults.crashIn(random.nextInt(90));
                 assertThatThrownBy(() -> model.run(1000)).isInstanceOf(Faults.Crash.class);
                 model.recover();
                 double progress = traffic.meter("pancake_swap_progress");
@@ -106,8 +106,7 @@ class PancakeAdaptationTest {
         };
         simulation.transcript.events().clear();
         simulation.access(new int[] {1, 2, 3, 4, 5, 6, 7, 8}, false);
-        assertThat(simulation.transcript.reads().stream()
-                        .map(read -> Transcript.split(read.labels()).size()))
+        assertThat(simulation.transcript.readSizes())
                 .as("rounds of 8, 6, 4 and 2 accesses")
                 .containsExactly(59, 52, 44, 36);
         model.run(50);

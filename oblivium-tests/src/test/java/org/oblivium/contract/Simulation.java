@@ -32,6 +32,7 @@ import org.oblivium.spi.Settings;
 import org.oblivium.spi.StoreNeed;
 import org.oblivium.store.Batch;
 import org.oblivium.store.MemoryStore;
+import org.oblivium.store.PipelinedStore;
 import org.oblivium.store.Reading;
 import org.oblivium.store.SteppingStore;
 import org.oblivium.store.Store;
@@ -222,9 +223,10 @@ public final class Simulation {
         public void answered() {}
     }
 
-    private final class WatchedStore implements Store {
+    private final class WatchedStore implements PipelinedStore {
         private final int server;
         private final Store store;
+        private Transcript.Read lastRead;
 
         WatchedStore(int server) {
             this.server = server;
@@ -243,11 +245,38 @@ public final class Simulation {
 
         @Override
         public Reading read(byte[] labels) throws StoreException {
+            return look(labels, true);
+        }
+
+        @Override
+        public Pending ask(byte[] labels) throws StoreException {
+            return arriving(look(labels, true));
+        }
+
+        @Override
+        public Pending peek(byte[] labels) throws StoreException {
+            return arriving(look(labels, false));
+        }
+
+        private Pending arriving(Reading reading) {
+            return () -> {
+                faults.moment(this);
+                return reading;
+            };
+        }
+
+        private Reading look(byte[] labels, boolean guarding) throws StoreException {
             faults.moment(this);
             if (recording && labels.length > 0) {
-                transcript.events().add(new Transcript.Read(server, round, place, labels));
+                // A read that nothing waited for may be sent again after its round has closed.
+                lastRead = lastRead != null && lastRead.labels() == labels
+                        ? lastRead
+                        : new Transcript.Read(server, round, place, labels);
+                transcript.events().add(lastRead);
             }
-            Reading reading = store.read(labels);
+            Reading reading = guarding
+                    ? store.read(labels)
+                    : ((PipelinedStore) store).peek(labels).await();
             faults.moment(this);
             return reading;
         }

@@ -6,8 +6,12 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.oblivium.store.Batch;
 import org.oblivium.store.Store;
@@ -34,6 +38,16 @@ public final class Transcript {
                 .toList();
     }
 
+    /** The labels in each of the scheme's reads. One that went out in two parts, around a batch, counts as one. */
+    public List<Integer> readSizes() {
+        Map<List<Long>, Integer> sizes = new LinkedHashMap<>();
+        reads().forEach(read -> sizes.merge(
+                List.of((long) read.server, read.round, (long) read.place),
+                read.labels.length / Store.LABEL_BYTES,
+                Integer::sum));
+        return List.copyOf(sizes.values());
+    }
+
     public List<Write> writes() {
         return events.stream()
                 .filter(Write.class::isInstance)
@@ -49,14 +63,31 @@ public final class Transcript {
 
     /** Rule L5: whatever is sent twice is the same, and objects are all identical or all sealed afresh. */
     public void checkRetriesRepeat() {
-        Map<List<Long>, Read> firstReads = new HashMap<>();
-        for (Read read : reads()) {
-            Read first = firstReads.putIfAbsent(List.of((long) read.server, read.round, (long) read.place), read);
-            if (first != null) {
-                assertThat(read.labels).as("reads of round %d", read.round).isEqualTo(first.labels);
-            }
-        }
+        Map<List<Long>, Set<ByteBuffer>> batchLabels = new HashMap<>();
+        writes().forEach(write -> batchLabels.computeIfAbsent(
+                List.of((long) write.server, write.number), key -> new HashSet<>(split(write.batch.labels()))));
+        Map<List<Long>, Set<List<ByteBuffer>>> forms = new HashMap<>();
+        reads().forEach(read -> forms.computeIfAbsent(
+                        List.of((long) read.server, read.round, (long) read.place), key -> new HashSet<>())
+                .add(split(read.labels)));
+        forms.forEach((key, sent) -> assertThat(sent.size() == 1
+                        || batchLabels.entrySet().stream()
+                                .anyMatch(batch ->
+                                        batch.getKey().get(0).equals(key.get(0)) && areOneRead(sent, batch.getValue())))
+                .as("the reads of round %d repeat themselves", key.get(1))
+                .isTrue());
         checkWritesRepeat();
+    }
+
+    /** A read may go out whole, or cut in two: the labels that a batch writes, and the others. */
+    private static boolean areOneRead(Set<List<ByteBuffer>> sent, Set<ByteBuffer> written) {
+        Map<Boolean, Set<List<ByteBuffer>>> halves = Map.of(true, new HashSet<>(), false, new HashSet<>());
+        for (List<ByteBuffer> labels : sent) {
+            labels.stream()
+                    .collect(Collectors.groupingBy(written::contains))
+                    .forEach((late, half) -> halves.get(late).add(half));
+        }
+        return halves.values().stream().allMatch(variants -> variants.size() <= 1);
     }
 
     /** The half of rule L5 that is about writes. */

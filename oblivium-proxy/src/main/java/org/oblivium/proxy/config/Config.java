@@ -45,7 +45,7 @@ public final class Config {
         read(Option.HEAL_BUFFER_SIZE, 0, heap / 2);
         read(Option.SNAPSHOT_AFTER, 1024, HUGE);
         numbers.replace(Option.MAX_DIRECTORY_SIZE, 0L, heap / 3);
-        numbers.replace(Option.HEAL_BUFFER_SIZE, 0L, Math.min(heap / 8, 512 * MIB));
+        numbers.replace(Option.HEAL_BUFFER_SIZE, 0L, Math.min(heap / 8, 256 * MIB));
         acceptDataLoss = new Settings(given).flag(Option.ACCEPT_DATA_LOSS.word(), false);
         backend = Backend.parse(text(Option.BACKEND));
         bind = address(Option.BIND);

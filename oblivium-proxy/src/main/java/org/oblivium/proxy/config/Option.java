@@ -34,7 +34,7 @@ public enum Option {
     HEAL_BUFFER_SIZE(
             "BYTES",
             "0",
-            "The recent writes kept for a store that loses them; 0 is an eighth of the heap, up to 512mb."),
+            "The recent writes kept for a store that loses them; 0 is an eighth of the heap, up to 256mb."),
     SNAPSHOT_AFTER("BYTES", "128mb", "The least size of journal that is replaced by a snapshot."),
     ACCEPT_DATA_LOSS(
             "yes|no", "no", "Starts on a store that has lost writes for good. The blocks in them read as errors.");

@@ -17,8 +17,8 @@ final class BlockQueue {
     private final IntTable ends;
 
     BlockQueue(Tables tables, String name) {
-        older = tables.ints("older");
-        newer = tables.ints("newer");
+        older = BlockField.OLDER.in(tables);
+        newer = BlockField.NEWER.in(tables);
         ends = tables.ints(name);
     }
 

@@ -25,7 +25,7 @@ final class Cache {
     Cache(Tables tables, int size) {
         young = new BlockQueue(tables, "cache-ends");
         seats = tables.ints("cache-seats");
-        places = tables.ints("cache-places");
+        places = BlockField.PLACE.in(tables);
         seatCount = size - size / 2;
     }
 

@@ -1,10 +1,12 @@
 package org.oblivium.scheme.waffle;
 
+import it.unimi.dsi.fastutil.ints.IntArrayList;
+import it.unimi.dsi.fastutil.ints.IntList;
+import it.unimi.dsi.fastutil.ints.IntOpenHashSet;
+import it.unimi.dsi.fastutil.ints.IntSet;
 import java.util.ArrayList;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Objects;
-import java.util.Set;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.oblivium.spi.Access;
@@ -87,20 +89,21 @@ final class Waffle implements Scheme {
 
     @Override
     public void fetch(Round round, List<Access> accesses) {
-        Set<Integer> wanted = new LinkedHashSet<>();
+        IntSet wanted = new IntOpenHashSet(accesses.size());
+        IntList blocks = new IntArrayList();
         for (Access access : accesses) {
             if (cache.holds(access.block())) {
                 cache.use(access.block());
             } else if (wanted.add(access.block())) {
                 stored.remove(access.block());
+                blocks.add(access.block());
             }
         }
-        List<Integer> blocks = new ArrayList<>(wanted);
-        while (blocks.size() < parameters.realsRead(accesses.size())) {
+        for (int reals = parameters.realsRead(accesses.size()); blocks.size() < reals; ) {
             blocks.add(stored.removeOldest());
         }
         List<ObjectId> batch = new ArrayList<>();
-        blocks.forEach(block -> batch.add(object(block)));
+        blocks.intStream().forEach(block -> batch.add(object(block)));
         dummies.takeOldest(parameters.dummiesRead(accesses.size()), batch);
 
         List<byte @Nullable []> payloads = round.read(batch);
@@ -120,13 +123,13 @@ final class Waffle implements Scheme {
     }
 
     /** Admits in random order: misses come first in the batch, and would otherwise tend to leave the cache first. */
-    private void admit(List<Integer> blocks, List<byte @Nullable []> payloads, Round round) {
+    private void admit(IntList blocks, List<byte @Nullable []> payloads, Round round) {
         int[] order = IntStream.range(0, blocks.size()).toArray();
         for (int left = order.length; left > 0; left--) {
             int pick = round.random().nextInt(left);
             int index = order[pick];
             order[pick] = order[left - 1];
-            int block = blocks.get(index);
+            int block = blocks.getInt(index);
             byte[] payload = payloads.get(index);
             if (payload == null) {
                 round.lose(block);
