@@ -266,7 +266,7 @@ final class FencedStore {
                     store,
                     newer
                             ? "has a fence in a newer format, or one that Oblivium did not write; upgrade Oblivium"
-                            : "belongs to another state folder; use that folder, or another namespace");
+                            : "belongs to another state folder; use that folder, or another store or namespace");
         }
         if (!ledger.wrote(fence, stepInDoubt ? 1 : 0)) {
             throw new StoreException(

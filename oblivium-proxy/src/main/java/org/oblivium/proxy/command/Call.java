@@ -5,9 +5,10 @@ import org.oblivium.proxy.keyspace.Footprint;
 import org.oblivium.proxy.keyspace.Keyspace;
 import org.oblivium.round.Lease;
 
-/** A command from its arrival to its reply. */
+/** A command from its arrival to its reply, or a message on its way to a subscriber. */
 final class Call implements Lease.Owner {
-    private static final byte[][] NO_WORDS = {};
+    static final byte[][] NO_WORDS = {};
+
     private static final int WORD_OVERHEAD_BYTES = 24;
 
     final Session session;
@@ -20,26 +21,34 @@ final class Call implements Lease.Owner {
     byte[][] words;
 
     @Nullable
-    Call next;
-
-    @Nullable
     Lease lease;
-
-    @Nullable
-    Footprint footprint;
 
     @Nullable
     Reply reply;
 
+    @Nullable
+    Chance chance;
+
     int faults;
+
+    /** The time that its attempts have taken so far. */
+    long busyNanos;
 
     /** The protocol at the time it ran, or 0 if the client asked for no reply. */
     int protocol;
 
-    /** Whether the reply may leave once those before it have. */
-    boolean released;
+    /** What it waits for, once it has blocked. */
+    Reply.@Nullable Blocked block;
+
+    long deadline;
+    boolean asleep;
+    byte @Nullable [] wokenBy;
+
+    /** The leases, or for a message the commit, that its reply still waits for. */
+    int holds;
 
     private final Scheduler scheduler;
+    private @Nullable Footprint footprint;
 
     Call(Scheduler scheduler, Session session, @Nullable Command command, byte[][] words) {
         this.scheduler = scheduler;
@@ -57,6 +66,7 @@ final class Call implements Lease.Owner {
         if (footprint == null) {
             lease = keyspace.blocks().lease(this);
             footprint = new Footprint(lease);
+            holds++;
         }
         return footprint;
     }
@@ -65,13 +75,20 @@ final class Call implements Lease.Owner {
         return lease != null && lease.waiting();
     }
 
-    /** Lets go of all but the reply. */
-    void retire() {
+    /** Lets go of its blocks. A call that wakes takes a new lease. */
+    void closeLease() {
         if (lease != null) {
             lease.close();
         }
         lease = null;
         footprint = null;
+        chance = null;
+        faults = 0;
+    }
+
+    /** Lets go of all but the reply. */
+    void retire() {
+        closeLease();
         words = NO_WORDS;
     }
 

@@ -102,7 +102,8 @@ public final class Clients {
         if (idleMillis > 0) {
             long since = clock.millis() - idleMillis;
             all().stream()
-                    .filter(session -> session.lastActive < since && session.pipeline.size() == 0)
+                    .filter(session ->
+                            session.lastActive < since && session.pipeline.size() == 0 && !session.subscribed())
                     .forEach(session -> session.connection.abort());
         }
     }

@@ -5,8 +5,10 @@ import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.oblivium.proxy.keyspace.Refusal;
+import org.oblivium.proxy.text.Text;
 
 /**
  * A row of the command table.
@@ -27,6 +29,11 @@ public record Command(
         Keys keys,
         Kind kind,
         @Nullable Handler handler) {
+
+    /** The group of the commands that only answer why they make no sense here. */
+    public static final String REFUSED = "refused";
+
+    private static final Set<String> WRITE_UNFLAGGED = Set.of("eval", "evalsha", "fcall", "publish", "spublish");
 
     /** Carries a command out. It may be run again after a fault, so it changes nothing but through the invocation. */
     @FunctionalInterface
@@ -52,12 +59,36 @@ public record Command(
      *
      * @param first 0 if there are none
      * @param last negative to count from the end
+     * @param more finds the keys that have no fixed place
      */
-    public record Keys(int first, int last, int step) {
+    public record Keys(
+            int first, int last, int step, @Nullable Function<byte[][], List<byte[]>> more) {
         public static final Keys NONE = new Keys(0, 0, 0);
         public static final Keys ONE = new Keys(1, 1, 1);
         public static final Keys TWO = new Keys(1, 2, 1);
         public static final Keys ALL = new Keys(1, -1, 1);
+
+        public Keys(int first, int last, int step) {
+            this(first, last, step, null);
+        }
+
+        public Keys and(Function<byte[][], List<byte[]>> finder) {
+            return new Keys(first, last, step, finder);
+        }
+
+        /** With as many more keys as the word at {@code index} says, right after it. */
+        public Keys andCounted(int index) {
+            return and(words -> {
+                long count = Text.integer(words[index]).orElse(-1);
+                return count < 0 || count >= words.length - index
+                        ? List.of()
+                        : Arrays.asList(words).subList(index + 1, index + 1 + (int) count);
+            });
+        }
+
+        public boolean any() {
+            return first > 0 || more != null;
+        }
 
         public List<byte[]> of(byte[][] words) {
             List<byte[]> keys = new ArrayList<>();
@@ -66,12 +97,18 @@ public record Command(
                     i += step) {
                 keys.add(words[i]);
             }
+            keys.addAll(more == null ? List.of() : more.apply(words));
             return keys;
         }
     }
 
     public boolean has(String flag) {
         return flags.contains(flag);
+    }
+
+    /** Whether {@code CLIENT PAUSE WRITE} holds it back. */
+    public boolean mayWrite() {
+        return has("write") || WRITE_UNFLAGGED.contains(name);
     }
 
     public boolean accepts(int words) {

@@ -64,7 +64,7 @@ public final class CommandTable {
             });
         }
 
-        private void add(String name, int arity, String flags, Keys keys, Kind kind, Handler handler) {
+        public void add(String name, int arity, String flags, Keys keys, Kind kind, Handler handler) {
             List<String> words = Arrays.stream((flags + " " + shared).split(" "))
                     .filter(word -> !word.isEmpty())
                     .toList();
@@ -113,10 +113,7 @@ public final class CommandTable {
         }
         String name = Text.lower(words[0]);
         Command command = name.contains("|") ? null : commands.get(name);
-        if (command == null
-                || words.length == 1
-                || command.kind() == Kind.DATA
-                || !commands.containsKey(name + "|help")) {
+        if (command == null || words.length == 1 || command.keys().any() || !commands.containsKey(name + "|help")) {
             return command;
         }
         return words[1].length > QUOTED_BYTES ? null : commands.get(name + "|" + Text.lower(words[1]));

@@ -8,6 +8,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
+import org.oblivium.proxy.keyspace.Eviction;
 import org.oblivium.proxy.keyspace.Keyspace;
 
 /** All that one server's commands share, apart from the keyspace. */
@@ -22,7 +23,13 @@ public final class Instance {
     private final Clients clients;
     private final Statistics statistics;
     private final Map<String, String> changedSettings = new HashMap<>();
+    private final Watches watches = new Watches();
+    private final Waiters waiters = new Waiters();
+    private final Channels channels = new Channels();
+    private final SlowLog slowLog = new SlowLog();
+    private final Notifications notifications = new Notifications(this);
     private final long started;
+    private Eviction eviction = Eviction.NOEVICTION;
     private volatile Keyspace.@Nullable Census census;
 
     public Instance(
@@ -50,6 +57,34 @@ public final class Instance {
 
     public Statistics statistics() {
         return statistics;
+    }
+
+    public Watches watches() {
+        return watches;
+    }
+
+    public Waiters waiters() {
+        return waiters;
+    }
+
+    public Channels channels() {
+        return channels;
+    }
+
+    public SlowLog slowLog() {
+        return slowLog;
+    }
+
+    public Notifications notifications() {
+        return notifications;
+    }
+
+    public Eviction eviction() {
+        return eviction;
+    }
+
+    public void setEviction(Eviction policy) {
+        eviction = policy;
     }
 
     public RandomGenerator random() {
@@ -81,6 +116,12 @@ public final class Instance {
     /** The keyspace's sizes as of the last commit, so that they show nothing that a crash could undo. */
     public Keyspace.Census census() {
         return Objects.requireNonNullElse(census, Keyspace.Census.EMPTY);
+    }
+
+    void forget(Session session) {
+        clients.remove(session);
+        watches.unwatch(session);
+        channels.unsubscribeAll(session);
     }
 
     void publish(Keyspace.Census committed) {

@@ -2,15 +2,20 @@ package org.oblivium.proxy.command;
 
 import static java.util.Objects.requireNonNull;
 
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.OptionalLong;
 import java.util.function.Supplier;
+import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
+import org.oblivium.proxy.keyspace.Fault;
 import org.oblivium.proxy.keyspace.Key;
 import org.oblivium.proxy.keyspace.Keyspace;
+import org.oblivium.proxy.keyspace.Refusal;
 import org.oblivium.proxy.keyspace.StringValue;
 import org.oblivium.proxy.keyspace.Transaction;
+import org.oblivium.proxy.text.Doubles;
 import org.oblivium.proxy.text.Text;
 
 /** One run of a command: its words, and all that it may use. Word 0 is the command's name. */
@@ -19,21 +24,58 @@ public final class Invocation {
     private static final int LONGEST_OPTION = 128;
 
     private final Instance instance;
-    private final Session session;
+    private final Call call;
     private final Command command;
     private final byte[][] words;
     private final @Nullable Transaction transaction;
 
-    Invocation(Instance instance, Session session, Command command, byte[][] words, @Nullable Transaction transaction) {
+    /** The protocol for a command inside a transaction or a script, or 0 for one that stands alone. */
+    private final int nestedProtocol;
+
+    Invocation(Instance instance, Call call, @Nullable Transaction transaction) {
+        this(instance, call, requireNonNull(call.command), call.words, transaction, 0);
+    }
+
+    private Invocation(
+            Instance instance,
+            Call call,
+            Command command,
+            byte[][] words,
+            @Nullable Transaction transaction,
+            int nestedProtocol) {
         this.instance = instance;
-        this.session = session;
+        this.call = call;
         this.command = command;
         this.words = words;
         this.transaction = transaction;
+        this.nestedProtocol = nestedProtocol;
     }
 
     Reply run() {
+        String alarm = transaction == null ? null : transaction.alarm();
+        if (alarm != null && command.keys().any()) {
+            command.keys().of(words).forEach(this::key);
+            throw Errors.err(alarm);
+        }
         return requireNonNull(command.handler()).run(this);
+    }
+
+    /**
+     * Runs another command as part of this one. If that is refused, or faults, its changes are undone.
+     *
+     * @param protocol the protocol that its reply is shaped for
+     */
+    public Reply nested(Command inner, byte[][] innerWords, int protocol) {
+        int savepoint = transaction().savepoint();
+        try {
+            return new Invocation(instance, call, inner, innerWords, transaction, protocol).run();
+        } catch (Refusal refusal) {
+            transaction().rollBackTo(savepoint);
+            return Reply.error(refusal);
+        } catch (Fault fault) {
+            transaction().rollBackTo(savepoint);
+            throw fault;
+        }
     }
 
     public Instance instance() {
@@ -41,7 +83,7 @@ public final class Invocation {
     }
 
     public Session session() {
-        return session;
+        return call.session;
     }
 
     public Command command() {
@@ -51,6 +93,29 @@ public final class Invocation {
     /** The keyspace, for a command of the kind that uses it. */
     public Transaction transaction() {
         return requireNonNull(transaction);
+    }
+
+    /** Whether the reply is for RESP3, where some commands nest their pairs. */
+    public boolean resp3() {
+        return (alone() ? session().protocol() : nestedProtocol) == 3;
+    }
+
+    /** Whether the command stands outside any transaction or script. */
+    public boolean alone() {
+        return nestedProtocol == 0;
+    }
+
+    /** Gives the same values in each attempt at the command. */
+    public RandomGenerator random() {
+        if (call.chance == null) {
+            call.chance = new Chance(instance.random());
+        }
+        return call.chance;
+    }
+
+    /** The time that earlier attempts at the command took. */
+    public Duration timeSpent() {
+        return Duration.ofNanos(call.busyNanos);
     }
 
     public int count() {
@@ -76,8 +141,21 @@ public final class Invocation {
         return words[index].length > LONGEST_OPTION ? "" : Text.lower(words[index]);
     }
 
+    /** True for the option {@code yes} and false for {@code no}; anything else is a syntax error. */
+    public boolean either(int index, String yes, String no) {
+        if (!option(index).equals(yes) && !option(index).equals(no)) {
+            throw Errors.syntax();
+        }
+        return option(index).equals(yes);
+    }
+
     public long integer(int index) {
         return Text.integer(words[index]).orElseThrow(Errors::notAnInteger);
+    }
+
+    /** The word as an integer; anything else is refused with {@code message}. */
+    public long integer(int index, String message) {
+        return integer(index, Long.MIN_VALUE, Long.MAX_VALUE, message);
     }
 
     /** The word as an integer from {@code min} to {@code max}; anything else is refused with {@code message}. */
@@ -91,8 +169,28 @@ public final class Invocation {
 
     /** The word as an integer from {@code min} to {@code max}, refused in Redis's standard words. */
     public long integer(int index, long min, long max) {
-        integer(index);
-        return integer(index, min, max, "value is out of range, value must between " + min + " and " + max);
+        long value = integer(index);
+        if (value < min || value > max) {
+            throw Errors.err("value is out of range, value must between " + min + " and " + max);
+        }
+        return value;
+    }
+
+    /** The word as an integer that is not negative. */
+    public long amount(int index) {
+        return integer(index, 0, Long.MAX_VALUE, "value is out of range, must be positive");
+    }
+
+    public double decimal(int index) {
+        return decimal(index, "value is not a valid float");
+    }
+
+    public double decimal(int index, String message) {
+        double value = Doubles.parse(words[index]);
+        if (Double.isNaN(value)) {
+            throw Errors.err(message);
+        }
+        return value;
     }
 
     /** The word as the number of a database. */
@@ -103,17 +201,57 @@ public final class Invocation {
 
     /** Opens the key that the word names, in the session's database. */
     public Key key(int index) {
-        return transaction().open(session.database(), words[index]);
+        return key(words[index]);
     }
 
-    /** Part of a string, for {@link #defer}. The command does not wait for the blocks, so it must change nothing. */
+    public Key key(byte[] name) {
+        return transaction().open(session().database(), name);
+    }
+
+    /** Sends a keyspace notification, if that class of them is on, once the command has run for good. */
+    public void announce(char eventClass, String event, Key key) {
+        if (instance.notifications().enabled(eventClass)) {
+            transaction()
+                    .afterwards(
+                            () -> instance.notifications().send(eventClass, event, key.databaseNumber(), key.name()));
+        }
+    }
+
+    /** The same for a command that takes elements away, with a {@code del} if it took the last. */
+    public void announceRemoval(char eventClass, String event, Key key) {
+        announce(eventClass, event, key);
+        if (!key.exists()) {
+            announce('g', "del", key);
+        }
+    }
+
+    /** Part of a string, for {@link #defer}. The command need not wait for the blocks, so it must change nothing. */
     public Supplier<Reply> later(StringValue value, int from, int to) {
+        if (!alone()) {
+            value.prefetch(from, to);
+            return () -> Reply.bulk(value.read(from, to));
+        }
         Supplier<byte[]> bytes = value.promise(from, to);
         return () -> Reply.bulk(bytes.get());
     }
 
     /** A reply that is made from what {@link #later} gave. */
     public Reply defer(Supplier<Reply> reply) {
-        return new Reply.Deferred(reply);
+        return alone() ? new Reply.Deferred(reply) : reply.get();
+    }
+
+    /** Of the keys that a blocking command names, those to try: all at first, and then the one that woke it. */
+    public List<byte[]> candidates(List<byte[]> names) {
+        return alone() && call.wokenBy != null ? List.of(call.wokenBy) : names;
+    }
+
+    /** Whether the command has been blocked, and is now being tried again. */
+    public boolean woken() {
+        return alone() && call.block != null;
+    }
+
+    /** Changes a word for the times that the command is woken. */
+    public void rewrite(int index, byte[] word) {
+        transaction().afterwards(() -> words[index] = word);
     }
 }

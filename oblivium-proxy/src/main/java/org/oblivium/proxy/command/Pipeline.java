@@ -2,6 +2,9 @@ package org.oblivium.proxy.command;
 
 import static java.util.Objects.requireNonNull;
 
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -9,62 +12,42 @@ import org.jspecify.annotations.Nullable;
  * that are planned and wait to run, and those that have not been looked at.
  */
 final class Pipeline {
-    private @Nullable Call unanswered;
-    private @Nullable Call waiting;
-    private @Nullable Call unplanned;
-    private @Nullable Call last;
-    private int size;
+    private final Deque<Call> ran = new ArrayDeque<>();
+    private final Deque<Call> planned = new ArrayDeque<>();
+    private final Deque<Call> unplanned = new ArrayDeque<>();
     private long waitingBytes;
     private boolean ended;
 
     void add(Call call) {
-        if (last != null) {
-            last.next = call;
-        }
-        last = call;
-        unanswered = unanswered == null ? call : unanswered;
-        waiting = waiting == null ? call : waiting;
-        unplanned = unplanned == null ? call : unplanned;
-        size++;
+        unplanned.add(call);
         waitingBytes += call.bytes;
     }
 
-    @Nullable
-    Call firstUnanswered() {
-        return unanswered;
+    /** The calls that have run, and the messages among them, in the order in which they must leave. */
+    Deque<Call> unanswered() {
+        return ran;
     }
 
     @Nullable
     Call nextToRun() {
-        return waiting;
+        return planned.isEmpty() ? unplanned.peek() : planned.peek();
     }
 
     @Nullable
     Call nextToPlan() {
-        return unplanned;
-    }
-
-    /** The first call that has run and is not answered, or null. */
-    @Nullable
-    Call nextToAnswer() {
-        return unanswered == waiting ? null : unanswered;
+        return unplanned.peek();
     }
 
     void planned(Call call) {
-        unplanned = call == unplanned ? call.next : unplanned;
+        if (call == unplanned.peek()) {
+            planned.add(unplanned.remove());
+        }
     }
 
     void ran(Call call) {
         planned(call);
-        waiting = call.next;
+        ran.add(planned.remove());
         waitingBytes -= call.bytes;
-    }
-
-    void answered(Call call) {
-        unanswered = call.next;
-        last = unanswered == null ? null : last;
-        call.next = null;
-        size--;
     }
 
     /** Takes no more commands. */
@@ -75,15 +58,13 @@ final class Pipeline {
     /** Takes no more commands, and drops those behind the one that is running. */
     void endAfterRunning() {
         end();
-        Call running = requireNonNull(waiting);
-        for (Call dropped = running.next; dropped != null; dropped = dropped.next) {
-            dropped.retire();
-            waitingBytes -= dropped.bytes;
-            size--;
-        }
-        running.next = null;
-        unplanned = null;
-        last = running;
+        Call running = requireNonNull(nextToRun());
+        planned(running);
+        Stream.concat(planned.stream().skip(1), unplanned.stream()).forEach(Call::retire);
+        unplanned.clear();
+        planned.clear();
+        planned.add(running);
+        waitingBytes = running.bytes;
     }
 
     boolean ended() {
@@ -91,7 +72,7 @@ final class Pipeline {
     }
 
     int size() {
-        return size;
+        return ran.size() + planned.size() + unplanned.size();
     }
 
     long waitingBytes() {

@@ -2,9 +2,12 @@ package org.oblivium.proxy.command;
 
 import java.util.Collection;
 import java.util.List;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.oblivium.proxy.keyspace.Refusal;
+import org.oblivium.proxy.keyspace.ValueType;
+import org.oblivium.proxy.text.Doubles;
 import org.oblivium.proxy.text.Text;
 
 /** A reply, in RESP3's types. The encoder gives a RESP2 client the nearest form that it knows. */
@@ -24,7 +27,11 @@ public sealed interface Reply {
     record Bulk(byte[] bytes) implements Reply {}
 
     /** Text for people. */
-    record Verbatim(String text) implements Reply {}
+    record Verbatim(String format, String text) implements Reply {
+        public Verbatim(String text) {
+            this("txt", text);
+        }
+    }
 
     /** RESP2 has two nulls, one for a string and one for an array. */
     record Null(boolean ofArray) implements Reply {}
@@ -35,10 +42,34 @@ public sealed interface Reply {
     /** A reply that is made when it is released, from promised blocks. Only a whole reply can be one. */
     record Deferred(Supplier<Reply> reply) implements Reply {}
 
+    record Decimal(double value, String text) implements Reply {
+        public Decimal(double value) {
+            this(value, Doubles.format(value));
+        }
+    }
+
+    /** Only scripts give one. */
+    record Bool(boolean value) implements Reply {}
+
+    /** Only scripts give one. */
+    record BigNumber(String digits) implements Reply {}
+
+    /**
+     * Not a reply yet: the command waits until one of the keys changes, and is then run again.
+     *
+     * @param wakesFor whether a key that now holds this type, or null for nothing, is worth a try
+     * @param timeoutMillis 0 for ever
+     */
+    record Blocked(List<byte[]> keys, Predicate<@Nullable ValueType> wakesFor, long timeoutMillis, Reply timedOut)
+            implements Reply {}
+
     enum Shape {
         ARRAY,
         SET,
-        MAP
+        MAP,
+        PUSH,
+        /** Several replies to one command, with no header. */
+        SEQUENCE
     }
 
     static Reply of(long value) {

@@ -15,7 +15,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Makes single attempts at commands that use the keyspace.
+ * Makes single attempts at commands.
  *
  * <p>There is no separate planner for each command: a plan is an attempt that is rolled back, and that asks for the
  * blocks which it touched. A real attempt that finds a block missing ends the same way.
@@ -32,8 +32,8 @@ final class Runner {
 
     /** Asks for the blocks that the call would touch if it ran now. */
     void plan(Call call, Keyspace keyspace) {
-        Transaction transaction = keyspace.begin(call.footprint(keyspace), instance.now());
-        attempt(call, keyspace, transaction);
+        Transaction transaction = begin(keyspace, call.footprint(keyspace));
+        attempt(call, transaction);
         transaction.plan();
     }
 
@@ -44,8 +44,8 @@ final class Runner {
      */
     @Nullable
     Reply run(Call call, Keyspace keyspace, BooleanSupplier mayGrow) {
-        Transaction transaction = keyspace.begin(call.footprint(keyspace), instance.now());
-        Reply reply = attempt(call, keyspace, transaction);
+        Transaction transaction = begin(keyspace, call.footprint(keyspace));
+        Reply reply = attempt(call, transaction);
         if ((reply == null || transaction.owes()) && !mayGrow.getAsBoolean()) {
             transaction.abandon();
             return null;
@@ -55,15 +55,18 @@ final class Runner {
             transaction.plan();
             return null;
         }
-        transaction.commit();
-        instance.statistics().expired(transaction.expiredKeys());
+        if (reply instanceof Reply.Blocked && call.block != null) {
+            // A waiter that woke for nothing must not wake the others, or itself.
+            transaction.rollBackTo(0);
+        }
+        commit(transaction);
         return reply;
     }
 
     /** Runs a command that needs no keyspace. */
     Reply runLocal(Call call) {
         try {
-            return new Invocation(instance, call.session, requireNonNull(call.command), call.words, null).run();
+            return new Invocation(instance, call, null).run();
         } catch (Refusal refusal) {
             return Reply.error(refusal);
         } catch (RuntimeException bug) {
@@ -73,8 +76,7 @@ final class Runner {
 
     /** Removes keys that are past their time. That touches no block, so the store sees nothing of it. */
     void expire(Keyspace keyspace) {
-        long now = instance.now();
-        if (keyspace.hasExpired(now)) {
+        if (keyspace.hasExpired(instance.now())) {
             Lease lease = keyspace.blocks().lease(new Lease.Owner() {
                 @Override
                 public void fetched() {}
@@ -82,23 +84,29 @@ final class Runner {
                 @Override
                 public void released() {}
             });
-            Transaction transaction = keyspace.begin(new Footprint(lease), now);
+            Transaction transaction = begin(keyspace, new Footprint(lease));
             transaction.expire(EXPIRED_PER_TICK);
-            transaction.commit();
-            instance.statistics().expired(transaction.expiredKeys());
+            commit(transaction);
             lease.close();
         }
     }
 
-    private @Nullable Reply attempt(Call call, Keyspace keyspace, Transaction transaction) {
-        Command command = requireNonNull(call.command);
+    private Transaction begin(Keyspace keyspace, Footprint footprint) {
+        return keyspace.begin(footprint, instance.now(), instance.eviction());
+    }
+
+    private void commit(Transaction transaction) {
+        transaction.commit();
+        instance.statistics().removed(transaction.expiredKeys(), transaction.evictedKeys());
+    }
+
+    private @Nullable Reply attempt(Call call, Transaction transaction) {
+        long start = System.nanoTime();
+        if (call.chance != null) {
+            call.chance.rewind();
+        }
         try {
-            String alarm = keyspace.blocks().alarm();
-            if (alarm != null && command.keys().first() > 0) {
-                command.keys().of(call.words).forEach(name -> transaction.open(call.session.database(), name));
-                throw Errors.err(alarm);
-            }
-            return new Invocation(instance, call.session, command, call.words, transaction).run();
+            return new Invocation(instance, call, transaction).run();
         } catch (Fault fault) {
             return null;
         } catch (Refusal refusal) {
@@ -110,6 +118,8 @@ final class Runner {
         } catch (RuntimeException bug) {
             transaction.rollBackTo(0);
             return report(call, bug);
+        } finally {
+            call.busyNanos += System.nanoTime() - start;
         }
     }
 

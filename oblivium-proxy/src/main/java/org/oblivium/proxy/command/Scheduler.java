@@ -2,7 +2,6 @@ package org.oblivium.proxy.command;
 
 import static java.util.Objects.requireNonNull;
 
-import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -10,18 +9,19 @@ import org.jspecify.annotations.Nullable;
 import org.oblivium.proxy.command.Command.Kind;
 import org.oblivium.proxy.keyspace.Keyspace;
 import org.oblivium.proxy.keyspace.Refusal;
+import org.oblivium.proxy.text.Text;
 import org.oblivium.round.BlockService;
 
 /**
- * Decides when each command runs and when its reply leaves.
+ * Decides when each command runs.
  *
  * <p>Commands run one at a time, and in each connection's order. One that needs no old contents, such as {@code SET}
  * or {@code GET} with its promised reply, runs on arrival. One that must wait for a block holds up its connection, and
  * the commands behind it are planned so that all their blocks share a round.
  *
- * <p>Two things can go wrong with waiting. A command can keep finding new blocks missing as others change its keys;
- * and the accesses under way can reach their bound while the commands that hold them all need more. In both cases one
- * command gets the keyspace to itself until it has run.
+ * <p>In three cases one command gets the keyspace to itself until it has run: it keeps finding new blocks missing; the
+ * accesses under way have reached their bound and the commands that hold them all need more; or it has just been woken,
+ * and nobody may take what it waited for.
  */
 public final class Scheduler implements BlockService.Observer {
     private static final int FAULTS_BEFORE_EXCLUSIVE = 3;
@@ -32,13 +32,12 @@ public final class Scheduler implements BlockService.Observer {
     private static final int ACCESS_OVERHEAD_BYTES = 256;
 
     private static final Reply LOADING = Reply.error("LOADING Redis is loading the dataset in memory");
-    private static final Reply NO_AUTH = Reply.error("NOAUTH Authentication required.");
 
     private final Instance instance;
     private final Runner runner;
+    private final Outlet outlet;
     private final long pipelineBytes;
     private final Set<Session> parked = new LinkedHashSet<>();
-    private final List<Session> unflushed = new ArrayList<>();
     private @Nullable Keyspace keyspace;
     private @Nullable Reply outage = LOADING;
     private @Nullable Call exclusive;
@@ -55,6 +54,7 @@ public final class Scheduler implements BlockService.Observer {
         this.instance = instance;
         this.pipelineBytes = pipelineBytes;
         runner = new Runner(instance);
+        outlet = new Outlet(instance);
     }
 
     /** Starts serving, or starts again after {@link #detach}. */
@@ -63,12 +63,14 @@ public final class Scheduler implements BlockService.Observer {
         outage = null;
         mostAccesses = Math.max(1, pipelineBytes / (opened.blocks().geometry().blockSize() + ACCESS_OVERHEAD_BYTES));
         opened.blocks().observe(this);
+        opened.serve(instance.notifications(), instance.random());
         instance.publish(opened.census());
     }
 
     /** Gives up a keyspace whose state can no longer be committed. */
     public void detach(String cause) {
         interrupt(cause);
+        instance.watches().changedAll(key -> true);
         keyspace = null;
     }
 
@@ -77,11 +79,7 @@ public final class Scheduler implements BlockService.Observer {
         outage = Reply.error("ERR " + cause);
         Reply unknown = Reply.error("ERR " + cause + "; the outcome of this command is unknown");
         for (Session session : instance.clients().all()) {
-            Call end = session.pipeline.nextToRun();
-            for (Call call = session.pipeline.firstUnanswered(); call != null && call != end; call = call.next) {
-                call.reply = call.released ? call.reply : unknown;
-                call.released = true;
-            }
+            outlet.fail(session, unknown);
             advance(session);
         }
         flush();
@@ -97,18 +95,19 @@ public final class Scheduler implements BlockService.Observer {
     }
 
     public void submit(Session session, byte[][] words) {
+        Command command;
         try {
-            enqueue(new Call(this, session, instance.commands().resolve(words), words));
+            command = instance.commands().resolve(words);
         } catch (Refusal refusal) {
-            reject(session, Reply.error(refusal));
+            reject(session, words, Reply.error(refusal));
+            return;
         }
+        enqueue(new Call(this, session, command, words));
     }
 
     /** Answers with an error in its turn, in place of a command. */
     public void reject(Session session, Reply error) {
-        Call call = new Call(this, session, null, new byte[0][]);
-        call.reply = error;
-        enqueue(call);
+        reject(session, Call.NO_WORDS, error);
     }
 
     /** No more commands will come. Those that have arrived still run, as in Redis, and then the connection closes. */
@@ -120,12 +119,7 @@ public final class Scheduler implements BlockService.Observer {
 
     /** Sends the replies that have been added since the last call. */
     public void flush() {
-        // A flush can close a connection, which can add more.
-        while (!unflushed.isEmpty()) {
-            Session session = unflushed.remove(unflushed.size() - 1);
-            session.unflushed = false;
-            session.connection.flush();
-        }
+        outlet.flush();
     }
 
     /** Does what is due by the clock. Call it about ten times a second. */
@@ -136,7 +130,9 @@ public final class Scheduler implements BlockService.Observer {
                 && exclusive == null
                 && !instance.clients().paused(true)) {
             runner.expire(keyspace);
+            outlet.collectMessages(this);
         }
+        instance.waiters().timeOut(instance.now());
         instance.clients().closeIdle();
         retryParked();
         flush();
@@ -146,6 +142,7 @@ public final class Scheduler implements BlockService.Observer {
     public void committing() {
         checkSound();
         retryParked();
+        outlet.committing();
         committing = keyspace == null ? committing : keyspace.census();
     }
 
@@ -153,8 +150,15 @@ public final class Scheduler implements BlockService.Observer {
     public void committed() {
         instance.publish(committing);
         publishedCommits++;
+        outlet.committed();
         retryParked();
         flush();
+    }
+
+    private void reject(Session session, byte[][] words, Reply error) {
+        Call call = new Call(this, session, null, words);
+        call.reply = error;
+        enqueue(call);
     }
 
     private void enqueue(Call call) {
@@ -165,8 +169,8 @@ public final class Scheduler implements BlockService.Observer {
     }
 
     void released(Call call) {
-        call.released = true;
-        call.session.answeredCommit = publishedCommits + 1;
+        call.holds--;
+        call.session.answeredCommit = call.command == null ? call.session.answeredCommit : publishedCommits + 1;
         advance(call.session);
     }
 
@@ -182,72 +186,143 @@ public final class Scheduler implements BlockService.Observer {
 
     private void runAndAnswer(Session session) {
         Pipeline pipeline = session.pipeline;
-        answer(session);
-        for (Call call = pipeline.nextToRun(); call != null && run(call); call = pipeline.nextToRun()) {
-            exclusive = call == exclusive ? null : exclusive;
-            call.protocol = session.takeTurnToReply() ? session.protocol() : 0;
-            call.retire();
-            pipeline.ran(call);
-            answer(session);
+        outlet.answer(session);
+        for (Call call = pipeline.nextToRun(); call != null; call = pipeline.nextToRun()) {
+            Reply reply = run(call);
+            if (reply != null) {
+                finish(call, reply);
+            }
+            wakeWaiters();
+            if (reply == null) {
+                break;
+            }
         }
         plan(pipeline);
         session.connection.pause(
                 pipeline.size() >= MOST_UNANSWERED || pipeline.waitingBytes() > (full() ? 0 : MOST_WAITING_BYTES));
         if (pipeline.ended() && pipeline.size() == 0) {
             session.connection.finish();
-            instance.clients().remove(session);
+            instance.forget(session);
         }
     }
 
-    /** Returns whether the call has run, and so has a reply. */
-    private boolean run(Call call) {
+    private void finish(Call call, Reply reply) {
         Session session = call.session;
-        Command command = call.command;
-        if (command == null) {
-            return answerAtOnce(call, requireNonNull(call.reply));
+        exclusive = call == exclusive ? null : exclusive;
+        if (call.block != null) {
+            instance.waiters().remove(call);
         }
-        session.lastCommand = command.name();
+        if (session.queued() != null
+                && call.command != null
+                && call.command.name().equals("exec")) {
+            session.setQueued(null);
+            instance.watches().unwatch(session);
+        }
+        instance.slowLog().record(call, session.lastActive);
+        call.reply = reply;
+        call.protocol = session.takeTurnToReply() ? session.protocol() : 0;
+        call.retire();
+        call.holds = outage == null ? call.holds : 0;
+        session.pipeline.ran(call);
+        outlet.collectMessages(this);
+        outlet.answer(session);
+    }
+
+    /** The call's reply, or null if it has yet to run. */
+    private @Nullable Reply run(Call call) {
+        Session session = call.session;
         session.lastActive = instance.now();
-        if (instance.clients().mustAuthenticate(session) && !command.has("no_auth")) {
-            return answerAtOnce(call, NO_AUTH);
+        session.lastCommand = call.command == null ? "NULL" : call.command.name();
+        Reply decided = Gate.check(instance, call);
+        if (decided != null) {
+            return decided;
         }
+        Command command = requireNonNull(call.command);
         if (outage != null && (command.kind() == Kind.DATA || (keyspace == null && !command.has("loading")))) {
-            return answerAtOnce(call, outage);
+            return Gate.refuse(instance, call, outage);
         }
-        if (instance.clients().paused(command.has("write"))) {
+        if (call.block != null && session.pipeline.ended()) {
+            // Whatever it popped would go to a client that has left.
+            session.quit();
+            session.setReplyMode(Session.ReplyMode.OFF);
+            return Reply.NULL;
+        }
+        if (call.asleep) {
+            return null;
+        }
+        Queued queued = session.queued();
+        if (instance.clients().paused(command.mayWrite() || (queued != null && queued.writes()))) {
             return park(session);
         }
         if (command.kind() == Kind.DATA) {
             return runOnKeyspace(call, requireNonNull(keyspace));
         }
-        if (command.kind() == Kind.SETTLED && !settled(call)) {
-            return park(session);
-        }
-        return answerAtOnce(call, runner.runLocal(call));
+        return command.kind() == Kind.SETTLED && !settled(session) ? park(session) : runner.runLocal(call);
     }
 
     /** Whether the connection's earlier commands have been answered, and the census includes them. */
-    private boolean settled(Call call) {
-        return call.session.pipeline.firstUnanswered() == call
-                && (outage != null || call.session.answeredCommit <= publishedCommits);
+    private boolean settled(Session session) {
+        return session.pipeline.unanswered().isEmpty()
+                && (outage != null || session.answeredCommit <= publishedCommits);
     }
 
-    private boolean runOnKeyspace(Call call, Keyspace open) {
+    private @Nullable Reply runOnKeyspace(Call call, Keyspace open) {
         if (call.waitsForBlocks()) {
-            return false;
+            return null;
         }
         if ((exclusive != null && exclusive != call) || (call.lease == null && !mayGrow(call))) {
             return park(call.session);
         }
-        call.reply = runner.run(call, open, () -> mayGrow(call));
-        if (call.reply != null) {
-            return true;
-        }
+        Reply reply = runner.run(call, open, () -> mayGrow(call));
         call.session.pipeline.planned(call);
-        if (call.faults >= FAULTS_BEFORE_EXCLUSIVE) {
+        if (reply instanceof Reply.Blocked block) {
+            sleep(call, block);
+            return run(call);
+        }
+        if (reply == null && call.faults >= FAULTS_BEFORE_EXCLUSIVE) {
             exclusive = call;
         }
-        return !call.waitsForBlocks() && park(call.session);
+        return reply != null || call.waitsForBlocks() ? reply : park(call.session);
+    }
+
+    private void sleep(Call call, Reply.Blocked block) {
+        if (call.block == null) {
+            call.deadline = block.timeoutMillis() == 0 ? Long.MAX_VALUE : instance.now() + block.timeoutMillis();
+            call.block = block;
+            instance.waiters().add(call, block.keys());
+        }
+        call.asleep = true;
+        call.closeLease();
+        exclusive = call == exclusive ? null : exclusive;
+        outlet.collectMessages(this);
+    }
+
+    /** Gives waiters their turns, first come first served, before any other command can run. */
+    private void wakeWaiters() {
+        while (exclusive == null && keyspace != null && outage == null) {
+            Waiters.Turn turn = instance.waiters().nextTurn();
+            if (turn == null) {
+                return;
+            }
+            Call call = turn.call();
+            KeyName key = turn.key();
+            Reply reply = turn.ending();
+            if (key == null) {
+                // That nothing came is a fact of the keyspace, so this reply too waits for a commit.
+                call.footprint(keyspace);
+            } else if (requireNonNull(call.block)
+                    .wakesFor()
+                    .test(keyspace.typeOf(key.database(), Text.bytes(key.name())))) {
+                call.asleep = false;
+                call.wokenBy = Text.bytes(key.name());
+                exclusive = call;
+                reply = run(call);
+            }
+            if (reply != null) {
+                finish(call, reply);
+                park(call.session);
+            }
+        }
     }
 
     private boolean mayGrow(Call call) {
@@ -259,49 +334,33 @@ public final class Scheduler implements BlockService.Observer {
 
     private void plan(Pipeline pipeline) {
         Call running = pipeline.nextToRun();
-        if (keyspace == null || running == null || !running.waitsForBlocks()) {
+        if (keyspace == null
+                || running == null
+                || !running.waitsForBlocks()
+                || running.command == null
+                || running.command.has("blocking")) {
             return;
         }
         for (Call call = pipeline.nextToPlan(); call != null && !full(); call = pipeline.nextToPlan()) {
             Command command = call.command;
-            if (command != null && command.kind() == Kind.SESSION) {
+            // Blocks that were pinned behind a command that blocks could be held for ever.
+            if (command != null && (command.kind() == Kind.SESSION || command.has("blocking"))) {
                 return;
             }
-            if (command != null && command.keys().first() > 0) {
+            if (command != null && command.kind() == Kind.DATA && command.keys().any()) {
                 runner.plan(call, keyspace);
             }
             pipeline.planned(call);
         }
     }
 
-    private void answer(Session session) {
-        Pipeline pipeline = session.pipeline;
-        for (Call call = pipeline.nextToAnswer(); call != null && call.released; call = pipeline.nextToAnswer()) {
-            Reply reply = Reply.resolve(requireNonNull(call.reply));
-            instance.statistics().answered(call.command, reply, System.nanoTime() - call.arrived);
-            if (call.protocol != 0) {
-                session.connection.send(reply, call.protocol);
-            }
-            pipeline.answered(call);
-            if (!session.unflushed) {
-                session.unflushed = true;
-                unflushed.add(session);
-            }
-        }
-    }
-
-    private static boolean answerAtOnce(Call call, Reply reply) {
-        call.reply = reply;
-        call.released = true;
-        return true;
-    }
-
-    private boolean park(Session session) {
+    private @Nullable Reply park(Session session) {
         parked.add(session);
-        return false;
+        return null;
     }
 
     private void retryParked() {
+        wakeWaiters();
         if (!parked.isEmpty()) {
             List<Session> sessions = List.copyOf(parked);
             parked.clear();

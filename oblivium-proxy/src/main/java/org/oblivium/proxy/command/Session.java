@@ -1,5 +1,14 @@
 package org.oblivium.proxy.command;
 
+import java.util.EnumMap;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
 /** A client: who it is, and the settings that its commands have chosen. */
 public final class Session {
     /** What {@code CLIENT REPLY} chose. */
@@ -12,6 +21,8 @@ public final class Session {
 
     final Pipeline pipeline = new Pipeline();
     final Connection connection;
+    final Set<KeyName> watched = new HashSet<>();
+    long watchIntactUntil = Long.MAX_VALUE;
     String lastCommand = "NULL";
     long lastActive;
     long answeredCommit;
@@ -19,6 +30,8 @@ public final class Session {
 
     private final long id;
     private final long created;
+    private final Map<Channels.Kind, Set<String>> subscriptions = new EnumMap<>(Channels.Kind.class);
+    private @Nullable Queued queued;
     private String name = "";
     private int database;
     private int protocol = 2;
@@ -86,12 +99,45 @@ public final class Session {
         replyMode = mode;
     }
 
+    /** The open transaction, or null. */
+    public @Nullable Queued queued() {
+        return queued;
+    }
+
+    public void setQueued(@Nullable Queued commands) {
+        queued = commands;
+    }
+
+    /** The live set, which only {@link Channels} may change. */
+    public Set<String> subscriptions(Channels.Kind kind) {
+        return subscriptions.computeIfAbsent(kind, unused -> new LinkedHashSet<>());
+    }
+
+    public boolean subscribed() {
+        return !subscriptions.isEmpty() && subscriptions.values().stream().anyMatch(names -> !names.isEmpty());
+    }
+
+    /** Returns what takes the database, the protocol and the subscriptions back to what they are now. */
+    public Runnable checkpoint(Channels channels) {
+        int savedDatabase = database;
+        int savedProtocol = protocol;
+        Map<Channels.Kind, List<String>> saved = new HashMap<>();
+        subscriptions.forEach((kind, names) -> saved.put(kind, List.copyOf(names)));
+        return () -> {
+            database = savedDatabase;
+            protocol = savedProtocol;
+            channels.unsubscribeAll(this);
+            saved.forEach((kind, names) -> names.forEach(channel -> channels.subscribe(this, kind, channel)));
+        };
+    }
+
     /** Goes back to the state of a new connection. */
     public void reset(boolean stillAuthenticated) {
         name = "";
         database = 0;
         protocol = 2;
         noEvict = false;
+        queued = null;
         replyMode = ReplyMode.ON;
         authenticated = stillAuthenticated;
     }
@@ -105,10 +151,23 @@ public final class Session {
     public String describe(long now) {
         return "id=" + id + " addr=" + connection.remoteAddress() + " laddr=" + connection.localAddress()
                 + " fd=-1 name=" + name + " age=" + (now - created) / 1000 + " idle=" + (now - lastActive) / 1000
-                + " flags=" + (noEvict ? "e" : "N") + " db=" + database + " sub=0 psub=0 ssub=0 multi=-1 qbuf="
+                + " flags=" + flags() + " db=" + database + " sub="
+                + subscriptions(Channels.Kind.CHANNEL).size() + " psub="
+                + subscriptions(Channels.Kind.PATTERN).size() + " ssub="
+                + subscriptions(Channels.Kind.SHARD).size() + " multi="
+                + (queued == null ? -1 : queued.commands().size()) + " qbuf="
                 + pipeline.waitingBytes() + " qbuf-free=0 argv-mem=0 multi-mem=0 rbs=0 rbp=0 obl=0 oll=0 omem="
                 + connection.unsentBytes() + " tot-mem=" + (pipeline.waitingBytes() + connection.unsentBytes())
                 + " events=r cmd=" + lastCommand + " user=default redir=-1 resp=" + protocol + "\n";
+    }
+
+    private String flags() {
+        Call running = pipeline.nextToRun();
+        String flags = (subscribed() ? "P" : "")
+                + (queued == null ? "" : "x")
+                + (running != null && running.asleep ? "b" : "")
+                + (noEvict ? "e" : "");
+        return flags.isEmpty() ? "N" : flags;
     }
 
     /** Whether the command that has just run gets its reply. */

@@ -35,12 +35,16 @@ public final class Statistics {
     private final MeterRegistry registry;
     private final Map<String, Tally> tallies = new HashMap<>();
     private final AtomicLong expiredKeys = new AtomicLong();
+    private final AtomicLong evictedKeys = new AtomicLong();
     private long errorReplies;
 
     Statistics(MeterRegistry registry) {
         this.registry = registry;
         FunctionCounter.builder("oblivium.keys.expired", expiredKeys, AtomicLong::get)
                 .description("Keys removed because their time was up")
+                .register(registry);
+        FunctionCounter.builder("oblivium.keys.evicted", evictedKeys, AtomicLong::get)
+                .description("Keys removed to make room")
                 .register(registry);
     }
 
@@ -50,6 +54,10 @@ public final class Statistics {
 
     public long expiredKeys() {
         return expiredKeys.get();
+    }
+
+    public long evictedKeys() {
+        return evictedKeys.get();
     }
 
     public long errorReplies() {
@@ -64,11 +72,13 @@ public final class Statistics {
             tally.errors.set(0);
         }
         expiredKeys.set(0);
+        evictedKeys.set(0);
         errorReplies = 0;
     }
 
-    void expired(int keys) {
-        add(expiredKeys, keys);
+    void removed(int expired, int evicted) {
+        add(expiredKeys, expired);
+        add(evictedKeys, evicted);
     }
 
     void answered(@Nullable Command command, Reply reply, long nanos) {

@@ -31,8 +31,7 @@ public final class Config {
         long heap = Runtime.getRuntime().maxMemory();
         read(Option.PORT, 0, 65_535);
         read(Option.METRICS_PORT, 0, 65_535);
-        read(Option.MAXCLIENTS, 1, 1_000_000);
-        read(Option.TIMEOUT, 0, Integer.MAX_VALUE);
+
         read(Option.MAX_KEY_SIZE, 1, 512 * MIB);
         read(Option.PROTO_MAX_BULK_LEN, 1024, 512 * MIB);
         read(Option.MAX_ARGUMENTS, 16, 64 * MIB);

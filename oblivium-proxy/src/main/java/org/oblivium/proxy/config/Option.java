@@ -22,6 +22,16 @@ public enum Option {
     METRICS_BIND("ADDRESS", "127.0.0.1", "The address for Prometheus, which needs no password."),
     MAXCLIENTS("COUNT", "10000", "The most clients at once."),
     TIMEOUT("SECONDS", "0", "Closes a client that has been idle this long; 0 never does."),
+    MAXMEMORY_POLICY(
+            "POLICY",
+            "noeviction",
+            "Which keys go when the blocks run out: noeviction, allkeys-lru, allkeys-random, volatile-lru, volatile-random or volatile-ttl."),
+    NOTIFY_KEYSPACE_EVENTS("LETTERS", "", "The classes of keyspace notification to publish, as in Redis."),
+    SLOWLOG_LOG_SLOWER_THAN(
+            "MICROSECONDS", "10000", "The time at which a command enters SLOWLOG; negative turns that off."),
+    SLOWLOG_MAX_LEN("COUNT", "128", "The entries that SLOWLOG keeps."),
+    LUA_TIME_LIMIT("MILLISECONDS", "5000", "Ends a script that has run this long, and undoes it."),
+    LUA_MEMORY_LIMIT("BYTES", "256mb", "Ends a script that takes Lua's memory past this, and undoes it."),
     MAX_KEY_SIZE("BYTES", "64kb", "The longest key."),
     PROTO_MAX_BULK_LEN("BYTES", "64mb", "The longest value or argument."),
     MAX_ARGUMENTS("COUNT", "1048576", "The most arguments in a command."),

@@ -34,6 +34,7 @@ final class ClientCommands {
         rows.local("client|no-evict", 3, ADMIN, ClientCommands::noEvict);
         rows.local("client|pause", -3, ADMIN, ClientCommands::pause);
         rows.local("client|unpause", 2, ADMIN, ClientCommands::unpause);
+        rows.local("client|unblock", -3, ADMIN, ClientCommands::unblock);
         rows.local("client|getredir", 2, PLAIN, call -> Reply.of(-1));
         rows.local("client|tracking", -3, PLAIN, ClientCommands::tracking);
         rows.local("client|trackinginfo", 2, PLAIN, ClientCommands::trackingInfo);
@@ -88,7 +89,7 @@ final class ClientCommands {
         if (!List.of("normal", "pubsub", "master", "replica", "slave").contains(type)) {
             throw Errors.err("Unknown client type '" + call.text(index) + "'");
         }
-        return session -> type.equals("normal");
+        return session -> type.equals(session.subscribed() ? "pubsub" : "normal");
     }
 
     private static Reply kill(Invocation call) {
@@ -142,7 +143,7 @@ final class ClientCommands {
                 yield session -> true;
             }
             case "skipme" -> {
-                boolean skip = either(call, index + 1, "yes", "no");
+                boolean skip = call.either(index + 1, "yes", "no");
                 yield session -> !skip || session != call.session();
             }
             default -> throw Errors.syntax();
@@ -152,7 +153,7 @@ final class ClientCommands {
     private static Reply reply(Invocation call) {
         Session session = call.session();
         if (!call.option(2).equals("skip")) {
-            session.setReplyMode(either(call, 2, "on", "off") ? Session.ReplyMode.ON : Session.ReplyMode.OFF);
+            session.setReplyMode(call.either(2, "on", "off") ? Session.ReplyMode.ON : Session.ReplyMode.OFF);
         } else if (session.replyMode() != Session.ReplyMode.OFF) {
             session.setReplyMode(Session.ReplyMode.SKIP_THIS_AND_NEXT);
         }
@@ -160,7 +161,7 @@ final class ClientCommands {
     }
 
     private static Reply noEvict(Invocation call) {
-        call.session().setNoEvict(either(call, 2, "on", "off"));
+        call.session().setNoEvict(call.either(2, "on", "off"));
         return Reply.OK;
     }
 
@@ -186,11 +187,26 @@ final class ClientCommands {
         return Reply.OK;
     }
 
+    private static Reply unblock(Invocation call) {
+        if (call.count() > 4) {
+            throw Errors.subcommandSyntax(call);
+        }
+        String reason = call.count() == 4 ? call.option(3) : "timeout";
+        if (!reason.equals("timeout") && !reason.equals("error")) {
+            throw Errors.err("CLIENT UNBLOCK reason should be TIMEOUT or ERROR");
+        }
+        long id = call.integer(2);
+        Reply error = reason.equals("error") ? Reply.error("UNBLOCKED client unblocked via CLIENT UNBLOCK") : null;
+        return Reply.of(call.instance().clients().all().stream()
+                .anyMatch(session ->
+                        session.id() == id && call.instance().waiters().unblock(session, error)));
+    }
+
     private static Reply tracking(Invocation call) {
         if (call.count() > 3 && call.option(2).equals("off")) {
             throw Errors.syntax();
         }
-        if (either(call, 2, "on", "off")) {
+        if (call.either(2, "on", "off")) {
             throw Errors.err(
                     "Oblivium has no client-side caching: the reads that it saves would show the store which keys are hot");
         }
@@ -203,12 +219,5 @@ final class ClientCommands {
                 .put("redirect", -1)
                 .put("prefixes", Reply.EMPTY_ARRAY)
                 .toMap();
-    }
-
-    private static boolean either(Invocation call, int index, String yes, String no) {
-        if (!call.option(index).equals(yes) && !call.option(index).equals(no)) {
-            throw Errors.syntax();
-        }
-        return call.option(index).equals(yes);
     }
 }

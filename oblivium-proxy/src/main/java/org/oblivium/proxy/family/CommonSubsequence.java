@@ -71,7 +71,7 @@ final class CommonSubsequence {
         if ((one.length() + 1L) * (other.length() + 1L) > MOST_CELLS) {
             throw Errors.err("Insufficient memory, transient memory for LCS exceeds proto-max-bulk-len");
         }
-        other.prefetch();
+        other.prefetch(0, other.length());
         CommonSubsequence found = new CommonSubsequence(one.read(), other.read());
         if (switches.contains("idx")) {
             return found.indexes(shortest, switches.contains("withmatchlen"));

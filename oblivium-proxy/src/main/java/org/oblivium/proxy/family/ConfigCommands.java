@@ -5,7 +5,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
-import java.util.function.IntConsumer;
 import java.util.stream.Collectors;
 import org.oblivium.proxy.command.CommandTable;
 import org.oblivium.proxy.command.Errors;
@@ -17,7 +16,6 @@ import org.oblivium.proxy.keyspace.Keyspace;
 import org.oblivium.proxy.text.Glob;
 import org.oblivium.proxy.text.Text;
 import org.oblivium.spi.SettingException;
-import org.oblivium.spi.Settings;
 
 /** {@code CONFIG}. A change lasts until the proxy stops. */
 final class ConfigCommands {
@@ -26,8 +24,8 @@ final class ConfigCommands {
     private static final int LONGEST_VALUE = 4096;
 
     /** Redis's parameters that describe this server truly, and cannot change. */
-    private static final Map<String, String> FACTS = pairs("databases=" + Keyspace.DATABASES
-            + " appendonly=yes appendfsync=always cluster-enabled=no maxmemory-policy=noeviction");
+    private static final Map<String, String> FACTS =
+            pairs("databases=" + Keyspace.DATABASES + " appendonly=yes appendfsync=always cluster-enabled=no");
 
     /** Redis's tuning parameters that mean nothing here, with its defaults. They are accepted and echoed. */
     private static final Map<String, String> INERT = pairs("""
@@ -107,32 +105,19 @@ final class ConfigCommands {
         if (value.length() > LONGEST_VALUE) {
             throw new SettingException("the value is longer than " + LONGEST_VALUE + " bytes");
         }
-        Settings parsed = new Settings(Map.of(name, value));
-        return switch (name) {
-            case PASSWORD -> {
-                if (value.isEmpty() && !instance.host().loopbackOnly()) {
-                    throw new SettingException("a proxy that is not bound to loopback must have a password");
-                }
-                yield () -> instance.clients().setPassword(Text.bytes(value));
+        if (name.equals(PASSWORD)) {
+            if (value.isEmpty() && !instance.host().loopbackOnly()) {
+                throw new SettingException("a proxy that is not bound to loopback must have a password");
             }
-            case "maxclients" ->
-                numeric(instance, name, parsed.integer(name, 0, 1, 1_000_000), instance.clients()::setLimit);
-            case "timeout" ->
-                numeric(instance, name, parsed.integer(name, 0, 0, Integer.MAX_VALUE), instance.clients()::setTimeout);
-            default -> {
-                if (!INERT.containsKey(name) && !value.equalsIgnoreCase(present)) {
-                    throw new SettingException("can't set immutable config");
-                }
-                yield () -> instance.changedSettings().put(name, INERT.containsKey(name) ? value : present);
-            }
-        };
-    }
-
-    private static Runnable numeric(Instance instance, String name, int value, IntConsumer setter) {
-        return () -> {
-            setter.accept(value);
-            instance.changedSettings().put(name, Integer.toString(value));
-        };
+            return () -> instance.clients().setPassword(Text.bytes(value));
+        }
+        if (Tunables.NAMES.contains(name)) {
+            return Tunables.check(instance, name, value);
+        }
+        if (!INERT.containsKey(name) && !value.equalsIgnoreCase(present)) {
+            throw new SettingException("can't set immutable config");
+        }
+        return () -> instance.changedSettings().put(name, INERT.containsKey(name) ? value : present);
     }
 
     private static Reply resetStatistics(Invocation call) {

@@ -29,6 +29,9 @@ final class ConnectionCommands {
         if (call.count() > 2) {
             throw Errors.arity("ping");
         }
+        if (call.alone() && call.session().subscribed() && !call.resp3()) {
+            return Reply.array(Reply.text("pong"), Reply.text(call.count() == 1 ? "" : call.text(1)));
+        }
         return call.count() == 1 ? new Reply.Status("PONG") : Reply.bulk(call.bytes(1));
     }
 
@@ -96,6 +99,8 @@ final class ConnectionCommands {
     }
 
     private static Reply reset(Invocation call) {
+        call.instance().watches().unwatch(call.session());
+        call.instance().channels().unsubscribeAll(call.session());
         call.session().reset(!call.instance().clients().hasPassword());
         return new Reply.Status("RESET");
     }

@@ -39,6 +39,7 @@ final class ExpiryCommands {
                 && (!conditions.contains("lt") || !expires || moment < current);
         if (applies) {
             key.expireAt(moment);
+            call.announce('g', key.exists() ? "expire" : "del", key);
         }
         return Reply.of(applies);
     }
@@ -62,6 +63,7 @@ final class ExpiryCommands {
 
     private static Reply report(Invocation call, Lifetime lifetime) {
         Key key = call.key(1);
+        key.glance();
         if (!key.exists()) {
             return Reply.of(-2);
         }
@@ -73,6 +75,7 @@ final class ExpiryCommands {
         boolean expires = key.expiresAt() != Key.NEVER;
         if (expires) {
             key.persist();
+            call.announce('g', "persist", key);
         }
         return Reply.of(expires);
     }

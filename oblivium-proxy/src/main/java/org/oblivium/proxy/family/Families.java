@@ -10,6 +10,24 @@ public final class Families {
         CommandTable table = new CommandTable();
         StringCommands.addTo(table);
         KeyCommands.addTo(table);
+        ListCommands.addTo(table);
+        HashCommands.addTo(table);
+        SetCommands.addTo(table);
+        SortedSetCommands.addTo(table);
+        StreamCommands.addTo(table);
+        StreamGroups.addTo(table);
+        StreamInfo.addTo(table);
+        Bitmaps.addTo(table);
+        HyperLogLogCommands.addTo(table);
+        GeoCommands.addTo(table);
+        Sorting.addTo(table);
+        Payloads.addTo(table);
+        Inspection.addTo(table);
+        Transactions.addTo(table);
+        PubSub.addTo(table);
+        Scripts.addTo(table);
+        Administration.addTo(table);
+
         ExpiryCommands.addTo(table);
         ConnectionCommands.addTo(table);
         ClientCommands.addTo(table);

@@ -10,6 +10,7 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.oblivium.proxy.command.Channels;
 import org.oblivium.proxy.command.Instance;
 import org.oblivium.proxy.command.Invocation;
 import org.oblivium.proxy.command.Reply;
@@ -87,7 +88,7 @@ final class Info {
     private void clients() {
         field("connected_clients", instance.clients().count());
         field("maxclients", String.valueOf(settings.get("maxclients")));
-        field("blocked_clients", 0);
+        field("blocked_clients", instance.waiters().count());
     }
 
     /** Memory, to a client, is the room for data, and here that is the blocks. */
@@ -117,6 +118,13 @@ final class Info {
                         .sum());
         field("rejected_connections", instance.clients().rejected());
         field("expired_keys", statistics.expiredKeys());
+        field("evicted_keys", statistics.evictedKeys());
+        field(
+                "pubsub_channels",
+                instance.channels().names(Channels.Kind.CHANNEL).size());
+        field(
+                "pubsub_patterns",
+                instance.channels().names(Channels.Kind.PATTERN).size());
         field("total_error_replies", statistics.errorReplies());
     }
 

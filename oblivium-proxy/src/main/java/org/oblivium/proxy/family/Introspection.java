@@ -127,13 +127,17 @@ final class Introspection {
         if (command == null) {
             throw Errors.err("Invalid command specified");
         }
-        if (command.keys().equals(Command.Keys.NONE)) {
+        if (!command.keys().any()) {
             throw Errors.err("The command has no key arguments");
         }
         if (!command.accepts(words.length)) {
             throw Errors.err("Invalid number of arguments specified for command");
         }
-        return new Found(command, command.keys().of(words));
+        List<byte[]> keys = command.keys().of(words);
+        if (keys.isEmpty() && !command.has("no_mandatory_keys")) {
+            throw Errors.err("Invalid arguments specified for command");
+        }
+        return new Found(command, keys);
     }
 
     private static Reply keysAndFlags(Found found) {

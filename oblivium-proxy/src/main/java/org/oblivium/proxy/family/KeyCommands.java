@@ -19,9 +19,9 @@ final class KeyCommands {
 
     static void addTo(CommandTable table) {
         CommandTable.Family rows = table.family("generic", "@keyspace");
-        rows.data("del", -2, "write", Keys.ALL, call -> count(call, Key::delete));
-        rows.data("unlink", -2, "write fast", Keys.ALL, call -> count(call, Key::delete));
-        rows.data("exists", -2, "readonly fast", Keys.ALL, call -> count(call, Key::exists));
+        rows.data("del", -2, "write", Keys.ALL, call -> count(call, key -> delete(call, key)));
+        rows.data("unlink", -2, "write fast", Keys.ALL, call -> count(call, key -> delete(call, key)));
+        rows.data("exists", -2, "readonly fast", Keys.ALL, call -> count(call, KeyCommands::glanceAt));
         rows.data("touch", -2, "readonly fast", Keys.ALL, call -> count(call, Key::exists));
         rows.data("type", 2, "readonly fast", Keys.ONE, KeyCommands::type);
         rows.data("rename", 3, "write", Keys.TWO, call -> rename(call, true));
@@ -41,8 +41,22 @@ final class KeyCommands {
         return Reply.of(count);
     }
 
+    private static boolean delete(Invocation call, Key key) {
+        boolean deleted = key.delete();
+        if (deleted) {
+            call.announce('g', "del", key);
+        }
+        return deleted;
+    }
+
+    private static boolean glanceAt(Key key) {
+        key.glance();
+        return key.exists();
+    }
+
     private static Reply type(Invocation call) {
-        ValueType type = call.key(1).type();
+        Key key = call.key(1);
+        ValueType type = glanceAt(key) ? key.type() : null;
         return new Reply.Status(type == null ? "none" : type.word());
     }
 
@@ -55,6 +69,8 @@ final class KeyCommands {
         boolean moves = !Arrays.equals(call.bytes(1), call.bytes(2)) && (replacing || !target.exists());
         if (moves) {
             source.moveTo(target);
+            call.announce('g', "rename_from", source);
+            call.announce('g', "rename_to", target);
         }
         return replacing ? Reply.OK : Reply.of(moves);
     }
@@ -65,6 +81,8 @@ final class KeyCommands {
         boolean moves = source.exists() && !target.exists();
         if (moves) {
             source.moveTo(target);
+            call.announce('g', "move_from", source);
+            call.announce('g', "move_to", target);
         }
         return Reply.of(moves);
     }
@@ -86,6 +104,7 @@ final class KeyCommands {
         boolean copies = source.exists() && (replacing || !target.exists());
         if (copies) {
             source.copyTo(target);
+            call.announce('g', "copy_to", target);
         }
         return Reply.of(copies);
     }
@@ -119,7 +138,6 @@ final class KeyCommands {
     }
 
     private static Reply randomKey(Invocation call) {
-        return Reply.bulk(call.transaction()
-                .randomKey(call.session().database(), call.instance().random()));
+        return Reply.bulk(call.transaction().randomKey(call.session().database(), call.random()));
     }
 }

@@ -2,11 +2,14 @@ package org.oblivium.proxy.family;
 
 import java.math.BigInteger;
 import java.util.List;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.oblivium.proxy.command.Errors;
 import org.oblivium.proxy.command.Invocation;
 import org.oblivium.proxy.command.Reply;
+import org.oblivium.proxy.keyspace.Item;
+import org.oblivium.proxy.keyspace.ValueType;
 import org.oblivium.proxy.text.Glob;
 import org.oblivium.proxy.text.Text;
 
@@ -50,6 +53,17 @@ record ScanOptions(
             }
         }
         return new ScanOptions(cursor, count, filter, type);
+    }
+
+    /** {@code HSCAN}, {@code SSCAN} and {@code ZSCAN}. {@code flatten} turns the members found into the reply's words. */
+    static Reply scanMembers(Invocation call, ValueType type, Function<List<Item>, List<byte[]>> flatten) {
+        cursor(call, 2);
+        Members members = new Members(call.key(1), type);
+        if (members.size() == 0) {
+            return reply(0, List.of());
+        }
+        Members.Scan scan = members.scan(parse(call, 2, false));
+        return reply(scan.cursor(), flatten.apply(scan.items()));
     }
 
     static Reply reply(long nextCursor, List<byte[]> items) {

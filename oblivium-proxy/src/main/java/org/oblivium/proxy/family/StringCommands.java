@@ -91,7 +91,9 @@ final class StringCommands {
     private static Reply getAndDelete(Invocation call) {
         Key key = call.key(1);
         Reply old = read(key);
-        key.delete();
+        if (key.delete()) {
+            call.announce('g', "del", key);
+        }
         return old;
     }
 
@@ -101,8 +103,10 @@ final class StringCommands {
         Reply value = read(key);
         if (key.exists() && options.lifetimeIndex() > 0) {
             key.expireAt(options.moment(call));
-        } else if (key.exists() && options.expiry().equals("persist")) {
+            call.announce('g', key.exists() ? "expire" : "del", key);
+        } else if (key.expiresAt() != Key.NEVER && options.expiry().equals("persist")) {
             key.persist();
+            call.announce('g', "persist", key);
         }
         return value;
     }
@@ -111,6 +115,7 @@ final class StringCommands {
         Key key = call.key(1);
         Reply old = read(key);
         key.setString(call.bytes(2));
+        call.announce('$', "set", key);
         return old;
     }
 
@@ -127,8 +132,10 @@ final class StringCommands {
         } else {
             key.setString(call.bytes(2));
         }
+        call.announce('$', "set", key);
         if (moment != Key.NEVER) {
             key.expireAt(moment);
+            call.announce('g', "expire", key);
         }
         return old == null ? Reply.OK : old;
     }
@@ -138,6 +145,8 @@ final class StringCommands {
         Key key = call.key(1);
         key.setString(call.bytes(3));
         key.expireAt(moment);
+        call.announce('$', "set", key);
+        call.announce('g', "expire", key);
         return Reply.OK;
     }
 
@@ -167,6 +176,7 @@ final class StringCommands {
     private static void setAll(Invocation call, List<Key> keys) {
         for (int pair = 0; pair < keys.size(); pair++) {
             keys.get(pair).setString(call.bytes(2 * pair + 2));
+            call.announce('$', "set", keys.get(pair));
         }
     }
 
@@ -175,16 +185,20 @@ final class StringCommands {
         if (offset < 0) {
             throw Errors.err("offset is out of range");
         }
-        StringValue value = call.key(1).string();
+        Key key = call.key(1);
+        StringValue value = key.string();
         if (call.bytes(3).length > 0) {
             value.write(offset, call.bytes(3));
+            call.announce('$', "setrange", key);
         }
         return Reply.of(value.length());
     }
 
     private static Reply append(Invocation call) {
-        StringValue value = call.key(1).string();
+        Key key = call.key(1);
+        StringValue value = key.string();
         value.write(value.length(), call.bytes(2));
+        call.announce('$', "append", key);
         return Reply.of(value.length());
     }
 
@@ -203,6 +217,7 @@ final class StringCommands {
         }
         long sum = Sums.add(key.exists() ? Text.integer(value.read()).orElseThrow(Errors::notAnInteger) : 0, amount);
         key.setStringKeepingExpiry(Text.bytes(sum));
+        call.announce('$', "incrby", key);
         return Reply.of(sum);
     }
 
@@ -219,6 +234,7 @@ final class StringCommands {
         }
         byte[] sum = Sums.add(old, amount);
         key.setStringKeepingExpiry(sum);
+        call.announce('$', "incrbyfloat", key);
         return Reply.bulk(sum);
     }
 }

@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Deque;
 import java.util.List;
+import java.util.function.LongConsumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.oblivium.round.Contents;
@@ -33,16 +34,22 @@ final class BlockOverlay {
     private final Keyspace keyspace;
     private final Footprint footprint;
     private final Deque<Runnable> undo;
+    private final LongConsumer makeRoom;
     private final List<Touch> touches = new ArrayList<>(2);
     private final List<Key> keys = new ArrayList<>(2);
     private final Int2ObjectOpenHashMap<byte[]> written = new Int2ObjectOpenHashMap<>(2);
     private final IntArrayList allocated = new IntArrayList(0);
     private final IntArrayList alsoRead = new IntArrayList(0);
 
-    BlockOverlay(Keyspace keyspace, Footprint footprint, Deque<Runnable> undo) {
+    BlockOverlay(Keyspace keyspace, Footprint footprint, Deque<Runnable> undo, LongConsumer makeRoom) {
+        this.makeRoom = makeRoom;
         this.keyspace = keyspace;
         this.footprint = footprint;
         this.undo = undo;
+    }
+
+    List<Key> keys() {
+        return keys;
     }
 
     void opened(Key key) {
@@ -97,9 +104,7 @@ final class BlockOverlay {
     /** Takes free blocks, starting with {@code preferred} if that is a free one. */
     int[] allocate(long count, int preferred) {
         Allocator allocator = keyspace.allocator;
-        if (count > allocator.freeCount()) {
-            throw Refusal.outOfMemory();
-        }
+        makeRoom.accept(count);
         int[] blocks = new int[(int) count];
         IntList picked = footprint.picked();
         for (int i = 0; i < count; i++) {

@@ -20,7 +20,7 @@ final class Database {
     static final int NO_SLOT = -1;
 
     /** Heap that a key takes besides its record, and that a deadline takes. */
-    private static final int KEY_OVERHEAD_BYTES = 40;
+    private static final int KEY_OVERHEAD_BYTES = 48;
 
     private static final int DEADLINE_BYTES = 64;
 
@@ -29,6 +29,7 @@ final class Database {
     private final BytesTable entries;
     private final NameHash nameHash;
     private final BitSet used = new BitSet();
+    private final BitSet expiring = new BitSet();
     private final NavigableSet<Deadline> deadlines =
             new TreeSet<>(Comparator.comparingLong(Deadline::at).thenComparingInt(Deadline::slot));
 
@@ -36,6 +37,9 @@ final class Database {
     private int[] buckets = new int[16];
     private int[] links = new int[16];
     private int[] hashes = new int[16];
+
+    /** When each key was last used, in Unix milliseconds. It is not journaled, so a start makes it 0. */
+    private long[] lastUsed = new long[16];
 
     private int lowestFree;
     private long bytes;
@@ -95,6 +99,19 @@ final class Database {
         return used.nextSetBit(from);
     }
 
+    /** The used slots: all, or those of keys that expire. The set is live, and must not be changed. */
+    BitSet slots(boolean all) {
+        return all ? used : expiring;
+    }
+
+    long lastUsed(int slot) {
+        return lastUsed[slot];
+    }
+
+    void setLastUsed(int slot, long moment) {
+        lastUsed[slot] = moment;
+    }
+
     int slotLimit() {
         return used.length();
     }
@@ -118,6 +135,7 @@ final class Database {
 
     private void account(int slot, Entry entry, int sign) {
         bytes += (long) sign * (entry.encodedBytes() + KEY_OVERHEAD_BYTES + (entry.expires() ? DEADLINE_BYTES : 0));
+        expiring.set(slot, entry.expires() && sign > 0);
         if (entry.expires() && sign > 0) {
             deadlines.add(new Deadline(entry.expiresAt(), slot));
         } else if (entry.expires()) {
@@ -131,6 +149,7 @@ final class Database {
             buckets = new int[size];
             links = new int[size];
             hashes = Arrays.copyOf(hashes, size);
+            lastUsed = Arrays.copyOf(lastUsed, size);
             used.stream().forEach(this::chain);
         }
         hashes[slot] = hash;

@@ -7,8 +7,8 @@ import java.util.Arrays;
  * What the directory knows of a key. Stored, it is the name's length, the name, and then the other fields in order.
  *
  * @param expiresAt in Unix milliseconds, or {@link Key#NEVER}
- * @param length the bytes in a string
- * @param blocks where a string is; even an empty one has a block
+ * @param length the bytes in a string; for a collection, its next serial number and its count of items, 32 bits each
+ * @param blocks where a string is, and even an empty one has a block; for a collection, its first page's first block
  */
 record Entry(byte[] name, ValueType type, long expiresAt, long length, Extents blocks) {
     private static final int NAME_OFFSET = Integer.BYTES;

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import it.unimi.dsi.fastutil.ints.IntOpenHashSet;
 import it.unimi.dsi.fastutil.ints.IntSet;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** One use of a key by a command. The key need not exist, and may come and go while this is open. */
@@ -19,21 +20,83 @@ public final class Key {
     private final byte[] name;
     private final long hash;
     private final int coverBlock;
+    private final int databaseNumber;
+    private final long usedBefore;
+    private int vacatedSlot = Database.NO_SLOT;
     private int seenVersion = -1;
     private int slot;
     private @Nullable Entry entry;
     private int firstTouched = NO_BLOCK;
     private @Nullable IntSet alsoTouched;
 
-    Key(Transaction transaction, Database database, byte[] name) {
+    Key(Transaction transaction, int databaseNumber, byte[] name) {
+        this.databaseNumber = databaseNumber;
         this.transaction = transaction;
-        this.database = database;
+        database = transaction.keyspace.database(databaseNumber);
         this.name = name;
         hash = transaction.keyspace.nameHash.of(name);
         Entry found = entry();
         int capacity = transaction.keyspace.blocks.geometry().capacity();
         coverBlock =
                 found == null ? (int) ((hash >>> 1) % capacity) : found.blocks().first();
+        usedBefore = found == null ? 0 : database.lastUsed(slot);
+        if (found != null) {
+            database.setLastUsed(slot, transaction.now());
+        }
+    }
+
+    public int databaseNumber() {
+        return databaseNumber;
+    }
+
+    /** Makes this use not count as one, and returns when the key was last used, or 0 if not since the start. */
+    public long glance() {
+        if (exists()) {
+            database.setLastUsed(slot, usedBefore);
+        }
+        return usedBefore;
+    }
+
+    /** Sets when the key was last used, if it exists. */
+    public void setLastUsed(long moment) {
+        if (exists()) {
+            database.setLastUsed(slot, moment);
+        }
+    }
+
+    /** The bytes of the blocks that an existing key's value takes. */
+    public long storedBytes() {
+        Entry found = requireNonNull(entry());
+        long blocks = found.type() == ValueType.STRING
+                ? found.blocks().size()
+                : new Pages(this)
+                        .list().stream().mapToLong(page -> page.blocks().size()).sum();
+        return blocks * transaction.keyspace.zeros.length;
+    }
+
+    /**
+     * The key as a collection, which is empty if the key is missing.
+     *
+     * @throws Refusal if the key holds another type
+     */
+    public PagedMap collection(ValueType wanted) {
+        if (exists() && type() != wanted) {
+            throw Refusal.wrongType();
+        }
+        return new PagedMap(this, wanted);
+    }
+
+    /** Deletes the key, and lets {@code filling} make it anew. A scan takes it for the same key. */
+    public void rebuild(Runnable filling) {
+        vacatedSlot = exists() ? slot : Database.NO_SLOT;
+        delete();
+        filling.run();
+        vacatedSlot = Database.NO_SLOT;
+    }
+
+    /** Gives the clients that wait on this key a turn. */
+    public void signal() {
+        transaction.tell(KeyEvents.Kind.SIGNALLED, database, name);
     }
 
     public boolean exists() {
@@ -83,7 +146,14 @@ public final class Key {
 
     /** Copies this existing key's value and expiry to another key. */
     public void copyTo(Key target) {
-        target.setString(string().read());
+        ValueType type = requireNonNull(type());
+        if (type == ValueType.STRING) {
+            target.setString(string().read());
+        } else {
+            PagedMap source = collection(type);
+            List<Item> items = source.range(0, source.size());
+            target.rebuild(() -> target.collection(type).copyFrom(source, items));
+        }
         if (expiresAt() != NEVER) {
             target.store(requireNonNull(target.entry()).expiringAt(expiresAt()));
         }
@@ -111,7 +181,7 @@ public final class Key {
         new StringValue(this).replace(value, expiresAt());
     }
 
-    byte[] name() {
+    public byte[] name() {
         return name;
     }
 
@@ -128,8 +198,11 @@ public final class Key {
     /** Stores an entry that has taken over the present one's blocks, or freed them. */
     void store(Entry after) {
         Entry before = entry();
-        slot = before == null ? database.freeSlot() : slot;
+        if (before == null) {
+            slot = vacatedSlot == Database.NO_SLOT ? database.freeSlot() : vacatedSlot;
+        }
         transaction.replace(database, slot, before, after);
+        database.setLastUsed(slot, transaction.now());
         entry = after;
         seenVersion = transaction.version;
     }
@@ -141,6 +214,19 @@ public final class Key {
             transaction.release(before);
         }
         store(after);
+        signal();
+    }
+
+    /** Removes the entry of a collection whose last page has gone. */
+    void forget() {
+        Entry before = entry();
+        if (before != null) {
+            transaction.replace(database, slot, before, null);
+        }
+    }
+
+    boolean isAt(Database table, int otherSlot) {
+        return table == database && database.find(name, hash) == otherSlot;
     }
 
     /** Notes that this use of the key touches a block, and returns whether that is news. */

@@ -2,10 +2,15 @@ package org.oblivium.proxy.keyspace;
 
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.random.RandomGenerator;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 import org.oblivium.round.BlockService;
+import org.oblivium.spi.BytesTable;
 import org.oblivium.spi.IntTable;
 import org.oblivium.spi.Prf;
 
@@ -17,9 +22,17 @@ public final class Keyspace {
     final KeyspaceLimits limits;
     final Allocator allocator;
     final NameHash nameHash;
+    final PageIndex pages;
+    final BytesTable attachments;
     final byte[] zeros;
+    final byte[] nothing = {};
+    final List<Database> databases = new ArrayList<>();
 
-    private final List<Database> databases = new ArrayList<>();
+    @Nullable
+    KeyEvents events;
+
+    @Nullable
+    RandomGenerator random;
 
     /** For each database number, its table's number less its own. {@code SWAPDB} changes these and nothing else. */
     private final IntTable swaps;
@@ -44,15 +57,29 @@ public final class Keyspace {
         allocator = new Allocator(blocks.geometry().capacity(), placedKeys.size());
         placedKeys.forEach(name -> reservedBlocks.put(ByteBuffer.wrap(name), reservedBlocks.size()));
         swaps = blocks.tables().ints("swaps");
+        pages = new PageIndex(blocks.tables().bytes("pages"), allocator);
+        attachments = blocks.tables().bytes("attachments");
         for (int i = 0; i < DATABASES; i++) {
             databases.add(new Database(blocks.tables().bytes("database-" + i), nameHash, this::adopt));
         }
     }
 
     private void adopt(Entry entry) {
-        for (int block : entry.blocks().all()) {
-            allocator.take(block);
+        if (entry.type() == ValueType.STRING) {
+            Arrays.stream(entry.blocks().all()).forEach(allocator::take);
         }
+    }
+
+    /** Says who hears of changes, and what picks the keys to evict. */
+    public void serve(KeyEvents listener, RandomGenerator source) {
+        events = listener;
+        random = source;
+    }
+
+    /** What a key holds, or null, from the directory alone. An expired key that is still there counts. */
+    public @Nullable ValueType typeOf(int number, byte[] name) {
+        int slot = database(number).find(name, nameHash.of(name));
+        return slot == Database.NO_SLOT ? null : database(number).get(slot).type();
     }
 
     public BlockService blocks() {
@@ -60,8 +87,9 @@ public final class Keyspace {
     }
 
     /** Starts an attempt at a command. Only one may be open at a time. */
-    public Transaction begin(Footprint footprint, long now) {
-        return new Transaction(this, footprint, now);
+    public Transaction begin(Footprint footprint, long now, Eviction eviction) {
+        pages.trim();
+        return new Transaction(this, footprint, now, eviction);
     }
 
     /** Whether a key is past its time. */
@@ -83,7 +111,7 @@ public final class Keyspace {
     }
 
     long directoryBytes() {
-        long bytes = 0;
+        long bytes = pages.bytes();
         for (Database database : databases) {
             bytes += database.bytes();
         }
@@ -92,6 +120,13 @@ public final class Keyspace {
 
     Database database(int number) {
         return databases.get(number + swaps.get(number));
+    }
+
+    int numberOf(Database table) {
+        return IntStream.range(0, DATABASES)
+                .filter(number -> database(number) == table)
+                .findFirst()
+                .orElseThrow();
     }
 
     void swap(int first, int second) {

@@ -30,9 +30,9 @@ public final class StringValue {
         return entry == null ? 0 : (int) entry.length();
     }
 
-    /** Asks for the whole string without faulting yet, so that several can arrive in one round. */
-    public void prefetch() {
-        for (int block : blocksOf(0, length())) {
+    /** Asks for part of the string without faulting yet, so that several parts can arrive in one round. */
+    public void prefetch(int from, int to) {
+        for (int block : blocksOf(from, to)) {
             overlay.need(key, block);
         }
     }
@@ -99,6 +99,7 @@ public final class StringValue {
             blocks = entry.blocks();
         } else if (entry != null) {
             key.transaction.release(entry);
+            key.signal();
         }
         if (blocks.size() > count) {
             overlay.free(blocks.slice(count, blocks.size()));
@@ -144,7 +145,7 @@ public final class StringValue {
         return from >= to ? new int[0] : requireNonNull(key.entry()).blocks().slice(from / blockSize, blockCount(to));
     }
 
-    private static byte[] join(byte[][] blocks, int from, int to, int blockSize) {
+    static byte[] join(byte[][] blocks, int from, int to, int blockSize) {
         if (from >= to) {
             return EMPTY;
         }

@@ -1,9 +1,16 @@
 package org.oblivium.proxy.keyspace;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Deque;
+import java.util.List;
+import java.util.Objects;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
+import org.oblivium.spi.Scheme;
 
 /**
  * One attempt at a command. It ends in {@link #commit}, or in a rollback that leaves no trace.
@@ -22,18 +29,22 @@ public final class Transaction {
     private final Deque<Runnable> undo = new ArrayDeque<>(4);
     private final Footprint footprint;
     private final long now;
+    private final Eviction eviction;
+    private final List<Runnable> afterwards = new ArrayList<>(0);
     private int expiredKeys;
+    private int evictedKeys;
 
     /** Is shown the keys that a scan finds. */
     public interface Visitor {
         void visit(byte[] name, ValueType type);
     }
 
-    Transaction(Keyspace keyspace, Footprint footprint, long now) {
+    Transaction(Keyspace keyspace, Footprint footprint, long now, Eviction eviction) {
+        this.eviction = eviction;
         this.keyspace = keyspace;
         this.footprint = footprint;
         this.now = now;
-        blocks = new BlockOverlay(keyspace, footprint, undo);
+        blocks = new BlockOverlay(keyspace, footprint, undo, this::makeRoom);
     }
 
     /** The time in Unix milliseconds, which stands still during an attempt. */
@@ -46,7 +57,7 @@ public final class Transaction {
         if (name.length > keyspace.limits.keyBytes()) {
             throw new Refusal("ERR key exceeds maximum allowed size (max-key-size)");
         }
-        Key key = new Key(this, keyspace.database(database), name);
+        Key key = new Key(this, database, name);
         blocks.opened(key);
         return key;
     }
@@ -89,6 +100,10 @@ public final class Transaction {
     public void swap(int first, int second) {
         keyspace.swap(first, second);
         undo.push(() -> keyspace.swap(first, second));
+        KeyEvents events = keyspace.events;
+        if (events != null) {
+            afterwards(() -> events.swapped(first, second));
+        }
     }
 
     /** Removes up to {@code most} keys that are past their time. */
@@ -105,6 +120,41 @@ public final class Transaction {
     /** How many keys this attempt found past their time, and removed. */
     public int expiredKeys() {
         return expiredKeys;
+    }
+
+    public int evictedKeys() {
+        return evictedKeys;
+    }
+
+    /** See {@link Scheme#alarm}. */
+    public @Nullable String alarm() {
+        return keyspace.blocks.alarm();
+    }
+
+    public KeyspaceLimits limits() {
+        return keyspace.limits;
+    }
+
+    /** Bytes that are durable with the keyspace and belong to no key. They stay in the proxy. Empty at first. */
+    public byte[] attachment(int number) {
+        return Objects.requireNonNullElse(keyspace.attachments.get(number), keyspace.nothing);
+    }
+
+    public void attach(int number, byte[] bytes) {
+        byte[] before = attachment(number);
+        keyspace.attachments.put(number, bytes);
+        undo.push(() -> keyspace.attachments.put(number, before));
+    }
+
+    /** Runs the action after {@link #commit}, unless this point is rolled back. */
+    public void afterwards(Runnable action) {
+        afterwards.add(action);
+        undo.push(() -> afterwards.remove(afterwards.size() - 1));
+    }
+
+    /** Runs the action if this point is rolled back. */
+    public void onRollback(Runnable action) {
+        undo.push(action);
     }
 
     /** Marks a place that {@link #rollBackTo} can return to. */
@@ -140,6 +190,7 @@ public final class Transaction {
     /** Keeps the changes, which enter the next commit together, and pays for the blocks. */
     public void commit() {
         blocks.settle();
+        afterwards.forEach(Runnable::run);
     }
 
     /** The entry in a used slot. One that is past its time is removed, so that no change of clock brings it back. */
@@ -150,7 +201,9 @@ public final class Transaction {
             return entry;
         }
         remove(table, slot, entry);
+        tell(KeyEvents.Kind.EXPIRED, table, entry.name());
         expiredKeys++;
+        undo.push(() -> expiredKeys--);
         return null;
     }
 
@@ -162,7 +215,50 @@ public final class Transaction {
 
     /** Frees a value's blocks. */
     void release(Entry entry) {
-        blocks.free(entry.blocks().all());
+        if (entry.type() == ValueType.STRING) {
+            blocks.free(entry.blocks().all());
+            return;
+        }
+        List<Page> pages = keyspace.pages.pages(entry.blocks().first());
+        blocks.free(pages.stream()
+                .flatMapToInt(page -> Arrays.stream(page.blocks().all()))
+                .toArray());
+        splice(pages, 0, pages.size(), List.of());
+    }
+
+    void splice(List<Page> pages, int from, int to, List<Page> added) {
+        long bytesBefore = keyspace.pages.bytes();
+        undo.push(keyspace.pages.splice(pages, from, to, added));
+        checkDirectory(keyspace.pages.bytes() - bytesBefore);
+    }
+
+    void tell(KeyEvents.Kind kind, Database table, byte[] name) {
+        KeyEvents events = keyspace.events;
+        if (events != null && events.wanted()) {
+            int number = keyspace.numberOf(table);
+            afterwards(() -> events.happened(kind, number, name));
+        }
+    }
+
+    /** Evicts until this many blocks are free. The keys that the command has opened are spared. */
+    private void makeRoom(long count) {
+        while (keyspace.allocator.freeCount() < count) {
+            Eviction.Victim victim = count > keyspace.blocks.geometry().capacity() || keyspace.random == null
+                    ? null
+                    : eviction.choose(
+                            keyspace.databases,
+                            keyspace.random,
+                            candidate -> blocks.keys().stream()
+                                    .anyMatch(key -> key.isAt(candidate.database(), candidate.slot())));
+            if (victim == null) {
+                throw Refusal.outOfMemory();
+            }
+            Entry entry = victim.database().get(victim.slot());
+            remove(victim.database(), victim.slot(), entry);
+            tell(KeyEvents.Kind.EVICTED, victim.database(), entry.name());
+            evictedKeys++;
+            undo.push(() -> evictedKeys--);
+        }
     }
 
     void replace(Database table, int slot, @Nullable Entry before, @Nullable Entry after) {
@@ -170,7 +266,15 @@ public final class Transaction {
         table.replace(slot, before, after);
         version++;
         undo.push(() -> table.replace(slot, after, before));
-        if (table.bytes() > bytesBefore && keyspace.directoryBytes() > keyspace.limits.directoryBytes()) {
+        KeyEvents.Kind kind = before == null
+                ? KeyEvents.Kind.CREATED
+                : after == null ? KeyEvents.Kind.DELETED : KeyEvents.Kind.CHANGED;
+        tell(kind, table, requireNonNull(before == null ? after : before).name());
+        checkDirectory(table.bytes() - bytesBefore);
+    }
+
+    private void checkDirectory(long growth) {
+        if (growth > 0 && keyspace.directoryBytes() > keyspace.limits.directoryBytes()) {
             throw new Refusal("OOM the key directory is full (max-directory-size)");
         }
     }

@@ -86,7 +86,7 @@ final class Engine implements RoundThread.Owner, AutoCloseable {
         try {
             if (store.read(new byte[0]).fence() != null) {
                 throw new StoreException(
-                        store, "belongs to another state folder; use that folder, or another namespace");
+                        store, "belongs to another state folder; use that folder, or another store or namespace");
             }
         } catch (StoreException e) {
             throw new Failure(String.valueOf(e.getMessage()), e);

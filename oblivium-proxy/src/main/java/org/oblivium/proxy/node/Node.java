@@ -10,6 +10,7 @@ import java.security.SecureRandom;
 import java.time.Duration;
 import java.time.InstantSource;
 import java.util.ArrayDeque;
+import java.util.Arrays;
 import java.util.Deque;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -29,6 +30,7 @@ import org.oblivium.proxy.config.Config;
 import org.oblivium.proxy.config.Layout;
 import org.oblivium.proxy.config.Option;
 import org.oblivium.proxy.family.Families;
+import org.oblivium.proxy.family.Tunables;
 import org.oblivium.proxy.resp.Listener;
 import org.oblivium.proxy.resp.RespLimits;
 import org.oblivium.round.RoundMeters;
@@ -130,8 +132,10 @@ public final class Node implements AutoCloseable {
 
     private Instance newInstance(Host host, MeterRegistry registry) {
         Instance instance = new Instance(Families.table(), host, InstantSource.system(), new SecureRandom(), registry);
-        instance.clients().setLimit(config.integer(Option.MAXCLIENTS));
-        instance.clients().setTimeout(config.number(Option.TIMEOUT));
+        Arrays.stream(Option.values())
+                .filter(option -> Tunables.NAMES.contains(option.word()))
+                .forEach(option -> Tunables.check(instance, option.word(), config.text(option))
+                        .run());
         instance.clients().setPassword(config.text(Option.REQUIREPASS).getBytes(UTF_8));
         return instance;
     }

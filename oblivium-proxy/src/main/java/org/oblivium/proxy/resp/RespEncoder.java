@@ -38,7 +38,13 @@ final class RespEncoder {
         } else if (reply instanceof Reply.Failed error) {
             line('-', error.text());
         } else if (reply instanceof Reply.Verbatim verbatim) {
-            blob(resp3 ? '=' : '$', Text.bytes((resp3 ? "txt:" : "") + verbatim.text()));
+            blob(resp3 ? '=' : '$', Text.bytes((resp3 ? verbatim.format() + ":" : "") + verbatim.text()));
+        } else if (reply instanceof Reply.Decimal decimal) {
+            text(resp3, ',', decimal.text());
+        } else if (reply instanceof Reply.BigNumber big) {
+            text(resp3, '(', big.digits());
+        } else if (reply instanceof Reply.Bool bool) {
+            line(resp3 ? '#' : ':', bool.value() ? (resp3 ? "t" : "1") : (resp3 ? "f" : "0"));
         } else if (reply instanceof Reply.Aggregate aggregate) {
             aggregate(aggregate, protocol);
         } else {
@@ -57,8 +63,10 @@ final class RespEncoder {
 
     private void aggregate(Reply.Aggregate aggregate, int protocol) {
         int size = aggregate.items().size();
-        switch (protocol == 3 ? aggregate.shape() : Reply.Shape.ARRAY) {
+        switch (protocol == 3 || aggregate.shape() == Reply.Shape.SEQUENCE ? aggregate.shape() : Reply.Shape.ARRAY) {
             case ARRAY -> number('*', size);
+            case SEQUENCE -> {}
+            case PUSH -> number('>', size);
             case SET -> number('~', size);
             case MAP -> number('%', size / 2);
         }
@@ -72,6 +80,15 @@ final class RespEncoder {
         ByteBuf out = buffer().writeByte(marker);
         out.writeCharSequence(text.replace('\r', ' ').replace('\n', ' '), ISO_8859_1);
         out.writeShort(CRLF);
+    }
+
+    /** A type of RESP3's that RESP2 sends as a bulk string. */
+    private void text(boolean resp3, char marker, String text) {
+        if (resp3) {
+            line(marker, text);
+        } else {
+            blob('$', Text.bytes(text));
+        }
     }
 
     private void number(char marker, long value) {

@@ -1,0 +1,117 @@
+package org.oblivium.proxy.command;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.EnumMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.oblivium.proxy.command.Reply.Shape;
+import org.oblivium.proxy.keyspace.Transaction;
+import org.oblivium.proxy.text.Glob;
+import org.oblivium.proxy.text.Text;
+
+/** Subscriptions, and the messages that wait for a commit. None of it reaches the store. */
+public final class Channels {
+    /** The three kinds of subscription, each with the letter that its commands and replies start with. */
+    public enum Kind {
+        CHANNEL(""),
+        PATTERN("p"),
+        SHARD("s");
+
+        private final String prefix;
+
+        Kind(String prefix) {
+            this.prefix = prefix;
+        }
+
+        public String word(String stem) {
+            return prefix + stem;
+        }
+    }
+
+    record Message(Session receiver, Reply reply) {}
+
+    private final Map<Kind, Map<String, Set<Session>>> subscribers = new EnumMap<>(Kind.class);
+    private final List<Message> outgoing = new ArrayList<>();
+
+    Channels() {
+        Arrays.stream(Kind.values()).forEach(kind -> subscribers.put(kind, new LinkedHashMap<>()));
+    }
+
+    public void subscribe(Session session, Kind kind, String name) {
+        session.subscriptions(kind).add(name);
+        of(kind).computeIfAbsent(name, unused -> new LinkedHashSet<>()).add(session);
+    }
+
+    public void unsubscribe(Session session, Kind kind, String name) {
+        session.subscriptions(kind).remove(name);
+        of(kind).computeIfPresent(
+                        name, (unused, sessions) -> sessions.remove(session) && sessions.isEmpty() ? null : sessions);
+    }
+
+    public void unsubscribeAll(Session session) {
+        for (Kind kind : Kind.values()) {
+            List.copyOf(session.subscriptions(kind)).forEach(name -> unsubscribe(session, kind, name));
+        }
+    }
+
+    /** The channels or patterns that have a subscriber. */
+    public Set<String> names(Kind kind) {
+        return Collections.unmodifiableSet(of(kind).keySet());
+    }
+
+    public int subscribers(Kind kind, String name) {
+        return of(kind).getOrDefault(name, Set.of()).size();
+    }
+
+    /** Addresses a message to those who subscribe now, and returns how many they are. It leaves after the commit. */
+    public int publish(Transaction transaction, Kind kind, byte[] channel, byte[] payload) {
+        List<Message> messages = address(kind, channel, payload);
+        transaction.afterwards(() -> outgoing.addAll(messages));
+        return messages.size();
+    }
+
+    /** The same, for a command that has already run for good. */
+    void announce(String channel, byte[] payload) {
+        outgoing.addAll(address(Kind.CHANNEL, Text.bytes(channel), payload));
+    }
+
+    List<Message> takeOutgoing() {
+        List<Message> taken = List.copyOf(outgoing);
+        outgoing.clear();
+        return taken;
+    }
+
+    private List<Message> address(Kind kind, byte[] channel, byte[] payload) {
+        List<Message> messages = new ArrayList<>();
+        Reply direct = new Reply.Aggregate(
+                Shape.PUSH, List.of(Reply.text(kind.word("message")), Reply.bulk(channel), Reply.bulk(payload)));
+        of(kind).getOrDefault(Text.of(channel), Set.of())
+                .forEach(session -> messages.add(new Message(session, direct)));
+        if (kind == Kind.CHANNEL) {
+            of(Kind.PATTERN).forEach((pattern, sessions) -> {
+                if (Glob.matches(Text.bytes(pattern), channel)) {
+                    Reply matched = new Reply.Aggregate(
+                            Shape.PUSH,
+                            List.of(
+                                    Reply.text("pmessage"),
+                                    Reply.text(pattern),
+                                    Reply.bulk(channel),
+                                    Reply.bulk(payload)));
+                    sessions.forEach(session -> messages.add(new Message(session, matched)));
+                }
+            });
+        }
+        return messages;
+    }
+
+    private Map<String, Set<Session>> of(Kind kind) {
+        return requireNonNull(subscribers.get(kind));
+    }
+}

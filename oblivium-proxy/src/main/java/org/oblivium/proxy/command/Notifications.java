@@ -1,0 +1,80 @@
+package org.oblivium.proxy.command;
+
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+import org.oblivium.proxy.keyspace.KeyEvents;
+import org.oblivium.proxy.text.Text;
+
+/** Passes changes to keys on: to clients that watch them or wait for them, and as keyspace notifications. */
+public final class Notifications implements KeyEvents {
+    private static final String ALL = "g$lshzxetd";
+    private static final String OTHERS = "nKEm";
+
+    private final Instance instance;
+    private String classes = "";
+
+    Notifications(Instance instance) {
+        this.instance = instance;
+    }
+
+    /** A value of {@code notify-keyspace-events} as Redis echoes it, or null if it has an unknown letter. */
+    public static @Nullable String normalise(String letters) {
+        String expanded = letters.replace("A", ALL);
+        if (!expanded.chars().allMatch(letter -> (ALL + OTHERS).indexOf(letter) >= 0)) {
+            return null;
+        }
+        StringBuilder normal = new StringBuilder();
+        (ALL + OTHERS).chars().filter(letter -> expanded.indexOf(letter) >= 0).forEach(normal::appendCodePoint);
+        return normal.toString().replace(ALL, "A");
+    }
+
+    /** Takes a value that {@link #normalise} gave. */
+    public void enable(String letters) {
+        classes = letters.contains("K") || letters.contains("E") ? letters.replace("A", ALL) : "";
+    }
+
+    boolean enabled(char eventClass) {
+        return classes.indexOf(eventClass) >= 0;
+    }
+
+    void send(char eventClass, String event, int database, byte[] name) {
+        if (enabled(eventClass) && enabled('K')) {
+            instance.channels().announce("__keyspace@" + database + "__:" + Text.of(name), Text.bytes(event));
+        }
+        if (enabled(eventClass) && enabled('E')) {
+            instance.channels().announce("__keyevent@" + database + "__:" + event, name);
+        }
+    }
+
+    @Override
+    public boolean wanted() {
+        return !classes.isEmpty()
+                || !instance.watches().isEmpty()
+                || instance.waiters().count() > 0;
+    }
+
+    @Override
+    public void happened(Kind kind, int database, byte[] name) {
+        KeyName key = new KeyName(database, name);
+        if (kind != Kind.SIGNALLED) {
+            instance.watches().changed(key);
+        }
+        switch (kind) {
+            case CREATED -> {
+                instance.waiters().signal(key);
+                send('n', "new", database, name);
+            }
+            case DELETED, SIGNALLED -> instance.waiters().signal(key);
+            case EXPIRED -> send('x', "expired", database, name);
+            case EVICTED -> send('e', "evicted", database, name);
+            case CHANGED -> {}
+        }
+    }
+
+    @Override
+    public void swapped(int first, int second) {
+        Predicate<KeyName> affected = key -> first != second && (key.database() == first || key.database() == second);
+        instance.watches().changedAll(affected);
+        instance.waiters().signalAll(affected);
+    }
+}

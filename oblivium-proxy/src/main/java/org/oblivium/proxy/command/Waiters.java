@@ -1,0 +1,82 @@
+package org.oblivium.proxy.command;
+
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** The commands that are blocked on keys, in the order in which they blocked. They hold no block and cause no traffic. */
+public final class Waiters {
+    private final Map<KeyName, Set<Call>> byKey = new HashMap<>();
+    private final Map<Call, List<KeyName>> blocked = new LinkedHashMap<>();
+    private final Deque<Turn> turns = new ArrayDeque<>();
+
+    /** A waiter's chance at a key that has changed, or its end if {@code key} is null. */
+    record Turn(Call call, @Nullable KeyName key, @Nullable Reply ending) {}
+
+    Waiters() {}
+
+    public int count() {
+        return blocked.size();
+    }
+
+    /** Ends a client's wait with an error, or with null as if it had timed out. Returns whether it was waiting. */
+    public boolean unblock(Session session, @Nullable Reply error) {
+        Call call = session.pipeline.nextToRun();
+        if (call == null || call.block == null || !call.asleep) {
+            return false;
+        }
+        turns.add(new Turn(call, null, error == null ? call.block.timedOut() : error));
+        return true;
+    }
+
+    /** A call that blocks again keeps its place. */
+    void add(Call call, List<byte[]> names) {
+        List<KeyName> keys = names.stream()
+                .map(name -> new KeyName(call.session.database(), name))
+                .toList();
+        if (blocked.putIfAbsent(call, keys) == null) {
+            keys.forEach(key ->
+                    byKey.computeIfAbsent(key, unused -> new LinkedHashSet<>()).add(call));
+        }
+    }
+
+    void remove(Call call) {
+        for (KeyName key : Objects.requireNonNullElse(blocked.remove(call), List.<KeyName>of())) {
+            byKey.computeIfPresent(key, (unused, calls) -> calls.remove(call) && calls.isEmpty() ? null : calls);
+        }
+    }
+
+    void signal(KeyName key) {
+        byKey.getOrDefault(key, Set.of()).forEach(call -> turns.add(new Turn(call, key, null)));
+    }
+
+    void signalAll(Predicate<KeyName> which) {
+        byKey.keySet().stream().filter(which).forEach(this::signal);
+    }
+
+    void timeOut(long now) {
+        for (Call call : blocked.keySet()) {
+            if (call.block != null && call.deadline <= now) {
+                unblock(call.session, null);
+            }
+        }
+    }
+
+    /** The next turn of a call that is still asleep, or null. */
+    @Nullable
+    Turn nextTurn() {
+        Turn turn = turns.poll();
+        while (turn != null && !(turn.call.asleep && blocked.containsKey(turn.call))) {
+            turn = turns.poll();
+        }
+        return turn;
+    }
+}

@@ -1,0 +1,80 @@
+package org.oblivium.proxy.keyspace;
+
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.function.Predicate;
+import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
+
+/** What to do when the blocks run out: Redis's {@code maxmemory-policy}, by sampling as Redis does. */
+public enum Eviction {
+    NOEVICTION,
+    ALLKEYS_LRU,
+    ALLKEYS_RANDOM,
+    VOLATILE_LRU,
+    VOLATILE_RANDOM,
+    VOLATILE_TTL;
+
+    private static final int SAMPLES = 16;
+
+    record Victim(Database database, int slot) {}
+
+    public static List<String> words() {
+        return Arrays.stream(values()).map(Eviction::word).toList();
+    }
+
+    public static Eviction of(String word) {
+        return valueOf(word.toUpperCase(Locale.ROOT).replace('-', '_'));
+    }
+
+    public String word() {
+        return name().toLowerCase(Locale.ROOT).replace('_', '-');
+    }
+
+    /** The next key to go, or null if none may. */
+    @Nullable
+    Victim choose(List<Database> databases, RandomGenerator random, Predicate<Victim> spared) {
+        if (this == NOEVICTION) {
+            return null;
+        }
+        boolean anyKey = this == ALLKEYS_LRU || this == ALLKEYS_RANDOM;
+        Victim best = null;
+        long bestScore = Long.MAX_VALUE;
+        for (Database database : databases) {
+            BitSet slots = database.slots(anyKey);
+            int samples = this == VOLATILE_TTL || this == ALLKEYS_RANDOM || this == VOLATILE_RANDOM ? 1 : SAMPLES;
+            for (int i = 0; i < samples && !slots.isEmpty(); i++) {
+                int start = this == VOLATILE_TTL ? database.soonestToExpire() : random.nextInt(slots.length());
+                Victim victim = firstFrom(database, slots, start, spared);
+                long score = victim == null ? Long.MAX_VALUE : score(victim, random);
+                if (score < bestScore) {
+                    best = victim;
+                    bestScore = score;
+                }
+            }
+        }
+        return best;
+    }
+
+    private long score(Victim victim, RandomGenerator random) {
+        return switch (this) {
+            case ALLKEYS_LRU, VOLATILE_LRU -> victim.database.lastUsed(victim.slot);
+            case VOLATILE_TTL -> victim.database.get(victim.slot).expiresAt() - 1;
+            default -> random.nextInt();
+        };
+    }
+
+    private static @Nullable Victim firstFrom(Database database, BitSet slots, int start, Predicate<Victim> spared) {
+        int first = slots.nextSetBit(start);
+        int slot = first;
+        do {
+            if (!spared.test(new Victim(database, slot))) {
+                return new Victim(database, slot);
+            }
+            slot = slots.nextSetBit(slot + 1 < slots.length() ? slot + 1 : 0);
+        } while (slot != first);
+        return null;
+    }
+}

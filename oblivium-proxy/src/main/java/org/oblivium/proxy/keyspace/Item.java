@@ -1,0 +1,43 @@
+package org.oblivium.proxy.keyspace;
+
+import java.nio.ByteBuffer;
+
+/** One element of a {@link PagedMap}. A list's items have empty keys. */
+public record Item(byte[] key, byte[] value) {
+    /** The bytes that it takes in a page: each part has its length in front, seven bits to a byte. */
+    int bytes() {
+        return lengthBytes(key.length) + key.length + lengthBytes(value.length) + value.length;
+    }
+
+    void write(ByteBuffer out) {
+        write(out, key);
+        write(out, value);
+    }
+
+    static Item read(ByteBuffer in) {
+        return new Item(readPart(in), readPart(in));
+    }
+
+    private static int lengthBytes(int length) {
+        return (Integer.SIZE - Integer.numberOfLeadingZeros(length | 1) + 6) / 7;
+    }
+
+    private static void write(ByteBuffer out, byte[] part) {
+        int rest = part.length;
+        for (; rest >= 0x80; rest >>>= 7) {
+            out.put((byte) (rest | 0x80));
+        }
+        out.put((byte) rest).put(part);
+    }
+
+    private static byte[] readPart(ByteBuffer in) {
+        int length = 0;
+        for (int shift = 0, next = -1; next < 0; shift += 7) {
+            next = in.get();
+            length |= (next & 0x7f) << shift;
+        }
+        byte[] part = new byte[length];
+        in.get(part);
+        return part;
+    }
+}

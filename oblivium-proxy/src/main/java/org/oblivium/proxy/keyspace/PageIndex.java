@@ -1,0 +1,90 @@
+package org.oblivium.proxy.keyspace;
+
+import static java.util.Objects.requireNonNull;
+
+import it.unimi.dsi.fastutil.ints.Int2ObjectOpenHashMap;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import org.oblivium.spi.BytesTable;
+
+/**
+ * The pages of all collections. In the journal each page links to the next, so that a split changes two small records
+ * at any size of collection. In memory, a collection that is in use has its pages in a list, to search.
+ */
+final class PageIndex {
+    /** Heap that a page takes besides its record, when it is in a list. */
+    private static final int PAGE_OVERHEAD_BYTES = 150;
+
+    private static final int LEAST_CACHE = 4096;
+    private static final int CHEAP_TO_REBUILD = 8;
+
+    private final BytesTable records;
+    private final Int2ObjectOpenHashMap<List<Page>> byHead = new Int2ObjectOpenHashMap<>();
+    private int trimAt = LEAST_CACHE;
+    private long bytes;
+
+    PageIndex(BytesTable records, Allocator allocator) {
+        this.records = records;
+        for (int id = records.nextKey(0); id >= 0; id = records.nextKey(id + 1)) {
+            Page page = Page.decode(requireNonNull(records.get(id)));
+            Arrays.stream(page.blocks().all()).forEach(allocator::take);
+            bytes += page.encodedBytes() + PAGE_OVERHEAD_BYTES;
+        }
+    }
+
+    /** The live list of the collection that starts at {@code head}. Change it only through {@link #splice}. */
+    List<Page> pages(int head) {
+        List<Page> pages = byHead.get(head);
+        if (pages == null) {
+            pages = new ArrayList<>();
+            for (int id = head; id != Page.NONE; id = Page.next(requireNonNull(records.get(id)))) {
+                pages.add(Page.decode(requireNonNull(records.get(id))));
+            }
+            byHead.put(head, pages);
+        }
+        return pages;
+    }
+
+    /** Replaces some of a collection's pages, and returns what undoes that. */
+    Runnable splice(List<Page> pages, int from, int to, List<Page> added) {
+        if (!pages.isEmpty()) {
+            byHead.remove(pages.get(0).id());
+        }
+        List<Page> removed = List.copyOf(pages.subList(from, to));
+        for (Page page : removed) {
+            records.remove(page.id());
+            bytes -= page.encodedBytes() + PAGE_OVERHEAD_BYTES;
+        }
+        added.forEach(page -> bytes += page.encodedBytes() + PAGE_OVERHEAD_BYTES);
+        if (removed.size() == 1 && added.size() == 1) {
+            pages.set(from, added.get(0));
+        } else {
+            pages.subList(from, to).clear();
+            pages.addAll(from, added);
+        }
+        for (int i = Math.max(0, from - 1); i < from + added.size(); i++) {
+            byte[] record =
+                    pages.get(i).encode(i + 1 < pages.size() ? pages.get(i + 1).id() : Page.NONE);
+            if (!Arrays.equals(record, records.get(pages.get(i).id()))) {
+                records.put(pages.get(i).id(), record);
+            }
+        }
+        if (!pages.isEmpty()) {
+            byHead.put(pages.get(0).id(), pages);
+        }
+        return () -> splice(pages, from, from + added.size(), removed);
+    }
+
+    /** Forgets the lists of small collections, once there are many. No transaction may be open. */
+    void trim() {
+        if (byHead.size() > trimAt) {
+            byHead.values().removeIf(pages -> pages.size() <= CHEAP_TO_REBUILD);
+            trimAt = LEAST_CACHE + 2 * byHead.size();
+        }
+    }
+
+    long bytes() {
+        return bytes;
+    }
+}

@@ -1,0 +1,322 @@
+package org.oblivium.proxy.keyspace;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+import org.oblivium.proxy.keyspace.Pages.Growth;
+import org.oblivium.proxy.keyspace.Pages.Rewrite;
+
+/**
+ * A sequence of items in pages, which carries every kind of collection. Items are reached by rank, or by key where they
+ * are kept in the unsigned order of their keys. Each page's count and fence key are in the directory, so either way
+ * costs one page at any size. The key comes into being with its first item, and goes with its last.
+ *
+ * <p>A read faults if its page is not in memory. To get several pages in one round, prefetch them all first.
+ */
+public final class PagedMap {
+    private static final Comparator<Item> BY_KEY = Comparator.comparing(Item::key, Arrays::compareUnsigned);
+    private static final byte[] EMPTY = {};
+
+    private final Key key;
+    private final ValueType type;
+    private final Pages pages;
+    private final NavigableMap<byte[], Optional<byte[]>> pending = new TreeMap<>(Arrays::compareUnsigned);
+    private int serialsTaken;
+    private @Nullable Page lastPage;
+    private List<Item> lastItems = List.of();
+
+    /** A rank, as a page's place and a place within the page. */
+    private record Position(int page, int offset) {}
+
+    PagedMap(Key key, ValueType type) {
+        this.key = key;
+        this.type = type;
+        pages = new Pages(key);
+    }
+
+    /** The number of items, without changes that have yet to be saved. */
+    public int size() {
+        Entry entry = key.entry();
+        return entry == null ? 0 : (int) entry.length();
+    }
+
+    /** A secret and stable hash, for keys that must keep their order while the collection changes. */
+    public int hash(byte[] bytes) {
+        return (int) key.transaction.keyspace.nameHash.of(bytes);
+    }
+
+    /** A number higher than any that this collection has given before, until it wraps round. */
+    public int nextSerial() {
+        return savedSerial() + serialsTaken++;
+    }
+
+    public void prefetch(byte[] itemKey) {
+        List<Page> list = pages.list();
+        if (!list.isEmpty()) {
+            pages.need(list.get(pageOf(list, itemKey)));
+        }
+    }
+
+    /** The value under a key, with changes that have yet to be saved. */
+    public byte @Nullable [] get(byte[] itemKey) {
+        Optional<byte[]> changed = pending.get(itemKey);
+        if (changed != null) {
+            return changed.orElse(null);
+        }
+        List<Page> list = pages.list();
+        List<Item> items = list.isEmpty() ? List.of() : read(list.get(pageOf(list, itemKey)));
+        int found = search(items, itemKey);
+        return found < 0 ? null : items.get(found).value();
+    }
+
+    /** Takes effect at {@link #save}. */
+    public void put(byte[] itemKey, byte[] value) {
+        pending.put(itemKey, Optional.of(value));
+    }
+
+    /** Takes effect at {@link #save}. */
+    public void remove(byte[] itemKey) {
+        pending.put(itemKey, Optional.empty());
+    }
+
+    /** Writes the puts and removes, each page once. */
+    public void save() {
+        List<Page> list = pages.list();
+        NavigableMap<Integer, List<byte[]>> byPage = new TreeMap<>();
+        pending.keySet()
+                .forEach(changed -> byPage.computeIfAbsent(pageOf(list, changed), page -> new ArrayList<>())
+                        .add(changed));
+        if (!list.isEmpty()) {
+            byPage.keySet().forEach(index -> pages.need(list.get(index)));
+        }
+        NavigableMap<Integer, Rewrite> rewrites = new TreeMap<>();
+        byPage.forEach((index, changed) -> {
+            List<Item> old = list.isEmpty() ? List.of() : read(list.get(index));
+            List<Item> items = new ArrayList<>(old);
+            items.removeIf(item -> pending.containsKey(item.key()));
+            changed.forEach(
+                    name -> requireNonNull(pending.get(name)).ifPresent(value -> items.add(new Item(name, value))));
+            items.sort(BY_KEY);
+            boolean appended =
+                    index >= list.size() - 1 && search(old, changed.get(changed.size() - 1)) == -old.size() - 1;
+            rewrites.put(index, new Rewrite(items, appended ? Growth.AT_END : Growth.ANYWHERE));
+        });
+        pending.clear();
+        apply(list, rewrites);
+    }
+
+    /** How many saved items have keys less than this one. */
+    public int rank(byte[] itemKey) {
+        List<Page> list = pages.list();
+        if (list.isEmpty()) {
+            return 0;
+        }
+        int index = pageOf(list, itemKey);
+        int found = search(read(list.get(index)), itemKey);
+        int offset = found < 0 ? -found - 1 : found;
+        return index < list.size() / 2
+                ? count(list.subList(0, index)) + offset
+                : size() - count(list.subList(index, list.size())) + offset;
+    }
+
+    public void prefetch(int from, int to) {
+        if (from < to) {
+            List<Page> list = pages.list();
+            list.subList(position(list, from).page, position(list, to - 1).page + 1)
+                    .forEach(pages::need);
+        }
+    }
+
+    /** The saved items of ranks {@code from} up to, but not including, {@code to}. */
+    public List<Item> range(int from, int to) {
+        List<Item> items = new ArrayList<>();
+        if (from < to) {
+            prefetch(from, to);
+            List<Page> list = pages.list();
+            Position start = position(list, from);
+            for (int index = start.page, skip = start.offset; items.size() < to - from; index++, skip = 0) {
+                List<Item> page = read(list.get(index));
+                items.addAll(page.subList(skip, Math.min(page.size(), skip + to - from - items.size())));
+            }
+        }
+        return items;
+    }
+
+    /** The saved items of these ranks, in the same order. */
+    public List<Item> at(int[] ranks) {
+        List<Page> list = pages.list();
+        Position[] positions = positions(list, ranks);
+        Map<Integer, List<Item>> decoded = new HashMap<>();
+        return Arrays.stream(positions)
+                .map(position -> decoded.computeIfAbsent(position.page, index -> read(list.get(index)))
+                        .get(position.offset))
+                .toList();
+    }
+
+    /**
+     * Replaces a range of ranks with other items, at once. Pages that lie wholly inside it are not read. Where keys
+     * matter, only remove with this, or fill an empty collection in order.
+     */
+    public void splice(int from, int to, List<Item> added) {
+        if (from >= to && added.isEmpty()) {
+            return;
+        }
+        List<Page> list = pages.list();
+        int size = size();
+        NavigableMap<Integer, Rewrite> rewrites = new TreeMap<>();
+        if (size == 0) {
+            rewrites.put(0, new Rewrite(added, Growth.AT_END));
+            apply(list, rewrites);
+            return;
+        }
+        Position first = from == size
+                ? new Position(list.size() - 1, list.get(list.size() - 1).count())
+                : position(list, from);
+        Position last = from >= to ? new Position(first.page, first.offset - 1) : position(list, to - 1);
+        boolean keepsTail = last.offset + 1 < list.get(last.page).count();
+        if (keepsTail) {
+            pages.need(list.get(last.page));
+        }
+        List<Item> head = new ArrayList<>(
+                first.offset == 0 ? List.of() : read(list.get(first.page)).subList(0, first.offset));
+        List<Item> tail = keepsTail
+                ? read(list.get(last.page))
+                        .subList(last.offset + 1, list.get(last.page).count())
+                : List.of();
+        head.addAll(added);
+        for (int index = first.page + 1; index <= last.page; index++) {
+            rewrites.put(index, new Rewrite(index == last.page ? tail : List.of(), Growth.ANYWHERE));
+        }
+        head.addAll(first.page == last.page ? tail : List.of());
+        rewrites.put(
+                first.page,
+                new Rewrite(head, from == size ? Growth.AT_END : to == 0 ? Growth.AT_START : Growth.ANYWHERE));
+        apply(list, rewrites);
+    }
+
+    /** Removes the items of these distinct ranks, at once. */
+    public void removeAt(int[] ranks) {
+        List<Page> list = pages.list();
+        Position[] positions = positions(list, Arrays.stream(ranks).sorted().toArray());
+        NavigableMap<Integer, Rewrite> rewrites = new TreeMap<>();
+        for (int i = positions.length - 1; i >= 0; i--) {
+            rewrites.computeIfAbsent(
+                            positions[i].page,
+                            index -> new Rewrite(new ArrayList<>(read(list.get(index))), Growth.ANYWHERE))
+                    .items()
+                    .remove(positions[i].offset);
+        }
+        apply(list, rewrites);
+    }
+
+    /** Fills this empty collection with a copy of another. */
+    void copyFrom(PagedMap source, List<Item> items) {
+        serialsTaken = source.savedSerial();
+        splice(0, 0, items);
+    }
+
+    private void apply(List<Page> list, NavigableMap<Integer, Rewrite> rewrites) {
+        if (rewrites.isEmpty()) {
+            return;
+        }
+        long size = (long) size() + pages.rewrite(list, rewrites);
+        if (size > Integer.MAX_VALUE) {
+            throw Refusal.outOfMemory();
+        }
+        long length = (long) (savedSerial() + serialsTaken) << Integer.SIZE | size;
+        serialsTaken = 0;
+        if (list.isEmpty()) {
+            key.forget();
+        } else {
+            key.store(new Entry(key.name(), type, key.expiresAt(), length, Extents.NONE.plus(new int[] {
+                list.get(0).id()
+            })));
+        }
+    }
+
+    private int savedSerial() {
+        Entry entry = key.entry();
+        return entry == null ? 0 : (int) (entry.length() >>> Integer.SIZE);
+    }
+
+    /** A changed page is a new object, so the last one read can be kept by its identity. */
+    @SuppressWarnings("ReferenceEquality")
+    private List<Item> read(Page page) {
+        if (page != lastPage) {
+            lastItems = pages.read(page);
+            lastPage = page;
+        }
+        return lastItems;
+    }
+
+    /** Walks from the nearer end, so that the ends of a list are found in constant time. */
+    private Position position(List<Page> list, int rank) {
+        int index = 0;
+        int start = 0;
+        if (Objects.checkIndex(rank, size()) < size() / 2) {
+            for (; start + list.get(index).count() <= rank; index++) {
+                start += list.get(index).count();
+            }
+        } else {
+            for (index = list.size(), start = size(); start > rank; ) {
+                start -= list.get(--index).count();
+            }
+        }
+        return new Position(index, rank - start);
+    }
+
+    /** Finds many ranks with one walk, and asks for their pages. */
+    private Position[] positions(List<Page> list, int[] ranks) {
+        int[] starts = new int[list.size()];
+        for (int index = 1; index < starts.length; index++) {
+            starts[index] = starts[index - 1] + list.get(index - 1).count();
+        }
+        Position[] positions = new Position[ranks.length];
+        BitSet needed = new BitSet();
+        for (int i = 0; i < ranks.length; i++) {
+            int found = Arrays.binarySearch(starts, ranks[i]);
+            int index = found < 0 ? -found - 2 : found;
+            positions[i] = new Position(index, ranks[i] - starts[index]);
+            needed.set(index);
+        }
+        needed.stream().forEach(index -> pages.need(list.get(index)));
+        return positions;
+    }
+
+    private static int pageOf(List<Page> list, byte[] itemKey) {
+        int low = 0;
+        for (int high = list.size() - 1; low < high; ) {
+            int middle = (low + high + 1) >>> 1;
+            if (Arrays.compareUnsigned(list.get(middle).fence(), itemKey) <= 0) {
+                low = middle;
+            } else {
+                high = middle - 1;
+            }
+        }
+        return low;
+    }
+
+    private static int search(List<Item> items, byte[] itemKey) {
+        return Collections.binarySearch(items, new Item(itemKey, EMPTY), BY_KEY);
+    }
+
+    private static int count(List<Page> some) {
+        int count = 0;
+        for (Page page : some) {
+            count += page.count();
+        }
+        return count;
+    }
+}

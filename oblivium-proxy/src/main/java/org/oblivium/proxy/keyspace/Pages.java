@@ -1,0 +1,196 @@
+package org.oblivium.proxy.keyspace;
+
+import static java.util.Objects.requireNonNull;
+
+import it.unimi.dsi.fastutil.ints.IntArrayList;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+
+/** Reads and rewrites the pages of one key's collection, splitting those that overflow and merging those that dwindle. */
+final class Pages {
+    /** Where a full page should be cut. A queue grows at one end, so the pages that it leaves behind can be full. */
+    enum Growth {
+        ANYWHERE,
+        AT_END,
+        AT_START
+    }
+
+    /** A page's new items. */
+    record Rewrite(List<Item> items, Growth growth) {}
+
+    private static final byte[] NO_FENCE = {};
+
+    private final Key key;
+    private final Transaction transaction;
+    private final BlockOverlay overlay;
+    private final int blockSize;
+
+    Pages(Key key) {
+        this.key = key;
+        transaction = key.transaction;
+        overlay = transaction.blocks;
+        blockSize = transaction.keyspace.zeros.length;
+    }
+
+    List<Page> list() {
+        Entry entry = key.entry();
+        return entry == null
+                ? new ArrayList<>()
+                : transaction.keyspace.pages.pages(entry.blocks().first());
+    }
+
+    /** Asks for a page without faulting, and returns whether it is in memory. */
+    boolean need(Page page) {
+        boolean present = true;
+        for (int block : page.blocks().all()) {
+            present &= overlay.need(key, block);
+        }
+        return present;
+    }
+
+    List<Item> read(Page page) {
+        ByteBuffer in =
+                ByteBuffer.wrap(StringValue.join(overlay.read(key, page.blocks().all()), 0, page.bytes(), blockSize));
+        List<Item> items = new ArrayList<>(page.count() + 1);
+        while (items.size() < page.count()) {
+            items.add(Item.read(in));
+        }
+        return items;
+    }
+
+    /**
+     * Gives pages new items, by their place in the list. An empty collection counts as having an empty page 0.
+     *
+     * @return the change in the number of items
+     */
+    int rewrite(List<Page> pages, NavigableMap<Integer, Rewrite> rewrites) {
+        int change = 0;
+        boolean missing = false;
+        // From the back, so that the places of the pages still to do stay as they are.
+        for (Integer index = rewrites.lastKey(); index != null; index = rewrites.lowerKey(index)) {
+            Rewrite rewrite = requireNonNull(rewrites.get(index));
+            List<Item> items = rewrite.items;
+            int to = Math.min(index + 1, pages.size());
+            while (items.isEmpty()
+                    && rewrites.containsKey(index - 1)
+                    && requireNonNull(rewrites.get(index - 1)).items.isEmpty()) {
+                index--;
+            }
+            int from = index;
+            int neighbour = items.isEmpty() || pages.isEmpty() ? -1 : mergeable(pages, index, bytes(items), rewrites);
+            if (neighbour >= 0 && need(pages.get(neighbour))) {
+                items = new ArrayList<>(items);
+                items.addAll(neighbour < index ? 0 : items.size(), read(pages.get(neighbour)));
+                from = Math.min(from, neighbour);
+                to = Math.max(to, neighbour + 1);
+            } else {
+                missing |= neighbour >= 0;
+            }
+            change += items.size()
+                    - pages.subList(from, to).stream().mapToInt(Page::count).sum();
+            replace(pages, from, to, cut(items, rewrite.growth));
+        }
+        if (missing) {
+            throw new Fault();
+        }
+        return change;
+    }
+
+    /** A neighbour that a page which has shrunk to under half a block should join, or -1. */
+    private int mergeable(List<Page> pages, int index, long bytes, Map<Integer, Rewrite> rewrites) {
+        if (bytes >= pages.get(index).bytes() || bytes >= blockSize / 2) {
+            return -1;
+        }
+        // Leaving room keeps an element that comes and goes from splitting and merging a page each time.
+        long room = blockSize * 3L / 4 - bytes;
+        if (index + 1 < pages.size() && pages.get(index + 1).bytes() <= room) {
+            return index + 1;
+        }
+        return index > 0
+                        && !rewrites.containsKey(index - 1)
+                        && pages.get(index - 1).bytes() <= room
+                ? index - 1
+                : -1;
+    }
+
+    private List<List<Item>> cut(List<Item> items, Growth growth) {
+        long total = bytes(items);
+        long target = growth == Growth.ANYWHERE ? total / ((total + blockSize) / blockSize) : blockSize;
+        List<Item> ordered = growth == Growth.AT_START ? reversed(items) : items;
+        List<List<Item>> pieces = new ArrayList<>();
+        for (int start = 0, end = 0; start < ordered.size(); start = end) {
+            long bytes = ordered.get(end++).bytes();
+            while (end < ordered.size()
+                    && (total <= blockSize
+                            || (bytes < target && bytes + ordered.get(end).bytes() <= blockSize))) {
+                bytes += ordered.get(end++).bytes();
+            }
+            pieces.add(growth == Growth.AT_START ? reversed(ordered.subList(start, end)) : ordered.subList(start, end));
+            total -= bytes;
+        }
+        return growth == Growth.AT_START ? reversed(pieces) : pieces;
+    }
+
+    /** Writes the pieces over the old pages' blocks, taking more blocks or freeing the rest. */
+    private void replace(List<Page> pages, int from, int to, List<List<Item>> pieces) {
+        IntArrayList spare = new IntArrayList();
+        pages.subList(from, to)
+                .forEach(page -> spare.addElements(spare.size(), page.blocks().all()));
+        long needed =
+                pieces.stream().mapToLong(piece -> blockCount(bytes(piece))).sum();
+        if (needed > spare.size()) {
+            int preferred = pages.isEmpty() ? transaction.keyspace.reservedBlock(key.name()) : -1;
+            spare.addElements(spare.size(), overlay.allocate(needed - spare.size(), preferred));
+        }
+        int[] blocks = spare.toIntArray();
+        overlay.free(Arrays.copyOfRange(blocks, (int) needed, blocks.length));
+        List<Page> added = new ArrayList<>();
+        int used = 0;
+        for (int i = 0; i < pieces.size(); i++) {
+            List<Item> piece = pieces.get(i);
+            int bytes = (int) bytes(piece);
+            int[] own = Arrays.copyOfRange(blocks, used, used + (int) blockCount(bytes));
+            used += own.length;
+            ByteBuffer out = ByteBuffer.allocate(own.length * blockSize);
+            piece.forEach(item -> item.write(out));
+            for (int j = 0; j < own.length; j++) {
+                overlay.write(key, own[j], Arrays.copyOfRange(out.array(), j * blockSize, (j + 1) * blockSize));
+            }
+            byte[] fence = i > 0
+                    ? fence(pieces.get(i - 1), piece)
+                    : from > 0 ? pages.get(from).fence() : NO_FENCE;
+            added.add(new Page(piece.size(), bytes, Extents.NONE.plus(own), fence));
+        }
+        transaction.splice(pages, from, to, added);
+    }
+
+    /** The shortest start of a piece's first key that is more than every key before it. */
+    private static byte[] fence(List<Item> before, List<Item> piece) {
+        byte[] first = piece.get(0).key();
+        return Arrays.copyOf(
+                first, Arrays.mismatch(before.get(before.size() - 1).key(), first) + 1);
+    }
+
+    private long blockCount(long bytes) {
+        return (bytes + blockSize - 1) / blockSize;
+    }
+
+    private static long bytes(List<Item> items) {
+        long bytes = 0;
+        for (Item item : items) {
+            bytes += item.bytes();
+        }
+        return bytes;
+    }
+
+    private static <T> List<T> reversed(List<T> list) {
+        List<T> reversed = new ArrayList<>(list);
+        Collections.reverse(reversed);
+        return reversed;
+    }
+}

@@ -1,0 +1,324 @@
+package org.oblivium.proxy.lua;
+
+import static java.util.Objects.requireNonNull;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.SplittableRandom;
+import java.util.function.BiPredicate;
+import java.util.function.Function;
+import java.util.function.ToIntFunction;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.oblivium.proxy.command.Command;
+import org.oblivium.proxy.command.Errors;
+import org.oblivium.proxy.command.Instance;
+import org.oblivium.proxy.command.Reply;
+import org.oblivium.proxy.keyspace.Fault;
+import org.oblivium.proxy.keyspace.Overrun;
+import org.oblivium.proxy.keyspace.Refusal;
+import org.oblivium.proxy.lua.LuaStack.Raised;
+import org.oblivium.proxy.text.Doubles;
+import org.oblivium.proxy.text.Text;
+import org.oblivium.spi.PublicHashes;
+import party.iroiro.luajava.JFunction;
+import party.iroiro.luajava.Lua;
+import party.iroiro.luajava.LuaException;
+import party.iroiro.luajava.lua51.Lua51;
+
+/** A Lua state behind {@code sandbox.lua}. Scripts see only what that file hands them, and never the binding's {@code java}. */
+public final class Interpreter {
+    private final Lua lua = new Lua51();
+    private final LuaStack stack = new LuaStack(lua);
+    private @Nullable Run run;
+
+    /** False while a script's own code is running. Lua must never raise an error across Java's frames. */
+    private boolean inJava = true;
+
+    /** A function that a library registered. */
+    public record Registered(String name, Reply description, List<String> flags) {}
+
+    public Interpreter() {
+        lua.openLibraries();
+        try (InputStream in = requireNonNull(Interpreter.class.getResourceAsStream("sandbox.lua"))) {
+            byte[] source = in.readAllBytes();
+            lua.load(ByteBuffer.allocateDirect(source.length).put(source).flip(), "=sandbox");
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        pushHost();
+        // The table of ways in stays at the bottom of the stack.
+        lua.pCall(1, 1);
+    }
+
+    public static String sha1(byte[] bytes) {
+        byte[] digest = new byte[PublicHashes.SHA1_BYTES];
+        new PublicHashes().sha1(bytes, 0, bytes.length, digest);
+        return HexFormat.of().formatHex(digest);
+    }
+
+    /** Compiles a chunk under an id. A syntax error is refused with {@code complaint} in front. */
+    public void compile(String id, String source, String chunkName, String complaint) {
+        enter(
+                "compile",
+                null,
+                () -> Stream.of(id, source, chunkName).forEach(stack::push),
+                problem -> complaint + problem.get(0));
+    }
+
+    public void forget(String id) {
+        enter("forget", null, () -> stack.push(id), Object::toString);
+    }
+
+    /** Runs a compiled script, or with a {@code function} one that a library registered. */
+    public Reply run(Run attempt, String id, @Nullable String function, List<byte[]> keys, List<byte[]> arguments) {
+        Runnable pusher = () -> {
+            Stream.of(id, function).filter(Objects::nonNull).forEach(stack::push);
+            Stream.of(keys, arguments)
+                    .forEach(words -> stack.<byte[]>pushList(words, word -> stack.push(Text.of(word))));
+        };
+        try {
+            return enter(
+                    function == null ? "eval" : "call",
+                    attempt,
+                    pusher,
+                    problem -> problem.get(0)
+                            + (problem.size() < 2
+                                    ? ""
+                                    : " script: " + (function == null ? id : function) + ", on " + problem.get(1)
+                                            + "."));
+        } catch (Refusal failure) {
+            // As in Redis, what the script did before its error stays done.
+            return Reply.error(failure);
+        }
+    }
+
+    /** Runs a compiled library, which registers its functions. */
+    public List<Registered> register(Run attempt, String id) {
+        attempt.loading = true;
+        return items(enter(
+                        "register",
+                        attempt,
+                        () -> stack.push(id),
+                        problem -> "ERR Error registering functions: " + problem.get(0)))
+                .stream()
+                .map(Interpreter::items)
+                .map(parts -> new Registered(
+                        text(parts.get(0)),
+                        parts.get(1),
+                        items(parts.get(2)).stream().map(Interpreter::text).toList()))
+                .toList();
+    }
+
+    private Reply enter(
+            String way, @Nullable Run attempt, Runnable arguments, Function<List<String>, String> complaint) {
+        lua.getField(1, way);
+        arguments.run();
+        run = attempt;
+        try {
+            callLua(attempt);
+            Reply value = new ReplyBridge(stack, attempt != null && attempt.protocol == 3).read(0);
+            if (!lua.toBoolean(2)) {
+                throw new Refusal(complaint.apply(
+                        items(value).stream().map(Interpreter::text).toList()));
+            }
+            return value;
+        } catch (Raised tooLarge) {
+            throw new Overrun("ERR " + tooLarge.getMessage() + ", and the script changed nothing");
+        } finally {
+            lua.setTop(1);
+            lua.getField(1, "rest");
+            lua.push(attempt != null && attempt.ending() instanceof Overrun);
+            lua.pCall(1, 0);
+        }
+    }
+
+    private void callLua(@Nullable Run attempt) {
+        inJava = false;
+        try {
+            lua.pCall(lua.getTop() - 2, 2);
+        } catch (LuaException stopped) {
+            if (attempt == null || attempt.ending() == null) {
+                throw stopped;
+            }
+        } finally {
+            inJava = true;
+            run = null;
+        }
+        RuntimeException ending = attempt == null ? null : attempt.ending();
+        if (ending != null) {
+            throw ending;
+        }
+    }
+
+    private void pushHost() {
+        pushTable(Map.of("random", this::random, "randomseed", caller -> {
+            requireNonNull(run).seeded = new SplittableRandom((long) caller.number(1));
+            return 0;
+        }));
+        pushCheck("must_stop", Run::mustStop);
+        pushCheck("over_memory", Run::overMemory);
+        pushTable(Map.of(
+                "call",
+                caller -> command(caller, true),
+                "pcall",
+                caller -> command(caller, false),
+                "setresp",
+                this::setProtocol,
+                "sha1hex",
+                caller -> {
+                    caller.push(sha1(Text.bytes(caller.text(1))));
+                    return 1;
+                }));
+        lua.push(Instance.REDIS_VERSION);
+        lua.setField(-2, "REDIS_VERSION");
+        lua.push(Arrays.stream(Instance.REDIS_VERSION.split("\\."))
+                .mapToLong(Long::parseLong)
+                .reduce(0, (number, part) -> number << 8 | part));
+        lua.setField(-2, "REDIS_VERSION_NUM");
+        lua.setField(-2, "redis");
+        pushTable(Map.of("encode", Json::encode, "decode", Json::decode));
+        stack.pushNull();
+        lua.setField(-2, "null");
+        lua.setField(-2, "cjson");
+        pushTable(Map.of(
+                "pack",
+                MessagePack::pack,
+                "unpack",
+                MessagePack::unpack,
+                "unpack_one",
+                caller -> MessagePack.unpack(caller, (int) caller.lua().toNumber(2), 1, true),
+                "unpack_limit",
+                caller -> MessagePack.unpack(caller, (int) caller.lua().toNumber(3), (int) caller.number(2), true)));
+        lua.setField(-2, "cmsgpack");
+        pushTable(Map.of("pack", Struct::pack, "unpack", Struct::unpack, "size", Struct::size));
+        lua.setField(-2, "struct");
+        pushTable(Bit.functions());
+        lua.setField(-2, "bit");
+    }
+
+    private void pushCheck(String name, BiPredicate<Run, Double> check) {
+        lua.push((JFunction) thread -> {
+            boolean wasInJava = inJava;
+            inJava = true;
+            thread.push(!wasInJava && run != null && check.test(run, thread.toNumber(1)));
+            inJava = wasInJava;
+            return 1;
+        });
+        lua.setField(-2, name);
+    }
+
+    private void pushTable(Map<String, ToIntFunction<LuaStack>> functions) {
+        lua.newTable();
+        functions.forEach((name, function) -> {
+            lua.push((JFunction) thread -> invoke(function, thread));
+            lua.setField(-2, name);
+        });
+    }
+
+    /** Returning -1 has the binding raise the value on top, once Java's frames are gone. */
+    private int invoke(ToIntFunction<LuaStack> function, Lua thread) {
+        inJava = true;
+        try {
+            return function.applyAsInt(new LuaStack(thread));
+        } catch (RuntimeException e) {
+            if (!(e instanceof Raised) && run != null) {
+                run.end(e);
+            }
+            thread.setTop(0);
+            thread.getLuaNatives().luaL_where(thread.getPointer(), 1);
+            new LuaStack(thread).push(String.valueOf(e.getMessage()));
+            thread.concat(2);
+            return -1;
+        } finally {
+            inJava = false;
+        }
+    }
+
+    private int command(LuaStack caller, boolean raising) {
+        Run attempt = requireNonNull(run);
+        if (attempt.stopped()) {
+            throw new Raised("stopped");
+        }
+        Reply reply;
+        try {
+            byte[][] words = words(caller);
+            reply = attempt.call.nested(permitted(attempt, words), words, attempt.protocol);
+        } catch (Refusal refusal) {
+            reply = Reply.error(refusal);
+        } catch (Fault fault) {
+            attempt.end(fault);
+            reply = Reply.NULL;
+        }
+        new ReplyBridge(caller, attempt.protocol == 3).push(reply);
+        return raising && reply instanceof Reply.Failed ? -1 : 1;
+    }
+
+    private static byte[][] words(LuaStack caller) {
+        byte[][] words = new byte[caller.lua().getTop()][];
+        if (words.length == 0) {
+            throw Errors.err("Please specify at least one argument for this redis lib call");
+        }
+        for (int i = 1; i <= words.length; i++) {
+            if (!caller.lua().isString(i)) {
+                throw Errors.err("Lua redis lib command arguments must be strings or integers");
+            }
+            words[i - 1] = Text.bytes(
+                    caller.type(i) == Lua.LuaType.NUMBER ? Doubles.format(caller.number(i)) : caller.text(i));
+        }
+        return words;
+    }
+
+    private static Command permitted(Run attempt, byte[][] words) {
+        Command command = attempt.call.instance().commands().find(words);
+        if (command == null) {
+            throw Errors.err("Unknown Redis command called from script");
+        }
+        if (!command.accepts(words.length)) {
+            throw Errors.err("Wrong number of args calling Redis command from script");
+        }
+        if (command.has("noscript") || attempt.loading) {
+            throw Errors.err("This Redis command is not allowed from script");
+        }
+        if (attempt.readOnly && command.mayWrite()) {
+            throw Errors.err("Write commands are not allowed from read-only scripts.");
+        }
+        return command;
+    }
+
+    private int setProtocol(LuaStack caller) {
+        if (caller.number(1) != 2 && caller.number(1) != 3) {
+            throw new Raised("RESP version must be 2 or 3.");
+        }
+        requireNonNull(run).protocol = (int) caller.number(1);
+        return 0;
+    }
+
+    private int random(LuaStack caller) {
+        Run attempt = requireNonNull(run);
+        double share = (attempt.seeded == null ? attempt.call.random() : attempt.seeded).nextDouble();
+        int count = caller.lua().getTop();
+        double low = count > 1 ? Math.floor(caller.number(1)) : 1;
+        double high = count > 0 ? Math.floor(caller.number(count)) : 1;
+        if (low > high) {
+            throw new Raised("bad argument #" + count + " to 'random' (interval is empty)");
+        }
+        caller.push(count == 0 ? share : low + Math.floor(share * (high - low + 1)));
+        return 1;
+    }
+
+    private static List<? extends Reply> items(Reply reply) {
+        return reply instanceof Reply.Aggregate aggregate ? aggregate.items() : List.of(reply);
+    }
+
+    private static String text(Reply reply) {
+        return reply instanceof Reply.Bulk bulk ? Text.of(bulk.bytes()) : "";
+    }
+}

@@ -1,0 +1,123 @@
+package org.oblivium.proxy.lua;
+
+import static java.util.Objects.requireNonNull;
+
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Consumer;
+import org.oblivium.proxy.text.Doubles;
+import org.oblivium.proxy.text.Text;
+import party.iroiro.luajava.Lua;
+
+/** A Lua stack whose strings are bytes, held in Java as one character for each. The binding's own would corrupt them. */
+record LuaStack(Lua lua) {
+    static final int MOST_DEPTH = 200;
+
+    /** What a library function throws to raise a Lua error. */
+    static final class Raised extends RuntimeException {
+        private static final long serialVersionUID = 1;
+
+        Raised(String message) {
+            super(message, null, false, false);
+        }
+    }
+
+    /** Other than plain ASCII goes in as the source of a string constant, which is the only binary-safe way. */
+    void push(String text) {
+        if (text.chars().allMatch(c -> c > 0 && c < 0x80)) {
+            lua.push(text);
+            return;
+        }
+        byte[] source = Text.bytes("return'"
+                + text.replace("\\", "\\\\")
+                        .replace("'", "\\'")
+                        .replace("\n", "\\n")
+                        .replace("\r", "\\r") + "'");
+        lua.load(ByteBuffer.allocateDirect(source.length).put(source).flip(), "=bytes");
+        lua.pCall(0, 1);
+    }
+
+    void push(double number) {
+        lua.getLuaNatives().lua_pushnumber(lua.getPointer(), number);
+    }
+
+    /** The one value that stands for JSON's null. */
+    void pushNull() {
+        lua.getLuaNatives().lua_pushlightuserdata(lua.getPointer(), 0);
+    }
+
+    <T> void pushList(List<? extends T> items, Consumer<T> pusher) {
+        lua.createTable(items.size(), 0);
+        for (int i = 0; i < items.size(); i++) {
+            pusher.accept(items.get(i));
+            lua.rawSetI(-2, i + 1);
+        }
+    }
+
+    Lua.LuaType type(int index) {
+        return Objects.requireNonNullElse(lua.type(index), Lua.LuaType.NONE);
+    }
+
+    String typeName(int index) {
+        return lua.getLuaNatives().luaL_typename(lua.getPointer(), index);
+    }
+
+    /** A string, or a number as Lua would print it. */
+    String text(int index) {
+        if (type(index) == Lua.LuaType.NUMBER) {
+            return Doubles.format(lua.toNumber(index), 14);
+        }
+        if (type(index) != Lua.LuaType.STRING) {
+            throw new Raised("bad argument #" + index + " (string expected, got " + typeName(index) + ")");
+        }
+        byte[] bytes = new byte[lua.rawLength(index)];
+        if (bytes.length > 0) {
+            requireNonNull(lua.toDirectBuffer(index)).get(bytes);
+        }
+        return Text.of(bytes);
+    }
+
+    double number(int index) {
+        if (!lua.isNumber(index)) {
+            throw new Raised("bad argument #" + index + " (number expected, got " + typeName(index) + ")");
+        }
+        return lua.toNumber(index);
+    }
+
+    /** Runs {@code visitor} with each key and value of the table on top, at -2 and -1. */
+    void forEachPair(Runnable visitor) {
+        lua.pushNil();
+        while (lua.next(-2) != 0) {
+            visitor.run();
+            lua.pop(1);
+        }
+    }
+
+    /** Runs {@code visitor} with each of the first items of the table on top, in turn on top. */
+    void forEachItem(int count, Runnable visitor) {
+        for (int i = 1; i <= count; i++) {
+            lua.rawGetI(-1, i);
+            visitor.run();
+            lua.pop(1);
+        }
+    }
+
+    /** For the table on top: its count of keys, and its greatest key, or -1 if one is not a positive integer. */
+    int[] shape() {
+        int[] shape = new int[2];
+        forEachPair(() -> {
+            double key = type(-2) == Lua.LuaType.NUMBER ? lua.toNumber(-2) : 0;
+            shape[0]++;
+            shape[1] = shape[1] < 0 || key < 1 || key != Math.rint(key) ? -1 : Math.max(shape[1], (int) key);
+        });
+        return shape;
+    }
+
+    /** A table can name another many times, so what it turns into needs a bound of its own. */
+    static void checkSize(long bytes) {
+        if (bytes > 64 << 20) {
+            throw new Raised("the result is larger than 64 MiB");
+        }
+    }
+}
