@@ -87,7 +87,8 @@ class ArchitectureTest {
         "proxy.text, spi",
         "proxy.keyspace, spi io round proxy.text",
         "proxy.command, spi round proxy.text proxy.keyspace",
-        "proxy.family, spi proxy.text proxy.keyspace proxy.command",
+        "proxy.lua, spi proxy.text proxy.keyspace proxy.command",
+        "proxy.family, spi proxy.text proxy.keyspace proxy.command proxy.lua",
         "proxy.resp, io proxy.text proxy.command"
     })
     void importsPointDownTheLayers(String layer, String below) {

@@ -17,6 +17,7 @@ import org.oblivium.proxy.command.Reply;
 import org.oblivium.proxy.command.Scheduler;
 import org.oblivium.proxy.command.Session;
 import org.oblivium.proxy.family.Families;
+import org.oblivium.proxy.family.Tunables;
 import org.oblivium.proxy.keyspace.Keyspace;
 import org.oblivium.proxy.keyspace.KeyspaceLimits;
 import org.oblivium.proxy.text.Text;
@@ -56,6 +57,8 @@ final class SimulatedServer implements Host {
         simulation.start();
         instance = new Instance(
                 table, this, () -> Instant.ofEpochMilli(now), new SplittableRandom(1), new SimpleMeterRegistry());
+        Map.of("lua-time-limit", "5000", "lua-memory-limit", "64mb")
+                .forEach((name, value) -> Tunables.check(instance, name, value).run());
         scheduler = new Scheduler(instance, pipelineBytes);
         KeyspaceLimits limits = new KeyspaceLimits(1 << 16, 1 << 26, 1 << 28, 1 << 30);
         scheduler.attach(new Keyspace(simulation.blocks(), limits, bytes -> bytes, placedKeys));
@@ -157,7 +160,7 @@ final class SimulatedServer implements Host {
 
     @Override
     public Map<String, String> settings() {
-        return Map.of();
+        return Map.of("maxmemory-policy", "noeviction");
     }
 
     @Override

@@ -12,6 +12,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.SplittableRandom;
+import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -37,10 +38,18 @@ class DifferentialTest {
 
     /** Commands that two servers cannot be compared on, and the test that covers each. */
     private static final Map<String, String> TESTED_ELSEWHERE = Map.of(
-            "shutdown", "LifecycleTest",
-            "quit", "ProtocolTest",
-            "client|reply", "ProtocolTest",
-            "config|rewrite", "ServerCommandsTest");
+            "shutdown",
+            "LifecycleTest",
+            "quit",
+            "ProtocolTest",
+            "client|reply",
+            "ProtocolTest",
+            "config|rewrite",
+            "ServerCommandsTest",
+            "bgsave",
+            "PayloadsTest",
+            "bgrewriteaof",
+            "PayloadsTest");
 
     @AutoClose
     static final Redis REDIS = new Redis().start();
@@ -73,7 +82,8 @@ class DifferentialTest {
             try (Client redis = REDIS.client();
                     Client proxy = PROXY.client()) {
                 for (Client client : List.of(redis, proxy)) {
-                    client.pipeline(List.of(List.of("HELLO", protocol), List.of("FLUSHALL")));
+                    client.pipeline(
+                            List.of(List.of("HELLO", protocol), List.of("FLUSHALL"), List.of("FUNCTION", "FLUSH")));
                 }
                 assertThat(proxy.info("used_blocks")).isEqualTo("0");
                 compare(grammar, new SplittableRandom(10 * seed + protocol), redis, proxy);
@@ -85,7 +95,7 @@ class DifferentialTest {
     void everyCommandInTheTableIsTested() throws IOException {
         CommandTable table = Families.table();
         Set<String> untested = table.all().stream()
-                .filter(command -> command.handler() != null)
+                .filter(command -> command.handler() != null && !command.group().equals(Command.REFUSED))
                 .map(Command::name)
                 .collect(Collectors.toCollection(TreeSet::new));
         Grammar grammar = new Grammar(Grammar.families());
@@ -109,11 +119,21 @@ class DifferentialTest {
     }
 
     @Test
+    void aCommandThatMakesNoSenseHereSaysSo() {
+        assertThat(Families.table().all().stream()
+                        .filter(command -> command.group().equals(Command.REFUSED)))
+                .isNotEmpty()
+                .allSatisfy(command -> assertThat(PROXY.call(command.name(), "x"))
+                        .asString()
+                        .matches("-ERR (Oblivium has no .*|This instance has cluster support disabled)"));
+    }
+
+    @Test
     void theTableDescribesEachCommandAsRedisDoes() {
         try (Client redis = REDIS.client();
                 Client proxy = PROXY.client()) {
-            assertSoftly(softly -> Families.table()
-                    .all()
+            assertSoftly(softly -> Families.table().all().stream()
+                    .filter(command -> !command.group().equals(Command.REFUSED))
                     .forEach(command ->
                             softly.assertThat(outline(proxy, command)).isEqualTo(outline(redis, command))));
         }
@@ -126,6 +146,7 @@ class DifferentialTest {
 
     private static void compare(Grammar grammar, SplittableRandom random, Client redis, Client proxy) {
         List<String> history = new ArrayList<>();
+        Map<String, String> differences = new TreeMap<>();
         for (int templates = 0; templates < COMMANDS_PER_TEMPLATE * grammar.size(); ) {
             List<Grammar.Step> steps = new ArrayList<>();
             for (int depth = 1 + random.nextInt(40); depth > 0; depth--, templates++) {
@@ -140,12 +161,21 @@ class DifferentialTest {
                 if (!steps.get(i)
                         .comparison()
                         .agree(expected.get(i), actual.get(i), commands.get(i).get(0))) {
-                    throw new AssertionError(history.get(history.size() - 1) + "\nbut the proxy said "
-                            + brief(actual.get(i)) + "\nafter\n"
-                            + String.join("\n", history.subList(Math.max(0, history.size() - 8), history.size() - 1)));
+                    differences.putIfAbsent(
+                            commands.get(i).get(0),
+                            String.join("\n", history.subList(Math.max(0, history.size() - 3), history.size()))
+                                    + "\nbut the proxy said " + brief(actual.get(i)));
+                    // With both emptied, one run can find the next difference too.
+                    Stream.of(redis, proxy)
+                            .forEach(client ->
+                                    client.pipeline(List.of(List.of("FLUSHALL"), List.of("FUNCTION", "FLUSH"))));
+                    break;
                 }
             }
         }
+        assertThat(differences.isEmpty())
+                .withFailMessage(() -> String.join("\n\n", differences.values()))
+                .isTrue();
     }
 
     private static String brief(Object value) {
