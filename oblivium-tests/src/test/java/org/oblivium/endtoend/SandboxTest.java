@@ -57,7 +57,9 @@ class SandboxTest {
                 "getmetatable('').__index = nil",
                 "return ('a'):find(('a?'):rep(99999))",
                 "return cmsgpack.unpack('\\129\\192\\1')",
-                "return cjson.decode(('['):rep(99999))"
+                "return cjson.decode(('['):rep(99999))",
+                "return struct.unpack(('b'):rep(99999), ('x'):rep(99999))",
+                "return cmsgpack.unpack(('\\1'):rep(99999))"
             })
     void nothingOutsideCanBeReached(String script) {
         assertThat(PROXY.call("EVAL", script, 0)).asString().startsWith("-ERR").doesNotContain("internal error");

@@ -14,6 +14,8 @@ import party.iroiro.luajava.Lua;
 record LuaStack(Lua lua) {
     static final int MOST_DEPTH = 200;
 
+    private static final int SPARE_SLOTS = 8;
+
     /** What a library function throws to raise a Lua error. */
     static final class Raised extends RuntimeException {
         private static final long serialVersionUID = 1;
@@ -25,6 +27,7 @@ record LuaStack(Lua lua) {
 
     /** Other than plain ASCII goes in as the source of a string constant, which is the only binary-safe way. */
     void push(String text) {
+        makeRoom();
         if (text.chars().allMatch(c -> c > 0 && c < 0x80)) {
             lua.push(text);
             return;
@@ -39,19 +42,29 @@ record LuaStack(Lua lua) {
     }
 
     void push(double number) {
+        makeRoom();
         lua.getLuaNatives().lua_pushnumber(lua.getPointer(), number);
     }
 
     /** The one value that stands for JSON's null. */
     void pushNull() {
+        makeRoom();
         lua.getLuaNatives().lua_pushlightuserdata(lua.getPointer(), 0);
     }
 
     <T> void pushList(List<? extends T> items, Consumer<T> pusher) {
+        makeRoom();
         lua.createTable(items.size(), 0);
         for (int i = 0; i < items.size(); i++) {
             pusher.accept(items.get(i));
             lua.rawSetI(-2, i + 1);
+        }
+    }
+
+    /** Lua does not check a push itself, and one past the end of the stack would overwrite memory. */
+    void makeRoom() {
+        if (lua.getLuaNatives().lua_checkstack(lua.getPointer(), SPARE_SLOTS) == 0) {
+            throw new Raised("too many results");
         }
     }
 
@@ -87,6 +100,7 @@ record LuaStack(Lua lua) {
 
     /** Runs {@code visitor} with each key and value of the table on top, at -2 and -1. */
     void forEachPair(Runnable visitor) {
+        makeRoom();
         lua.pushNil();
         while (lua.next(-2) != 0) {
             visitor.run();
@@ -96,6 +110,7 @@ record LuaStack(Lua lua) {
 
     /** Runs {@code visitor} with each of the first items of the table on top, in turn on top. */
     void forEachItem(int count, Runnable visitor) {
+        makeRoom();
         for (int i = 1; i <= count; i++) {
             lua.rawGetI(-1, i);
             visitor.run();

@@ -121,6 +121,7 @@ final class MessagePack {
     }
 
     private void read(ByteBuffer in, int depth) {
+        stack.makeRoom();
         int code = Byte.toUnsignedInt(in.get());
         if (depth > LuaStack.MOST_DEPTH) {
             throw new Raised("Too many nested data structures in input.");

@@ -63,6 +63,7 @@ final class ReplyBridge {
     }
 
     private Reply readTable(int depth) {
+        stack.makeRoom();
         return field("err", Lua.LuaType.STRING, () -> Reply.error(stack.text(-1)))
                 .or(() -> field("ok", Lua.LuaType.STRING, () -> new Reply.Status(stack.text(-1))))
                 .or(() -> field("double", Lua.LuaType.NUMBER, () -> new Reply.Decimal(lua.toNumber(-1))))
