@@ -2,6 +2,9 @@ package org.oblivium.endtoend;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.Collections;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
@@ -14,7 +17,7 @@ import org.oblivium.harness.Proxy;
 /** What a script cannot do. */
 class SandboxTest {
     @AutoClose
-    static final Proxy PROXY = new Proxy("lua-time-limit=1500", "lua-memory-limit=16mb").start();
+    static final Proxy PROXY = new Proxy("lua-time-limit=500", "lua-memory-limit=16mb").start();
 
     @ParameterizedTest
     @CsvSource(
@@ -28,7 +31,17 @@ class SandboxTest {
                 "local s = 'x' while true do s = s .. s end | lua-memory-limit",
                 "pcall(string.rep, 'x', 2e9) | lua-memory-limit",
                 "local t = {} for i = 1, 1e9 do t[i] = {} end | lua-memory-limit",
-                "local t = {} t[1] = t t[2] = t return t | larger than"
+                "local t = {} t[1] = t t[2] = t return t | larger than",
+                "string.find(('a'):rep(99), ('a*'):rep(30) .. 'b') | lua-time-limit",
+                "string.match(1234567890123, ('.-'):rep(999) .. 'b') | lua-time-limit",
+                "for _ in ('('):rep(1e6):gmatch('%b()') do end | lua-time-limit",
+                "while true do pcall(string.gsub, ('a'):rep(60), ('a?'):rep(60) .. 'b', '') end | lua-time-limit",
+                "string.find(('a'):rep(3e6), ('a'):rep(1e6) .. 'b', 1, true) | lua-time-limit",
+                "table.insert({}, -2^31, 1) | lua-time-limit",
+                "local s, t = ('a'):rep(4e6), {} for i = 1, 1e5 do t[i] = s end table.sort(t) | lua-time-limit",
+                "loadstring(('x=a' .. (' or a'):rep(6e4) .. ' '):rep(9)) | lua-time-limit",
+                "cjson.decode('[' .. ('{},'):rep(1e6) .. '1]') | lua-memory-limit",
+                "local s = ('a'):rep(1e6) while true do redis.call('publish', 'c', s) end | lua-memory-limit"
             })
     void aRunawayScriptEndsAndChangesNothing(String script, String error) {
         assertThat(PROXY.call("EVAL", "redis.call('set', 'runaway', 1) " + script, 0))
@@ -59,10 +72,41 @@ class SandboxTest {
                 "return cmsgpack.unpack('\\129\\192\\1')",
                 "return cjson.decode(('['):rep(99999))",
                 "return struct.unpack(('b'):rep(99999), ('x'):rep(99999))",
-                "return cmsgpack.unpack(('\\1'):rep(99999))"
+                "return cmsgpack.unpack(('\\1'):rep(99999))",
+                "table.insert(_G, 1)",
+                "local function f() string.gsub('a', '.', f) end f()"
             })
     void nothingOutsideCanBeReached(String script) {
         assertThat(PROXY.call("EVAL", script, 0)).asString().startsWith("-ERR").doesNotContain("internal error");
+    }
+
+    /** Each would take a gigabyte in one step. */
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "return loadstring('local s = ... return s' .. ('..s'):rep(190))(s)",
+                "return table.concat(t)",
+                "return table.concat({('x'):rep(200):byte(1, -1)}, s)",
+                "return string.format(('%s'):rep(200), unpack(t))",
+                "return s:rep(200)",
+                "return s:gsub('.+', ('%0'):rep(200))",
+                "return ('x'):rep(200):gsub('.', {x = s})",
+                "return redis.call('exists', unpack(t))"
+            })
+    void memoryIsRefusedBeforeItIsTaken(String script) throws IOException {
+        long before = peakMemory();
+        assertThat(PROXY.call("EVAL", "local s, t = ('x'):rep(5e6), {} for i = 1, 200 do t[i] = s end " + script, 0))
+                .asString()
+                .contains("lua-memory-limit");
+        assertThat(peakMemory() - before).isLessThan(200 << 20);
+    }
+
+    /** Zero where the system does not tell. */
+    private static long peakMemory() throws IOException {
+        Path status = Path.of("/proc/" + PROXY.pid() + "/status");
+        return Files.exists(status)
+                ? 1024 * Long.parseLong(Files.readString(status).replaceAll("(?s).*VmHWM:\\s*(\\d+).*", "$1"))
+                : 0;
     }
 
     @Test

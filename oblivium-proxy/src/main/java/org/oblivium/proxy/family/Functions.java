@@ -231,7 +231,13 @@ final class Functions {
         }
         String name = libraryName(code);
         String id = "library " + Interpreter.sha1(Text.bytes(code));
-        lua.get().compile(id, code.substring(code.indexOf('\n')), "@user_function", "ERR Error compiling function: ");
+        lua.get()
+                .compile(
+                        Scripts.attempt(call, true),
+                        id,
+                        code.substring(code.indexOf('\n')),
+                        "@user_function",
+                        "ERR Error compiling function: ");
         try {
             Library library = new Library(name, id, code, lua.get().register(Scripts.attempt(call, true), id));
             if (library.functions.isEmpty()) {

@@ -49,7 +49,7 @@ final class Scripts {
             rows.data("evalsha" + variant, -3, flags, DECLARED, call -> scripts.evaluate(call, true));
         }
         rows.container("script");
-        rows.session("script|load", 3, "noscript stale", call -> Reply.text(scripts.load(call.bytes(2))));
+        rows.session("script|load", 3, "noscript stale", call -> Reply.text(scripts.load(call, call.bytes(2))));
         rows.local(
                 "script|exists",
                 -3,
@@ -117,7 +117,7 @@ final class Scripts {
             call.integer(2);
             keyCount(call);
         }
-        String sha = bySha ? call.option(1) : load(call.bytes(1));
+        String sha = bySha ? call.option(1) : load(call, call.bytes(1));
         Script script = cache.get(sha);
         if (script == null) {
             throw new Refusal("NOSCRIPT No matching script. Please use EVAL.");
@@ -125,7 +125,7 @@ final class Scripts {
         return run(call, interpreter(), sha, null, script.flags);
     }
 
-    private String load(byte[] body) {
+    private String load(Invocation call, byte[] body) {
         String sha = Interpreter.sha1(body);
         if (!cache.containsKey(sha)) {
             String source = Text.of(body);
@@ -137,7 +137,12 @@ final class Scripts {
                     body.length + SCRIPT_OVERHEAD_BYTES,
                     end == 0 ? Optional.empty() : Optional.of(flags(source.substring(0, end))));
             interpreter()
-                    .compile(sha, source.substring(end), "@user_script", "ERR Error compiling script (new function): ");
+                    .compile(
+                            attempt(call, true),
+                            sha,
+                            source.substring(end),
+                            "@user_script",
+                            "ERR Error compiling script (new function): ");
             trimTo(CACHE_BYTES - script.bytes);
             cache.put(sha, script);
             cachedBytes += script.bytes;

@@ -12,7 +12,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.SplittableRandom;
-import java.util.function.BiPredicate;
 import java.util.function.Function;
 import java.util.function.ToIntFunction;
 import java.util.stream.Stream;
@@ -32,11 +31,15 @@ import party.iroiro.luajava.JFunction;
 import party.iroiro.luajava.Lua;
 import party.iroiro.luajava.LuaException;
 import party.iroiro.luajava.lua51.Lua51;
+import party.iroiro.luajava.lua51.Lua51Natives;
 
 /** A Lua state behind {@code sandbox.lua}. Scripts see only what that file hands them, and never the binding's {@code java}. */
 public final class Interpreter {
+    private static final int GC_COUNT = 3;
+
     private final Lua lua = new Lua51();
-    private final LuaStack stack = new LuaStack(lua);
+    private final Limits limits = new Limits(this::mustStop);
+    private final LuaStack stack = new LuaStack(lua, new Limits(() -> false));
     private @Nullable Run run;
 
     /** False while a script's own code is running. Lua must never raise an error across Java's frames. */
@@ -65,12 +68,16 @@ public final class Interpreter {
     }
 
     /** Compiles a chunk under an id. A syntax error is refused with {@code complaint} in front. */
-    public void compile(String id, String source, String chunkName, String complaint) {
-        enter(
-                "compile",
-                null,
-                () -> Stream.of(id, source, chunkName).forEach(stack::push),
-                problem -> complaint + problem.get(0));
+    public void compile(Run attempt, String id, String source, String chunkName, String complaint) {
+        try {
+            enter(
+                    "compile",
+                    attempt,
+                    () -> Stream.of(id, source, chunkName).forEach(stack::push),
+                    problem -> complaint + problem.get(0));
+        } catch (Overrun overrun) {
+            throw new Refusal(String.valueOf(overrun.getMessage()));
+        }
     }
 
     public void forget(String id) {
@@ -159,12 +166,28 @@ public final class Interpreter {
     }
 
     private void pushHost() {
-        pushTable(Map.of("random", this::random, "randomseed", caller -> {
-            requireNonNull(run).seeded = new SplittableRandom((long) caller.number(1));
-            return 0;
-        }));
-        pushCheck("must_stop", Run::mustStop);
-        pushCheck("over_memory", Run::overMemory);
+        pushTable(Map.of(
+                "search",
+                Rehearsal::search,
+                "find_plain",
+                Rehearsal::findPlain,
+                "guard_joins",
+                Joins::guard,
+                "memory_limit",
+                caller -> {
+                    caller.push((double) requireNonNull(run).memoryBytes() / 1024);
+                    return 1;
+                },
+                "random",
+                this::random,
+                "randomseed",
+                caller -> {
+                    requireNonNull(run).seeded = new SplittableRandom((long) caller.number(1));
+                    return 0;
+                }));
+        lua.push(Joins.CHECK);
+        lua.setField(-2, "join_check");
+        pushCheck();
         pushTable(Map.of(
                 "call",
                 caller -> command(caller, true),
@@ -204,15 +227,19 @@ public final class Interpreter {
         lua.setField(-2, "bit");
     }
 
-    private void pushCheck(String name, BiPredicate<Run, Double> check) {
+    private boolean mustStop() {
+        return run != null && run.mustStop(((Lua51Natives) lua.getLuaNatives()).lua_gc(lua.getPointer(), GC_COUNT, 0));
+    }
+
+    private void pushCheck() {
         lua.push((JFunction) thread -> {
             boolean wasInJava = inJava;
             inJava = true;
-            thread.push(!wasInJava && run != null && check.test(run, thread.toNumber(1)));
+            thread.push(!wasInJava && run != null && run.mustStop(thread.toNumber(1)));
             inJava = wasInJava;
             return 1;
         });
-        lua.setField(-2, name);
+        lua.setField(-2, "must_stop");
     }
 
     private void pushTable(Map<String, ToIntFunction<LuaStack>> functions) {
@@ -227,14 +254,14 @@ public final class Interpreter {
     private int invoke(ToIntFunction<LuaStack> function, Lua thread) {
         inJava = true;
         try {
-            return function.applyAsInt(new LuaStack(thread));
+            return function.applyAsInt(new LuaStack(thread, limits));
         } catch (RuntimeException e) {
             if (!(e instanceof Raised) && run != null) {
                 run.end(e);
             }
             thread.setTop(0);
             thread.getLuaNatives().luaL_where(thread.getPointer(), 1);
-            new LuaStack(thread).push(String.valueOf(e.getMessage()));
+            new LuaStack(thread, stack.limits()).push(String.valueOf(e.getMessage()));
             thread.concat(2);
             return -1;
         } finally {
@@ -244,13 +271,19 @@ public final class Interpreter {
 
     private int command(LuaStack caller, boolean raising) {
         Run attempt = requireNonNull(run);
-        if (attempt.stopped()) {
+        if (attempt.stopped() || attempt.outOfTime()) {
             throw new Raised("stopped");
         }
         Reply reply;
         try {
-            byte[][] words = words(caller);
-            reply = attempt.call.nested(permitted(attempt, words), words, attempt.protocol);
+            byte[][] words = words(attempt, caller);
+            Command command = permitted(attempt, words);
+            if (command.mayWrite()
+                    && !attempt.mayPass(
+                            Arrays.stream(words).mapToLong(word -> word.length).sum(), true)) {
+                throw new Raised("stopped");
+            }
+            reply = attempt.call.nested(command, words, attempt.protocol);
         } catch (Refusal refusal) {
             reply = Reply.error(refusal);
         } catch (Fault fault) {
@@ -261,7 +294,8 @@ public final class Interpreter {
         return raising && reply instanceof Reply.Failed ? -1 : 1;
     }
 
-    private static byte[][] words(LuaStack caller) {
+    private static byte[][] words(Run attempt, LuaStack caller) {
+        long bytes = 0;
         byte[][] words = new byte[caller.lua().getTop()][];
         if (words.length == 0) {
             throw Errors.err("Please specify at least one argument for this redis lib call");
@@ -269,6 +303,10 @@ public final class Interpreter {
         for (int i = 1; i <= words.length; i++) {
             if (!caller.lua().isString(i)) {
                 throw Errors.err("Lua redis lib command arguments must be strings or integers");
+            }
+            bytes += caller.type(i) == Lua.LuaType.STRING ? caller.lua().rawLength(i) : 0;
+            if (!attempt.mayPass(bytes, false)) {
+                throw new Raised("stopped");
             }
             words[i - 1] = Text.bytes(
                     caller.type(i) == Lua.LuaType.NUMBER ? Doubles.format(caller.number(i)) : caller.text(i));

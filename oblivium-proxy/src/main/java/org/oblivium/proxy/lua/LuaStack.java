@@ -11,7 +11,7 @@ import org.oblivium.proxy.text.Text;
 import party.iroiro.luajava.Lua;
 
 /** A Lua stack whose strings are bytes, held in Java as one character for each. The binding's own would corrupt them. */
-record LuaStack(Lua lua) {
+record LuaStack(Lua lua, Limits limits) {
     static final int MOST_DEPTH = 200;
 
     private static final int SPARE_SLOTS = 8;
@@ -63,6 +63,7 @@ record LuaStack(Lua lua) {
 
     /** Lua does not check a push itself, and one past the end of the stack would overwrite memory. */
     void makeRoom() {
+        limits.step();
         if (lua.getLuaNatives().lua_checkstack(lua.getPointer(), SPARE_SLOTS) == 0) {
             throw new Raised("too many results");
         }
@@ -89,6 +90,11 @@ record LuaStack(Lua lua) {
             requireNonNull(lua.toDirectBuffer(index)).get(bytes);
         }
         return Text.of(bytes);
+    }
+
+    /** A string's bytes where they lie, for as long as it is on the stack. */
+    ByteBuffer view(int index) {
+        return lua.rawLength(index) == 0 ? ByteBuffer.allocate(0) : requireNonNull(lua.toDirectBuffer(index));
     }
 
     double number(int index) {

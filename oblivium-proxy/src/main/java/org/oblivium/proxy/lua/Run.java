@@ -32,6 +32,7 @@ public final class Run {
     private final long memoryBytes;
     private @Nullable RuntimeException ending;
     private int checksAfterFault;
+    private long writtenBytes;
 
     /** The time limit covers all attempts together. */
     public Run(Invocation call, boolean readOnly, Duration timeLimit, long memoryBytes) {
@@ -57,16 +58,31 @@ public final class Run {
         return checksAfterFault >= CHECKS_AFTER_FAULT;
     }
 
-    boolean mustStop(double kibibytes) {
-        if (System.nanoTime() - deadline > 0) {
+    boolean outOfTime() {
+        boolean late = System.nanoTime() - deadline > 0;
+        if (late) {
             end(new Overrun("ERR the script ran for more than " + timeLimit.toMillis()
                     + " ms (lua-time-limit), and changed nothing"));
         }
-        checksAfterFault += ending == null || stopped() ? 0 : 1;
-        return overMemory(kibibytes) || stopped();
+        return late;
     }
 
-    boolean overMemory(double kibibytes) {
+    boolean mustStop(double kibibytes) {
+        checksAfterFault += ending == null || stopped() ? 0 : 1;
+        return outOfTime() || overMemory(kibibytes) || stopped();
+    }
+
+    /** The words of a command that writes are kept until the script ends, so those add up. */
+    boolean mayPass(long bytes, boolean kept) {
+        writtenBytes += kept ? bytes : 0;
+        return !overMemory((double) (writtenBytes + (kept ? 0 : bytes)) / 1024);
+    }
+
+    long memoryBytes() {
+        return memoryBytes;
+    }
+
+    private boolean overMemory(double kibibytes) {
         boolean over = kibibytes * 1024 > (double) memoryBytes;
         if (over) {
             end(new Overrun(

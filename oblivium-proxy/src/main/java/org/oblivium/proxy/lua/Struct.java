@@ -14,6 +14,7 @@ import org.oblivium.proxy.text.Text;
  * @param alignment what the field's offset must be a multiple of
  */
 record Struct(char code, int size, int alignment, boolean bigEndian) {
+    private static final int FIELD_BYTES = 32;
     private static final Pattern OPTION = Pattern.compile("(?s)([iIc!])(\\d{0,8})|.");
 
     static int pack(LuaStack stack) {
@@ -78,6 +79,7 @@ record Struct(char code, int size, int alignment, boolean bigEndian) {
     }
 
     private static List<Struct> parse(String format) {
+        LuaStack.checkSize((long) FIELD_BYTES * format.length());
         List<Struct> fields = new ArrayList<>();
         boolean bigEndian = false;
         int alignment = 1;

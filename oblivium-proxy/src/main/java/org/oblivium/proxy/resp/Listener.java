@@ -13,9 +13,10 @@ import io.netty.channel.nio.NioIoHandler;
 import io.netty.channel.socket.SocketChannel;
 import io.netty.channel.socket.nio.NioServerSocketChannel;
 import io.netty.util.NetUtil;
-import io.netty.util.concurrent.DefaultThreadFactory;
+import io.netty.util.concurrent.FastThreadLocalThread;
 import java.net.InetSocketAddress;
 import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
@@ -27,9 +28,13 @@ import org.oblivium.proxy.command.Scheduler;
 @SuppressWarnings("FutureReturnValueIgnored") // Netty reports the failures that matter to the channel's handler.
 public final class Listener implements AutoCloseable {
     private static final int BACKLOG = 4096;
+    /** Lua lets 200 C calls nest, each with a buffer on this stack, and an overflow there would end the process. */
+    private static final long STACK_BYTES = 32 << 20;
 
     private final EventLoopGroup group = new MultiThreadIoEventLoopGroup(
-            1, new DefaultThreadFactory("oblivium-commands"), NioIoHandler.newFactory());
+            1,
+            (ThreadFactory) task -> new FastThreadLocalThread(null, task, "oblivium-commands", STACK_BYTES),
+            NioIoHandler.newFactory());
     private final EventLoop loop = group.next();
     private @Nullable Channel socket;
 
