@@ -89,7 +89,8 @@ class ArchitectureTest {
         "proxy.command, spi round proxy.text proxy.keyspace",
         "proxy.lua, spi proxy.text proxy.keyspace proxy.command",
         "proxy.family, spi proxy.text proxy.keyspace proxy.command proxy.lua",
-        "proxy.resp, io proxy.text proxy.command"
+        "proxy.resp, io crypto proxy.text proxy.command",
+        "proxy.client, io store proxy.text"
     })
     void importsPointDownTheLayers(String layer, String below) {
         String[] allowed = Arrays.stream((layer + " " + below).split(" "))

@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.security.SecureRandom;
 import java.util.HexFormat;
 import java.util.random.RandomGenerator;
 import java.util.regex.Matcher;
@@ -14,44 +15,103 @@ import java.util.regex.Pattern;
 import org.oblivium.io.DurableFiles;
 import org.oblivium.io.Failure;
 
-/** The master key on disk: one line, {@code oblivium-key 1 <64 hex digits>}, in a file that only its owner can read. */
+/**
+ * The master key on disk: one line, in a file that only its owner can read. It is {@code oblivium-key 1 KEY}, or with a
+ * passphrase {@code oblivium-key 1 argon2id KIB PASSES LANES SALT SEALED-KEY}. Bytes are in hex. An empty passphrase
+ * means none.
+ */
 public final class KeyFile {
     private static final int VERSION = 1;
     private static final int MAX_BYTES = 4096;
+    private static final String PURPOSE = "key-file";
+    private static final HexFormat HEX = HexFormat.of();
     private static final Pattern HEAD = Pattern.compile("oblivium-key (\\d{1,9})\\s+(.*)", Pattern.DOTALL);
+    private static final Pattern PLAIN = Pattern.compile("\\p{XDigit}{" + 2 * MasterKey.BYTES + "}");
+    private static final Pattern PROTECTED =
+            Pattern.compile("argon2id (\\d{1,7}) (\\d{1,3}) (\\d{1,3}) (\\p{XDigit}{32}) (\\p{XDigit}{128})");
 
     private KeyFile() {}
 
-    /** Writes a new key. An existing file is never replaced. */
+    /** Writes a new key with no passphrase. */
     public static MasterKey create(Path file, RandomGenerator entropy) {
         MasterKey key = MasterKey.generate(entropy);
-        String line = "oblivium-key " + VERSION + " " + HexFormat.of().formatHex(key.secret()) + "\n";
-        try {
-            DurableFiles.create(file, line.getBytes(US_ASCII));
-        } catch (IOException e) {
-            throw Failure.of("cannot create key file " + file, e);
-        }
+        write(file, key, "", entropy);
         return key;
     }
 
+    /** An existing file is never replaced. */
+    public static void write(Path file, MasterKey key, String passphrase, RandomGenerator entropy) {
+        String body = passphrase.isEmpty() ? HEX.formatHex(key.secret()) : protect(key, passphrase, entropy);
+        try {
+            DurableFiles.create(file, ("oblivium-key " + VERSION + " " + body + "\n").getBytes(US_ASCII));
+        } catch (IOException e) {
+            throw Failure.of("cannot create key file " + file, e);
+        }
+    }
+
     public static MasterKey read(Path file) {
-        String text;
+        return read(file, "");
+    }
+
+    public static MasterKey read(Path file, String passphrase) {
+        String body = body(file);
+        if (!PLAIN.matcher(body).matches()) {
+            return unlock(file, body, passphrase);
+        }
+        if (!passphrase.isEmpty()) {
+            throw new Failure(
+                    "key file " + file + " has no passphrase; 'oblivium keygen --from' makes a copy that has");
+        }
+        return new MasterKey(HEX.parseHex(body));
+    }
+
+    private static String protect(MasterKey key, String passphrase, RandomGenerator entropy) {
+        Stretching cost = Stretching.usual(entropy);
+        byte[] sealed = cost.key(passphrase).sealer(PURPOSE, entropy).seal(key.secret(), cost.salt());
+        return "argon2id " + cost.kibibytes() + " " + cost.passes() + " " + cost.lanes() + " "
+                + HEX.formatHex(cost.salt()) + " " + HEX.formatHex(sealed);
+    }
+
+    private static MasterKey unlock(Path file, String body, String passphrase) {
+        Matcher parts = PROTECTED.matcher(body);
+        Stretching cost = parts.matches()
+                ? new Stretching(
+                        Integer.parseInt(parts.group(1)),
+                        Integer.parseInt(parts.group(2)),
+                        Integer.parseInt(parts.group(3)),
+                        HEX.parseHex(parts.group(4)))
+                : null;
+        if (cost == null || !cost.plausible()) {
+            throw new Failure("key file " + file + " is damaged, or was not made by 'oblivium keygen'");
+        }
+        if (passphrase.isEmpty()) {
+            throw new Failure(
+                    "key file " + file + " needs its passphrase; give it in a file or a variable (see --help)");
+        }
+        byte[] secret = cost.key(passphrase)
+                .sealer(PURPOSE, new SecureRandom())
+                .open(HEX.parseHex(parts.group(5)), cost.salt());
+        if (secret == null) {
+            throw new Failure("wrong passphrase for key file " + file + ", or the file has been altered");
+        }
+        return new MasterKey(secret);
+    }
+
+    /** What follows the version, or nothing if this is no key file. */
+    private static String body(Path file) {
+        Matcher head;
         try (InputStream in = Files.newInputStream(file)) {
-            text = new String(in.readNBytes(MAX_BYTES), ISO_8859_1).strip();
+            head = HEAD.matcher(new String(in.readNBytes(MAX_BYTES), ISO_8859_1).strip());
             if (!DurableFiles.isPrivate(file)) {
                 throw new Failure("key file " + file + " is open to other users; run chmod 600 on it");
             }
         } catch (IOException e) {
             throw Failure.of("cannot read key file " + file, e);
         }
-        Matcher head = HEAD.matcher(text);
-        boolean recognised = head.matches();
-        if (recognised) {
-            Failure.checkVersion("key file " + file, Integer.parseInt(head.group(1)), VERSION);
+        if (!head.matches()) {
+            return "";
         }
-        if (!recognised || !head.group(2).matches("\\p{XDigit}{" + 2 * MasterKey.BYTES + "}")) {
-            throw new Failure("key file " + file + " is damaged, or was not made by 'oblivium keygen'");
-        }
-        return new MasterKey(HexFormat.of().parseHex(head.group(2)));
+        Failure.checkVersion("key file " + file, Integer.parseInt(head.group(1)), VERSION);
+        return head.group(2);
     }
 }

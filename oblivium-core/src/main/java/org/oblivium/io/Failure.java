@@ -4,7 +4,9 @@ import java.nio.file.AccessDeniedException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.FileSystemException;
 import java.nio.file.NoSuchFileException;
+import java.security.cert.CertPathBuilderException;
 import java.util.Objects;
+import java.util.stream.Stream;
 
 /** A fault of the surroundings, not of the program. The message is one line for the operator, and holds no secret. */
 public class Failure extends RuntimeException {
@@ -33,6 +35,10 @@ public class Failure extends RuntimeException {
 
     /** The innermost cause, in plain words. */
     public static String reason(Throwable failure) {
+        if (Stream.iterate(failure, Objects::nonNull, Throwable::getCause)
+                .anyMatch(CertPathBuilderException.class::isInstance)) {
+            return "its certificate is not signed by a trusted authority";
+        }
         Throwable root = failure;
         while (root.getCause() != null) {
             root = root.getCause();

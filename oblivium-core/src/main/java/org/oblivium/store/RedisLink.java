@@ -3,17 +3,13 @@ package org.oblivium.store;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import io.lettuce.core.ClientOptions;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisException;
 import io.lettuce.core.RedisURI;
-import io.lettuce.core.SocketOptions;
-import io.lettuce.core.TimeoutOptions;
 import io.lettuce.core.api.StatefulRedisConnection;
 import io.lettuce.core.api.async.RedisAsyncCommands;
 import io.lettuce.core.codec.ByteArrayCodec;
 import io.lettuce.core.metrics.CommandLatencyRecorder;
-import io.lettuce.core.protocol.ProtocolVersion;
 import io.lettuce.core.resource.ClientResources;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -28,7 +24,6 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.oblivium.io.Failure;
-import org.oblivium.spi.SettingException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -41,10 +36,9 @@ import org.slf4j.LoggerFactory;
 final class RedisLink implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(RedisLink.class);
     private static final ByteArrayCodec CODEC = ByteArrayCodec.INSTANCE;
-    private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(3);
+
     private static final long LEAST_PATIENCE_SECONDS = 10;
     private static final long MOST_PATIENCE_SECONDS = 160;
-    private static final String FORM = "backend must have the form redis://[[user]:password@]host[:port][/database]";
 
     private final Store store;
     private final Consumer<StatefulRedisConnection<byte[], byte[]>> greeting;
@@ -61,11 +55,13 @@ final class RedisLink implements AutoCloseable {
 
     /** {@code greeting} runs on each new connection, and may use its blocking commands. */
     RedisLink(
-            Store store, String address, String namespace, Consumer<StatefulRedisConnection<byte[], byte[]>> greeting) {
+            Store store,
+            RedisAddress address,
+            String namespace,
+            Consumer<StatefulRedisConnection<byte[], byte[]>> greeting) {
         this.store = store;
         this.greeting = greeting;
-        uri = parse(address);
-        uri.setTimeout(CONNECT_TIMEOUT);
+        uri = address.uri();
         this.namespace = namespace;
         prefix = (namespace + ":").getBytes(UTF_8);
         fenceKey = (namespace + ":fence").getBytes(UTF_8);
@@ -73,26 +69,7 @@ final class RedisLink implements AutoCloseable {
                 .commandLatencyRecorder(CommandLatencyRecorder.disabled())
                 .build();
         client = RedisClient.create(resources);
-        client.setOptions(ClientOptions.builder()
-                .autoReconnect(false)
-                .disconnectedBehavior(ClientOptions.DisconnectedBehavior.REJECT_COMMANDS)
-                .protocolVersion(ProtocolVersion.RESP2)
-                .timeoutOptions(TimeoutOptions.builder().timeoutCommands(false).build())
-                .socketOptions(
-                        SocketOptions.builder().connectTimeout(CONNECT_TIMEOUT).build())
-                .build());
-    }
-
-    static RedisURI parse(String address) {
-        try {
-            RedisURI parsed = RedisURI.create(address);
-            if (parsed.getHost() == null || parsed.getHost().matches("[^\\[]*[:@].*")) {
-                throw new SettingException(FORM);
-            }
-            return parsed;
-        } catch (IllegalArgumentException | IllegalStateException e) {
-            throw new SettingException(FORM);
-        }
+        client.setOptions(address.options());
     }
 
     byte[] fenceKey() {

@@ -60,7 +60,7 @@ public final class RedisStepStore implements Store {
 
     /** The connection is made at the first read, which throws a {@link Failure} if the server cannot run the step. */
     public RedisStepStore(
-            String address, String namespace, StoreNeed.Stepped need, Supplier<NodeCommand.KeyClaim> keyClaims) {
+            RedisAddress address, String namespace, StoreNeed.Stepped need, Supplier<NodeCommand.KeyClaim> keyClaims) {
         link = new RedisLink(this, address, namespace, this::greet);
         this.namespace = namespace;
         this.need = need;

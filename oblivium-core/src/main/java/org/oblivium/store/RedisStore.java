@@ -13,7 +13,6 @@ import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.Future;
 import org.oblivium.io.Failure;
-import org.oblivium.spi.SettingException;
 
 /**
  * A store on a Redis server. An object's key is the namespace, a colon and its label.
@@ -29,17 +28,12 @@ public final class RedisStore implements PipelinedStore {
     private boolean met;
 
     /** The connection is made at the first read. */
-    public RedisStore(String address, String namespace) {
+    public RedisStore(RedisAddress address, String namespace) {
         link = new RedisLink(this, address, namespace, this::greet);
     }
 
-    /**
-     * Checks an address without connecting.
-     *
-     * @throws SettingException if it is malformed. The message leaves the address out, as it may hold a password.
-     */
-    public static void checkAddress(String address) {
-        RedisLink.parse(address);
+    public RedisStore(String address, String namespace) {
+        this(RedisAddress.parse("backend", address), namespace);
     }
 
     private void greet(StatefulRedisConnection<byte[], byte[]> connection) {

@@ -9,6 +9,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.security.SecureRandom;
+import java.util.HexFormat;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -33,6 +34,22 @@ class KeyFileTest {
         assertThat(KeyFile.read(file).secret()).isEqualTo(key.secret());
         Files.setPosixFilePermissions(file, PosixFilePermissions.fromString("rw-r-----"));
         assertThatThrownBy(() -> KeyFile.read(file)).hasMessageContaining("chmod 600");
+    }
+
+    @Test
+    void aPassphraseIsNeededOnceItIsSet() throws IOException {
+        Path file = folder.resolve("key");
+        MasterKey key = MasterKey.generate(new SecureRandom());
+        KeyFile.write(file, key, "caf\u00e9 au lait", new SecureRandom());
+        assertThat(file)
+                .content()
+                .startsWith("oblivium-key 1 argon2id 65536 3 4 ")
+                .doesNotContain(HexFormat.of().formatHex(key.secret()));
+        assertThat(KeyFile.read(file, "cafe\u0301 au lait").secret()).isEqualTo(key.secret());
+        assertThatThrownBy(() -> KeyFile.read(file)).hasMessageContaining("needs its passphrase");
+        assertThatThrownBy(() -> KeyFile.read(file, "tea")).hasMessageContaining("wrong passphrase");
+        Files.writeString(file, Files.readString(file).replace(" 3 4 ", " 999 4 "));
+        assertThatThrownBy(() -> KeyFile.read(file, "tea")).hasMessageContaining("is damaged");
     }
 
     @ParameterizedTest

@@ -15,6 +15,7 @@ import java.util.SplittableRandom;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -46,6 +47,10 @@ class DifferentialTest {
             "ProtocolTest",
             "config|rewrite",
             "ServerCommandsTest",
+            "acl|load",
+            "AccessTest",
+            "acl|save",
+            "AccessTest",
             "bgsave",
             "PayloadsTest",
             "bgrewriteaof",
@@ -115,6 +120,57 @@ class DifferentialTest {
                     "oblivium-tests/src/test/java/org/oblivium/endtoend/" + TESTED_ELSEWHERE.get(name) + ".java");
             assertThat(Files.readString(test))
                     .contains(name.toUpperCase(Locale.ROOT).split("\\|"));
+        }
+    }
+
+    /** For random commands of every family, both servers are asked what several users may do. */
+    @Test
+    void permissionsMatchRedis() {
+        List<String> users = List.of(
+                "+@all %R~*",
+                "+@all %W~*",
+                "+@all ~k[1-3] &k1",
+                "+@all %R~k[1-4] %W~k[3-6]",
+                "~* +@all -@write +set -client +client|id",
+                "+@read +@fast -@string ~k? +select|0",
+                "(+@all ~k[12]) (+@list +@set %W~*) (+@hash ~k*)");
+        Grammar grammar = new Grammar(Grammar.families());
+        SplittableRandom random = new SplittableRandom(1);
+        try (Client redis = REDIS.client();
+                Client proxy = PROXY.client()) {
+            List<List<String>> commands = Stream.generate(() -> grammar.next(random))
+                    .limit(10L * grammar.size())
+                    .flatMap(List::stream)
+                    .map(Grammar.Step::words)
+                    // A malformed command is refused anyway, and the two may look for its keys in different places.
+                    .filter(words -> {
+                        Object[] question = Stream.concat(Stream.of("COMMAND", "GETKEYS"), words.stream())
+                                .toArray();
+                        return !words.get(0).equalsIgnoreCase("bitfield")
+                                ? !redis.text(question).startsWith("-ERR Invalid")
+                                : !Client.isError(redis.call(words.toArray()));
+                    })
+                    .toList();
+            Map<String, String> differences = new TreeMap<>();
+            for (String rules : users) {
+                List<List<String>> script =
+                        new ArrayList<>(List.of(List.of(("ACL SETUSER asked reset " + rules).split(" "))));
+                commands.forEach(words -> script.add(Stream.concat(Stream.of("ACL", "DRYRUN", "asked"), words.stream())
+                        .toList()));
+                script.add(List.of("ACL", "DELUSER", "asked"));
+                List<Object> expected = redis.pipeline(script);
+                List<Object> actual = proxy.pipeline(script);
+                assertThat(expected)
+                        .contains(Client.OK)
+                        .anyMatch(reply -> reply.toString().startsWith("This user has no permissions"));
+                IntStream.range(0, script.size())
+                        .filter(i -> !expected.get(i).equals(actual.get(i)))
+                        .forEach(i -> differences.putIfAbsent(
+                                script.get(i).get(3),
+                                rules + brief(script.get(i)) + brief(expected.get(i)) + ", not " + brief(actual.get(i))
+                                        + "\n"));
+            }
+            assertThat(differences).isEmpty();
         }
     }
 

@@ -12,6 +12,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.oblivium.harness.Client;
 import org.oblivium.harness.Proxy;
 
 /** What a script cannot do. */
@@ -107,6 +108,25 @@ class SandboxTest {
         return Files.exists(status)
                 ? 1024 * Long.parseLong(Files.readString(status).replaceAll("(?s).*VmHWM:\\s*(\\d+).*", "$1"))
                 : 0;
+    }
+
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            quoteCharacter = '`',
+            value = {
+                "return loadstring('local t = {' .. ('1,'):rep(26200) .. '} return #t .. 1')() | 262001",
+                "local t = {} for i = 1, 4e4 do t[i] = i end table.insert(t, 2, 'x') return {table.remove(t, 1), t[1], t[2], t[4e4], #t} | [1, x, 2, 40000, 40000]",
+                "return {(('ab,'):rep(9999) .. 'c'):find(('ab,'):rep(99) .. 'c', 1, true)} | [29701, 29998]",
+                "local t = {} for i = 1, 7998 do t[i] = i end return redis.call('sadd', 'many', unpack(t)) | 7998"
+            })
+    void largeWorkWithinTheLimitsIsDone(String script, String reply) {
+        try (Client client = PROXY.client()) {
+            client.call("CONFIG", "SET", "lua-time-limit", 60_000);
+            assertThat(client.text("EVAL", script, 0)).isEqualTo(reply);
+        } finally {
+            PROXY.call("CONFIG", "SET", "lua-time-limit", 500);
+        }
     }
 
     @Test

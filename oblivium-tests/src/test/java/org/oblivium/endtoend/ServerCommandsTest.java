@@ -116,6 +116,20 @@ class ServerCommandsTest {
     }
 
     @Test
+    void subscriptionsAreConfirmedThoughRepliesAreOff() {
+        client.send("CLIENT", "REPLY", "OFF").send("ECHO", "unheard");
+        assertThat(client.call("SUBSCRIBE", "news")).isEqualTo(List.of("subscribe", "news", 1L));
+    }
+
+    @Test
+    void infoCountsErrorsByCode() {
+        client.call("CONFIG", "RESETSTAT");
+        client.call("EVALSHA", "0", 0);
+        client.call("EVALSHA", "0", 0);
+        assertThat(client.info("errorstat_NOSCRIPT")).isEqualTo("count=2");
+    }
+
+    @Test
     void configChangesAllOrNothing() {
         assertThat(client.text("CONFIG", "SET", "save", "60 1", "capacity", 5)).contains("can't set immutable config");
         assertThat(client.call("CONFIG", "GET", "save")).isEqualTo(List.of("save", ""));

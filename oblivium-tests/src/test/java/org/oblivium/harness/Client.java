@@ -17,6 +17,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.Collectors;
+import javax.net.SocketFactory;
 
 /**
  * A plain RESP2 and RESP3 client. Text has one character for each byte. A reply is a String (bulk), Long, null, List,
@@ -39,8 +40,12 @@ public final class Client implements AutoCloseable {
     private final OutputStream out;
 
     public Client(int port) {
+        this(port, SocketFactory.getDefault());
+    }
+
+    public Client(int port, SocketFactory sockets) {
         try {
-            socket = new Socket(InetAddress.getLoopbackAddress(), port);
+            socket = sockets.createSocket(InetAddress.getLoopbackAddress(), port);
             socket.setTcpNoDelay(true);
             socket.setSoTimeout(60_000);
             in = new BufferedInputStream(socket.getInputStream());

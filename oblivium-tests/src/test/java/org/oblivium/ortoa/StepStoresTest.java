@@ -24,6 +24,7 @@ import org.oblivium.contract.Model;
 import org.oblivium.contract.Simulation;
 import org.oblivium.contract.Subject;
 import org.oblivium.crypto.MasterKey;
+import org.oblivium.crypto.Tls;
 import org.oblivium.harness.Client;
 import org.oblivium.harness.Redis;
 import org.oblivium.io.Failure;
@@ -38,6 +39,7 @@ import org.oblivium.spi.StoreNeed;
 import org.oblivium.store.Batch;
 import org.oblivium.store.NodeCommand;
 import org.oblivium.store.Reading;
+import org.oblivium.store.RedisAddress;
 import org.oblivium.store.RedisStepStore;
 import org.oblivium.store.RedisStore;
 import org.oblivium.store.Store;
@@ -203,14 +205,18 @@ class StepStoresTest {
                 ? NodeCommand.KeyClaim.NONE
                 : NodeCommand.KeyClaim.of(
                         "s", key.scope("s").schemeSealer(need.step().keyPurpose(), new SecureRandom()));
-        Store store = new RedisStepStore(address, "test", need, () -> claim);
+        Store store = new RedisStepStore(RedisAddress.parse("backend", address), "test", need, () -> claim);
         opened.push(store);
         return store;
     }
 
     private StorageNode node(String password, MasterKey key) {
         StorageNode node = new StorageNode(new NodeSettings(
-                new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), redis.uri(), password, key));
+                new InetSocketAddress(InetAddress.getLoopbackAddress(), 0),
+                Tls.NONE,
+                RedisAddress.parse("backend", redis.uri()),
+                password,
+                key));
         opened.push(node);
         new Thread(node::serve).start();
         return node;

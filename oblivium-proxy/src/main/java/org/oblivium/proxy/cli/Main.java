@@ -1,5 +1,6 @@
 package org.oblivium.proxy.cli;
 
+import java.util.Arrays;
 import org.oblivium.io.Failure;
 import org.oblivium.proxy.config.Sources;
 import org.oblivium.spi.SettingException;
@@ -27,7 +28,8 @@ public final class Main {
                 .setOverwrittenOptionsAllowed(true)
                 .setUsageHelpAutoWidth(true)
                 .setUsageHelpLongOptionsMaxWidth(36)
-                .setParameterExceptionHandler((problem, unused) -> complain(describe(problem), ExitCode.USAGE))
+                .setParameterExceptionHandler(
+                        (problem, unused) -> complain(describe(problem, arguments), ExitCode.USAGE))
                 .setExecutionExceptionHandler((problem, failed, parsed) -> {
                     if (problem instanceof SettingException || problem instanceof Failure) {
                         return complain(
@@ -43,10 +45,15 @@ public final class Main {
         Runtime.getRuntime().halt(code);
     }
 
-    private static String describe(ParameterException problem) {
+    private static String describe(ParameterException problem, String[] arguments) {
+        // A stray word may be part of a password that has a space in it.
+        boolean discreet = Arrays.stream(arguments).anyMatch(word -> word.contains("pass") || word.contains("@"));
         if (!(problem instanceof UnmatchedArgumentException unmatched)
                 || unmatched.getUnmatched().isEmpty()) {
-            return problem.getMessage() + "; see --help";
+            return (discreet
+                            ? String.valueOf(problem.getMessage()).replaceAll("'(?!--[a-z.-]+')[^' ][^']*'", "'...'")
+                            : problem.getMessage())
+                    + "; see --help";
         }
         // What follows an unknown flag may be a password, so only the flag is quoted.
         String word = unmatched.getUnmatched().get(0).split("=", 2)[0];
@@ -57,7 +64,7 @@ public final class Main {
                             word, command.getCommandSpec().optionsMap().keySet());
         }
         return command.getSubcommands().isEmpty()
-                ? "argument " + (unmatched.getUnmatched().size() == 1 ? "'" + word + "' " : "")
+                ? "argument " + (unmatched.getUnmatched().size() == 1 && !discreet ? "'" + word + "' " : "")
                         + "belongs to no flag; see --help"
                 : "unknown command '" + word + "'; use one of "
                         + String.join(", ", command.getSubcommands().keySet());

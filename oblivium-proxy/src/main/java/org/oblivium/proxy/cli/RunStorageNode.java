@@ -1,53 +1,78 @@
 package org.oblivium.proxy.cli;
 
+import static java.util.Objects.requireNonNull;
+
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
-import org.oblivium.crypto.KeyFile;
 import org.oblivium.crypto.MasterKey;
 import org.oblivium.crypto.Sealer;
+import org.oblivium.proxy.config.Credentials;
+import org.oblivium.proxy.config.Option;
+import org.oblivium.proxy.config.Sources;
 import org.oblivium.proxy.storagenode.NodeSettings;
 import org.oblivium.proxy.storagenode.StorageNode;
 import org.oblivium.spi.SettingException;
+import org.oblivium.store.RedisAddress;
+import picocli.CommandLine;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Option;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Spec;
 
 @Command(
         name = "storage-node",
         description = "Runs ORTOA's step beside a Redis. Give a proxy this node's address as its backend.",
+        modelTransformer = RunStorageNode.Flags.class,
         sortOptions = false,
+        abbreviateSynopsis = true,
         footer = "%nExample: oblivium storage-node --port 6390 --backend redis://127.0.0.1:6379")
 final class RunStorageNode implements Runnable {
-    @Option(
+    @Spec
+    private @Nullable CommandSpec spec;
+
+    @CommandLine.Option(
             names = "--port",
             paramLabel = "PORT",
             required = true,
             description = "The port for proxies; 0 picks a free one.")
     private int port;
 
-    @Option(
+    @CommandLine.Option(
             names = "--backend",
             paramLabel = "STORE",
             description = "The Redis that keeps the data. Or set OBLIVIUM_BACKEND.")
-    private String backend = System.getenv().getOrDefault("OBLIVIUM_BACKEND", "");
+    private String backend = Sources.variable("backend");
 
-    @Option(
+    @CommandLine.Option(
             names = "--bind",
             paramLabel = "ADDRESS",
             description = "The address for proxies. Any but loopback needs requirepass. Default: 127.0.0.1")
     private String bind = "127.0.0.1";
 
-    @Option(
-            names = "--requirepass",
-            paramLabel = "SECRET",
-            description = "The password that proxies must give. Or set OBLIVIUM_REQUIREPASS.")
-    private String password = System.getenv().getOrDefault("OBLIVIUM_REQUIREPASS", "");
-
-    @Option(
+    @CommandLine.Option(
             names = "--key-file",
             paramLabel = "FILE",
             description = "The proxy's master key, for ortoa.variant=tee alone. The node must then be trusted.")
     private @Nullable Path keyFile;
+
+    static final class Flags extends CredentialFlags {
+        Flags() {
+            super(
+                    Option.REQUIREPASS,
+                    Option.REQUIREPASS_FILE,
+                    Option.TLS_CERT_FILE,
+                    Option.TLS_KEY_FILE,
+                    Option.TLS_CA_CERT_FILE,
+                    Option.BACKEND_USER,
+                    Option.BACKEND_PASSWORD,
+                    Option.BACKEND_PASSWORD_FILE,
+                    Option.BACKEND_CA_CERT_FILE,
+                    Option.BACKEND_CERT_FILE,
+                    Option.BACKEND_KEY_FILE,
+                    Option.KEY_PASSPHRASE,
+                    Option.KEY_PASSPHRASE_FILE);
+        }
+    }
 
     @Override
     public void run() {
@@ -56,8 +81,15 @@ final class RunStorageNode implements Runnable {
         if (address.isUnresolved()) {
             throw new SettingException("bind must be one IP address or host name, not '" + bind + "'");
         }
-        MasterKey key = keyFile == null ? null : KeyFile.read(keyFile);
-        try (StorageNode node = new StorageNode(new NodeSettings(address, backend, password, key))) {
+        Credentials credentials = new Flags().read(requireNonNull(spec));
+        MasterKey key = keyFile == null ? null : credentials.key(keyFile).read();
+        NodeSettings settings = new NodeSettings(
+                address,
+                credentials.serverTls(),
+                credentials.login("backend", RedisAddress.parse("backend", backend)),
+                credentials.secret(Option.REQUIREPASS.word()),
+                key);
+        try (StorageNode node = new StorageNode(settings)) {
             // The node keeps no state, so it may stop at once. The JVM would report SIGTERM as exit code 143.
             Runtime.getRuntime()
                     .addShutdownHook(new Thread(() -> Runtime.getRuntime().halt(0)));

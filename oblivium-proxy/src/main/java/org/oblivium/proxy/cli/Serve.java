@@ -8,7 +8,6 @@ import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.Map;
-import java.util.function.DoubleConsumer;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.oblivium.proxy.config.Config;
@@ -87,7 +86,9 @@ final class Serve implements Runnable {
                 // The JVM would report SIGTERM as exit code 143, though nothing went wrong.
                 Runtime.getRuntime().halt(0);
             }));
-            node.start(new FormatProgress());
+            try (Progress progress = new Progress("Formatting the store")) {
+                node.start(progress);
+            }
             announce(config, node);
             node.awaitStop();
         }
@@ -110,20 +111,7 @@ final class Serve implements Runnable {
         layout.scheme().caution(layout.fixed()).ifPresent(System.out::println);
         boolean usualHost = bound.isAnyLocalAddress() || bound.getHostAddress().equals("127.0.0.1");
         System.out.println("Try: redis-cli" + (usualHost ? "" : " -h " + bound.getHostAddress()) + " -p " + node.port()
-                + (config.text(Option.REQUIREPASS).isEmpty() ? "" : " --askpass") + " set greeting hello");
-    }
-
-    /** Prints each tenth of the way, unless there is nothing to format. */
-    private static final class FormatProgress implements DoubleConsumer {
-        private int printed = -1;
-
-        @Override
-        public void accept(double done) {
-            int tenths = (int) (done * 10);
-            if (tenths > printed && (printed >= 0 || done < 1)) {
-                printed = tenths;
-                System.out.println("Formatting the store: " + (int) (done * 100) + "%");
-            }
-        }
+                + (config.tls().identity() == null ? "" : " --tls")
+                + (config.password().isEmpty() ? "" : " --askpass") + " set greeting hello");
     }
 }

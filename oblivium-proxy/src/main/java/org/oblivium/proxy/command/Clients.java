@@ -1,18 +1,16 @@
 package org.oblivium.proxy.command;
 
-import java.security.GeneralSecurityException;
-import java.security.MessageDigest;
 import java.time.InstantSource;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** The connected clients, and the rules that apply to them all: the password, the limit, the timeout and a pause. */
+/** The connected clients, and the rules that apply to them all: the limit, the timeout and a pause. */
 public final class Clients {
     private final Map<Long, Session> sessions = new LinkedHashMap<>();
     private final InstantSource clock;
-    private byte[] passwordDigest = {};
+    private final Users users;
     private int limit = Integer.MAX_VALUE;
     private long idleMillis;
     private long pausedUntil;
@@ -21,7 +19,8 @@ public final class Clients {
     private long rejected;
     private volatile int count;
 
-    Clients(InstantSource clock) {
+    Clients(InstantSource clock, Users users) {
+        this.users = users;
         this.clock = clock;
     }
 
@@ -31,7 +30,7 @@ public final class Clients {
             rejected++;
             return null;
         }
-        Session session = new Session(++accepted, connection, clock.millis(), !hasPassword());
+        Session session = new Session(++accepted, connection, clock.millis(), users.open());
         sessions.put(session.id(), session);
         count = sessions.size();
         return session;
@@ -67,21 +66,8 @@ public final class Clients {
         idleMillis = seconds * 1000;
     }
 
-    /** An empty password means none. */
-    public void setPassword(byte[] password) {
-        passwordDigest = password.length == 0 ? password : digest(password);
-    }
-
-    public boolean hasPassword() {
-        return passwordDigest.length > 0;
-    }
-
-    public boolean accepts(byte[] password) {
-        return !hasPassword() || MessageDigest.isEqual(passwordDigest, digest(password));
-    }
-
     public boolean mustAuthenticate(Session session) {
-        return !session.authenticated() && hasPassword();
+        return !session.authenticated() && !users.open();
     }
 
     /** Holds back writes, or all commands, until a time. A pause in force is never shortened or narrowed. */
@@ -105,15 +91,6 @@ public final class Clients {
                     .filter(session ->
                             session.lastActive < since && session.pipeline.size() == 0 && !session.subscribed())
                     .forEach(session -> session.connection.abort());
-        }
-    }
-
-    /** Digests have one length, so comparing them takes the same time for any guess. */
-    private static byte[] digest(byte[] password) {
-        try {
-            return MessageDigest.getInstance("SHA-256").digest(password);
-        } catch (GeneralSecurityException e) {
-            throw new IllegalStateException(e);
         }
     }
 }

@@ -33,6 +33,12 @@ public record Command(
     /** The group of the commands that only answer why they make no sense here. */
     public static final String REFUSED = "refused";
 
+    /** In Redis's order. */
+    public static final List<String> CATEGORIES =
+            List.of(("keyspace read write set sortedset list hash string bitmap hyperloglog geo stream pubsub admin"
+                            + " fast slow blocking dangerous connection transaction scripting")
+                    .split(" "));
+
     private static final Set<String> WRITE_UNFLAGGED = Set.of("eval", "evalsha", "fcall", "publish", "spublish");
 
     /** Carries a command out. It may be run again after a fault, so it changes nothing but through the invocation. */
@@ -123,8 +129,6 @@ public record Command(
         if (has("admin")) {
             all.add("dangerous");
         }
-        String order = "keyspace read write set sortedset list hash string bitmap hyperloglog geo stream pubsub admin"
-                + " fast slow blocking dangerous connection transaction scripting";
-        return Arrays.stream(order.split(" ")).filter(all::contains).toList();
+        return CATEGORIES.stream().filter(all::contains).toList();
     }
 }

@@ -23,6 +23,11 @@ final class Gate {
         if (instance.clients().mustAuthenticate(session) && !command.has("no_auth")) {
             return refuse(instance, call, NO_AUTH);
         }
+        Denial denial = instance.users().check(session, command, call.words);
+        if (denial != null) {
+            instance.denials().add(denial, session.queued() == null ? "toplevel" : "multi", session.user(), session);
+            return refuse(instance, call, denial.alone());
+        }
         if (session.protocol() == 2
                 && session.subscribed()
                 && !command.name().matches("[ps]?(un)?subscribe|ping|quit|reset")) {

@@ -21,6 +21,8 @@ public final class Instance {
     private final InstantSource clock;
     private final RandomGenerator random;
     private final Clients clients;
+    private final Users users;
+    private final DenialLog denials;
     private final Statistics statistics;
     private final Map<String, String> changedSettings = new HashMap<>();
     private final Watches watches = new Watches();
@@ -38,7 +40,9 @@ public final class Instance {
         this.host = host;
         this.clock = clock;
         this.random = random;
-        clients = new Clients(clock);
+        users = new Users(commands, host);
+        denials = new DenialLog(clock);
+        clients = new Clients(clock, users);
         statistics = new Statistics(registry);
         started = clock.millis();
     }
@@ -53,6 +57,14 @@ public final class Instance {
 
     public Clients clients() {
         return clients;
+    }
+
+    public Users users() {
+        return users;
+    }
+
+    public DenialLog denials() {
+        return denials;
     }
 
     public Statistics statistics() {

@@ -32,6 +32,8 @@ public final class Invocation {
     /** The protocol for a command inside a transaction or a script, or 0 for one that stands alone. */
     private final int nestedProtocol;
 
+    private boolean inScript;
+
     Invocation(Instance instance, Call call, @Nullable Transaction transaction) {
         this(instance, call, requireNonNull(call.command), call.words, transaction, 0);
     }
@@ -68,13 +70,39 @@ public final class Invocation {
     public Reply nested(Command inner, byte[][] innerWords, int protocol) {
         int savepoint = transaction().savepoint();
         try {
-            return new Invocation(instance, call, inner, innerWords, transaction, protocol).run();
+            Invocation part = new Invocation(instance, call, inner, innerWords, transaction, protocol);
+            part.inScript = command.group().equals("scripting");
+            return part.run();
         } catch (Refusal refusal) {
             transaction().rollBackTo(savepoint);
             return Reply.error(refusal);
         } catch (Fault fault) {
             transaction().rollBackTo(savepoint);
             throw fault;
+        }
+    }
+
+    /** Why the session's user may not run another command as part of this one, or null. {@code context} is for the log. */
+    public @Nullable Denial denial(Command inner, byte[][] innerWords, String context) {
+        Denial denial = instance.users().check(session(), inner, innerWords);
+        String user = session().user();
+        if (denial != null) {
+            forGood(() -> instance.denials().add(denial, context, user, session()));
+        }
+        return denial;
+    }
+
+    /** Whether the session's user may run this command on keys that it does not name. */
+    public boolean mayReadAnyKey() {
+        return instance.users().named(session().user()).mayReadAnyKey(command, words);
+    }
+
+    /** Does something that cannot be undone, once the command will not be run again. */
+    public void forGood(Runnable action) {
+        if (transaction == null) {
+            action.run();
+        } else {
+            transaction.afterwards(action);
         }
     }
 
@@ -103,6 +131,10 @@ public final class Invocation {
     /** Whether the command stands outside any transaction or script. */
     public boolean alone() {
         return nestedProtocol == 0;
+    }
+
+    public boolean inScript() {
+        return inScript;
     }
 
     /** Gives the same values in each attempt at the command. */

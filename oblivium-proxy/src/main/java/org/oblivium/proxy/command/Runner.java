@@ -32,6 +32,9 @@ final class Runner {
 
     /** Asks for the blocks that the call would touch if it ran now. */
     void plan(Call call, Keyspace keyspace) {
+        if (instance.users().check(call.session, requireNonNull(call.command), call.words) != null) {
+            return;
+        }
         Transaction transaction = begin(keyspace, call.footprint(keyspace));
         attempt(call, transaction);
         transaction.plan();

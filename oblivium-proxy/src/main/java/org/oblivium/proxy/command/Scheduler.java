@@ -220,7 +220,7 @@ public final class Scheduler implements BlockService.Observer {
         }
         instance.slowLog().record(call, session.lastActive);
         call.reply = reply;
-        call.protocol = session.takeTurnToReply() ? session.protocol() : 0;
+        call.protocol = session.takeTurnToReply(reply) ? session.protocol() : 0;
         call.retire();
         call.holds = outage == null ? call.holds : 0;
         session.pipeline.ran(call);

@@ -33,6 +33,7 @@ public final class Session {
     private final Map<Channels.Kind, Set<String>> subscriptions = new EnumMap<>(Channels.Kind.class);
     private @Nullable Queued queued;
     private String name = "";
+    private String user = Users.DEFAULT;
     private int database;
     private int protocol = 2;
     private boolean authenticated;
@@ -83,7 +84,13 @@ public final class Session {
         return authenticated;
     }
 
-    public void authenticate() {
+    /** The name of its ACL user. */
+    public String user() {
+        return user;
+    }
+
+    public void authenticate(String as) {
+        user = as;
         authenticated = true;
     }
 
@@ -117,13 +124,15 @@ public final class Session {
         return !subscriptions.isEmpty() && subscriptions.values().stream().anyMatch(names -> !names.isEmpty());
     }
 
-    /** Returns what takes the database, the protocol and the subscriptions back to what they are now. */
+    /** Returns what takes the user, the database, the protocol and the subscriptions back to what they are now. */
     public Runnable checkpoint(Channels channels) {
+        String savedUser = user;
         int savedDatabase = database;
         int savedProtocol = protocol;
         Map<Channels.Kind, List<String>> saved = new HashMap<>();
         subscriptions.forEach((kind, names) -> saved.put(kind, List.copyOf(names)));
         return () -> {
+            user = savedUser;
             database = savedDatabase;
             protocol = savedProtocol;
             channels.unsubscribeAll(this);
@@ -133,6 +142,7 @@ public final class Session {
 
     /** Goes back to the state of a new connection. */
     public void reset(boolean stillAuthenticated) {
+        user = Users.DEFAULT;
         name = "";
         database = 0;
         protocol = 2;
@@ -158,7 +168,7 @@ public final class Session {
                 + (queued == null ? -1 : queued.commands().size()) + " qbuf="
                 + pipeline.waitingBytes() + " qbuf-free=0 argv-mem=0 multi-mem=0 rbs=0 rbp=0 obl=0 oll=0 omem="
                 + connection.unsentBytes() + " tot-mem=" + (pipeline.waitingBytes() + connection.unsentBytes())
-                + " events=r cmd=" + lastCommand + " user=default redir=-1 resp=" + protocol + "\n";
+                + " events=r cmd=" + lastCommand + " user=" + user + " redir=-1 resp=" + protocol + "\n";
     }
 
     private String flags() {
@@ -170,9 +180,11 @@ public final class Session {
         return flags.isEmpty() ? "N" : flags;
     }
 
-    /** Whether the command that has just run gets its reply. */
-    boolean takeTurnToReply() {
-        boolean replies = replyMode == ReplyMode.ON;
+    /** Whether the command that has just run gets its reply. A change of subscriptions always does. */
+    boolean takeTurnToReply(Reply reply) {
+        boolean replies = replyMode == ReplyMode.ON
+                || (reply instanceof Reply.Aggregate parts
+                        && (parts.shape() == Reply.Shape.PUSH || parts.shape() == Reply.Shape.SEQUENCE));
         replyMode = switch (replyMode) {
             case SKIP_THIS_AND_NEXT -> ReplyMode.SKIP;
             case SKIP -> ReplyMode.ON;

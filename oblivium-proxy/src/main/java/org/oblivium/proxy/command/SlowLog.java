@@ -42,7 +42,7 @@ public final class SlowLog {
         if (thresholdMicros < 0 || micros < thresholdMicros || call.command == null) {
             return;
         }
-        boolean secret = List.of("auth", "hello", "config|set").contains(call.command.name());
+        boolean secret = List.of("auth", "hello", "config|set", "acl|setuser").contains(call.command.name());
         List<Reply> words = new ArrayList<>();
         for (int i = 0; i < Math.min(call.words.length, MOST_WORDS); i++) {
             byte[] word = call.words[i];

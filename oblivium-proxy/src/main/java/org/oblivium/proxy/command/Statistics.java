@@ -3,11 +3,14 @@ package org.oblivium.proxy.command;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.FunctionTimer;
 import io.micrometer.core.instrument.MeterRegistry;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Counts of commands. They are plain fields that the meters read, since a timer for each command would cost more. */
@@ -32,10 +35,16 @@ public final class Statistics {
         }
     }
 
+    /** Scripts can make up codes. */
+    private static final int MOST_ERROR_CODES = 128;
+
+    private static final Pattern ERROR_CODE = Pattern.compile("[\\w-]{1,32}(?= )");
+
     private final MeterRegistry registry;
     private final Map<String, Tally> tallies = new HashMap<>();
     private final AtomicLong expiredKeys = new AtomicLong();
     private final AtomicLong evictedKeys = new AtomicLong();
+    private final Map<String, Long> errorCodes = new TreeMap<>();
     private long errorReplies;
 
     Statistics(MeterRegistry registry) {
@@ -64,6 +73,11 @@ public final class Statistics {
         return errorReplies;
     }
 
+    /** The count of error replies, by their first word. */
+    public Map<String, Long> errorCodes() {
+        return Collections.unmodifiableMap(errorCodes);
+    }
+
     /** Starts {@code INFO}'s counts again. The meters see it as a restart. */
     public void reset() {
         for (Tally tally : tallies.values()) {
@@ -74,6 +88,7 @@ public final class Statistics {
         expiredKeys.set(0);
         evictedKeys.set(0);
         errorReplies = 0;
+        errorCodes.clear();
     }
 
     void removed(int expired, int evicted) {
@@ -84,12 +99,23 @@ public final class Statistics {
     void answered(@Nullable Command command, Reply reply, long nanos) {
         int failed = reply instanceof Reply.Failed ? 1 : 0;
         errorReplies += failed;
+        if (reply instanceof Reply.Failed error) {
+            countCode(error.text());
+        }
         if (command != null) {
             Tally tally = tallies.get(command.name());
             tally = tally == null ? register(command.name()) : tally;
             add(tally.calls, 1);
             add(tally.nanos, nanos);
             add(tally.errors, failed);
+        }
+    }
+
+    private void countCode(String error) {
+        Matcher first = ERROR_CODE.matcher(error);
+        String code = first.lookingAt() ? first.group() : "ERR";
+        if (errorCodes.size() < MOST_ERROR_CODES || errorCodes.containsKey(code)) {
+            errorCodes.merge(code, 1L, Long::sum);
         }
     }
 

@@ -14,6 +14,7 @@ import org.oblivium.spi.Step;
 import org.oblivium.spi.StoreNeed;
 import org.oblivium.store.EmbeddedStore;
 import org.oblivium.store.NodeCommand;
+import org.oblivium.store.RedisAddress;
 import org.oblivium.store.RedisStepStore;
 import org.oblivium.store.RedisStore;
 import org.oblivium.store.SteppingStore;
@@ -27,29 +28,35 @@ public final class Backend {
 
     private final List<String> addresses;
     private final @Nullable Path volume;
+    private final List<RedisAddress> servers;
 
     /** A store's key, and the scope by which a storage node derives it from the same key file. */
     public record ScopedKey(String scope, MasterKey key) {}
 
-    private Backend(List<String> addresses, @Nullable Path volume) {
+    private Backend(List<String> addresses, List<RedisAddress> servers, @Nullable Path volume) {
+        this.servers = servers;
         this.volume = volume;
         this.addresses = addresses;
     }
 
     /** Checks the setting without connecting. Several Redis servers are separated by commas. */
-    static Backend parse(String text) {
+    static Backend parse(String text, Credentials credentials) {
         if (text.equalsIgnoreCase(EMBEDDED)) {
-            return new Backend(List.of(), null);
+            return new Backend(List.of(), List.of(), null);
         }
         if (text.startsWith(FILE)) {
-            return new Backend(List.of(), volumePath(text.substring(FILE.length())));
+            return new Backend(List.of(), List.of(), volumePath(text.substring(FILE.length())));
         }
         if (!text.matches("(?s)rediss?://.*")) {
             throw new SettingException("backend must be embedded, file:PATH, or a redis:// or rediss:// address");
         }
         List<String> addresses = List.of(text.split(",(?=rediss?://)"));
-        addresses.forEach(RedisStore::checkAddress);
-        return new Backend(addresses, null);
+        return new Backend(
+                addresses,
+                addresses.stream()
+                        .map(address -> credentials.login("backend", RedisAddress.parse("backend", address)))
+                        .toList(),
+                null);
     }
 
     private static Path volumePath(String text) {
@@ -103,7 +110,7 @@ public final class Backend {
                                     () -> stepped.step().open(sealing(stepped.step(), key.get())))
                             : store);
         }
-        return addresses.stream()
+        return servers.stream()
                 .map(address -> need instanceof StoreNeed.Stepped stepped
                         ? new RedisStepStore(
                                 address, layout.namespace(), stepped, () -> claim(stepped.step(), key.get()))

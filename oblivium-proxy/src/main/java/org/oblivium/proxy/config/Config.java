@@ -1,5 +1,6 @@
 package org.oblivium.proxy.config;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import java.net.InetAddress;
@@ -7,9 +8,14 @@ import java.net.InetSocketAddress;
 import java.net.UnknownHostException;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.EnumMap;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
+import org.oblivium.crypto.Tls;
+import org.oblivium.proxy.command.Users;
+import org.oblivium.proxy.text.Text;
 import org.oblivium.spi.SettingException;
 import org.oblivium.spi.Settings;
 
@@ -24,6 +30,9 @@ public final class Config {
     private final InetAddress bind;
     private final InetAddress metricsBind;
     private final boolean acceptDataLoss;
+    private final String password;
+    private final Tls tls;
+    private final KeySource key;
 
     /** Refuses a bad setting with a {@link SettingException}. */
     public Config(Map<String, String> given) {
@@ -46,15 +55,20 @@ public final class Config {
         numbers.replace(Option.MAX_DIRECTORY_SIZE, 0L, heap / 3);
         numbers.replace(Option.HEAL_BUFFER_SIZE, 0L, Math.min(heap / 8, 256 * MIB));
         acceptDataLoss = new Settings(given).flag(Option.ACCEPT_DATA_LOSS.word(), false);
-        backend = Backend.parse(text(Option.BACKEND));
+        Credentials credentials = new Credentials(given);
+        password = credentials.secret(Option.REQUIREPASS.word());
+        tls = credentials.serverTls();
+        backend = Backend.parse(text(Option.BACKEND), credentials);
         bind = address(Option.BIND);
         metricsBind = address(Option.METRICS_BIND);
-        if (!bind.isLoopbackAddress() && text(Option.REQUIREPASS).isEmpty()) {
-            throw new SettingException("bind must be a loopback address unless requirepass is set");
+        if (!bind.isLoopbackAddress() && password.isEmpty() && userStorage().isEmpty()) {
+            throw new SettingException("bind must be a loopback address unless requirepass is set, or aclfile");
         }
         if (text(Option.DIR).isBlank()) {
             throw new SettingException("dir must name a folder");
         }
+        key = credentials.key(
+                text(Option.KEY_FILE).isEmpty() ? stateFolder().resolve("master.key") : path(Option.KEY_FILE));
     }
 
     /** The layout that follows from these settings and from what the state folder remembers. */
@@ -94,8 +108,35 @@ public final class Config {
         return path(Option.DIR);
     }
 
-    public Path keyFile() {
-        return text(Option.KEY_FILE).isEmpty() ? stateFolder().resolve("master.key") : path(Option.KEY_FILE);
+    public KeySource key() {
+        return key;
+    }
+
+    public Optional<Users.Storage> userStorage() {
+        return text(Option.ACLFILE).isEmpty() ? Optional.empty() : Optional.of(new AclFile(path(Option.ACLFILE)));
+    }
+
+    /** Reads the ACL file. {@code requirepass} wins over a password that the file gives the default user. */
+    public void addUsersTo(Users users) {
+        Runnable protect = () -> {
+            if (!password.isEmpty()) {
+                users.setDefaultPassword(Text.of(password.getBytes(UTF_8)));
+            }
+        };
+        // The file is refused if it leaves an exposed proxy open, so the password also goes first.
+        protect.run();
+        userStorage().ifPresent(file -> users.load(file.read()));
+        protect.run();
+    }
+
+    /** The default user's password; empty for none. */
+    public String password() {
+        return password;
+    }
+
+    /** For clients' connections. */
+    public Tls tls() {
+        return tls;
     }
 
     /** Reads the file of key frequencies, if one is named. */
@@ -113,7 +154,7 @@ public final class Config {
         }
         visible.putAll(layout.fixed());
         visible.put(Option.BACKEND.word(), backend.toString());
-        visible.remove(Option.REQUIREPASS.word());
+        Arrays.stream(Option.values()).filter(Option::secret).forEach(option -> visible.remove(option.word()));
         return visible;
     }
 

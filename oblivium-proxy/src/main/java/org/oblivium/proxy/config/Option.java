@@ -5,18 +5,33 @@ import java.util.Locale;
 /** The proxy's own settings. A scheme's are named by its provider. */
 public enum Option {
     PORT("PORT", "6380", "The port for clients; 0 picks a free one."),
-    BIND("ADDRESS", "127.0.0.1", "The address for clients. Any but loopback needs requirepass."),
+    BIND("ADDRESS", "127.0.0.1", "The address for clients. Any but loopback needs requirepass or aclfile."),
     DIR("FOLDER", "./oblivium-data", "The state folder: the only map to the data."),
     SCHEME("NAME", "waffle", "What to hide from the store. Fixed at the first start."),
     BACKEND(
             "STORE",
             "embedded",
-            "Where the sealed data goes: embedded, file:PATH, or redis://[[user]:password@]host[:port][/database]."),
+            "Where the sealed data goes: embedded, file:PATH, or redis://[[user]:password@]host[:port][/database]; rediss:// for TLS."),
     NAMESPACE("NAME", "oblivium", "The prefix of this store's keys on a Redis backend. Fixed at the first start."),
     CAPACITY("BLOCKS", "131072", "The number of blocks. Each key takes at least one. Fixed at the first start."),
     BLOCK_SIZE("BYTES", "1024", "The bytes in a block; ortoa has a smaller default. Fixed at the first start."),
-    REQUIREPASS("SECRET", "", "The password that clients must give."),
+    REQUIREPASS("SECRET", "", "The password that clients must give; with an aclfile, the default user's."),
+    REQUIREPASS_FILE("FILE", "", "Holds that password."),
+    ACLFILE("FILE", "", "A file of users and their permissions, in the format of Redis's."),
+    TLS_CERT_FILE("FILE", "", "A PEM certificate and its chain. With one, clients must use TLS."),
+    TLS_KEY_FILE("FILE", "", "That certificate's key."),
+    TLS_CA_CERT_FILE(
+            "FILE", "", "With these authorities, each client must show a certificate that one of them signed."),
+    BACKEND_USER("NAME", "", "The ACL user on a Redis backend."),
+    BACKEND_PASSWORD("SECRET", "", "A Redis backend's password, in place of one in its address."),
+    BACKEND_PASSWORD_FILE("FILE", "", "Holds that password."),
+    BACKEND_CA_CERT_FILE(
+            "FILE", "", "Who may have signed a rediss:// backend's certificate; by default those that Java trusts."),
+    BACKEND_CERT_FILE("FILE", "", "A PEM certificate to show to the backend."),
+    BACKEND_KEY_FILE("FILE", "", "That certificate's key."),
     KEY_FILE("FILE", "", "The master key; by default master.key in the state folder."),
+    KEY_PASSPHRASE("SECRET", "", "The passphrase of the key file."),
+    KEY_PASSPHRASE_FILE("FILE", "", "Holds that passphrase."),
     KEY_FREQUENCIES("FILE", "", "Lines of a key and its expected count, for a scheme that can start warm."),
     METRICS_PORT("PORT", "0", "The port for Prometheus, at /metrics; 0 turns it off."),
     METRICS_BIND("ADDRESS", "127.0.0.1", "The address for Prometheus, which needs no password."),
@@ -67,6 +82,11 @@ public enum Option {
     /** What stands for the value in help. */
     public String label() {
         return label;
+    }
+
+    /** Whether its value must never be shown. */
+    public boolean secret() {
+        return label.equals("SECRET");
     }
 
     public String fallback() {

@@ -11,6 +11,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -25,6 +26,10 @@ public final class Sources {
     private static final Logger LOG = LoggerFactory.getLogger(Sources.class);
     private static final String PREFIX = "OBLIVIUM_";
     private static final String FILE_VARIABLE = PREFIX + "CONFIG";
+
+    /** Variables that are no settings of the proxy. */
+    private static final Set<String> OTHER_VARIABLES =
+            Set.of(FILE_VARIABLE, PREFIX + "PROXY_PASSWORD", PREFIX + "REDIS_PASSWORD");
 
     private final List<String> known = knownNames();
     private final Map<String, String> values = new LinkedHashMap<>();
@@ -52,6 +57,12 @@ public final class Sources {
         return sources.values;
     }
 
+    /** The value of a setting's variable, or the empty string. */
+    public static String variable(String setting) {
+        return System.getenv()
+                .getOrDefault(PREFIX + setting.toUpperCase(Locale.ROOT).replace('-', '_'), "");
+    }
+
     private void addLine(List<byte[]> words) {
         String name = new String(words.get(0), UTF_8);
         if (name.contains("=")) {
@@ -64,7 +75,7 @@ public final class Sources {
     }
 
     private void addVariable(String variable, String value) {
-        if (!variable.startsWith(PREFIX) || variable.equals(FILE_VARIABLE)) {
+        if (!variable.startsWith(PREFIX) || OTHER_VARIABLES.contains(variable)) {
             return;
         }
         String name =

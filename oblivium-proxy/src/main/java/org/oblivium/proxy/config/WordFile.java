@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.HexFormat;
@@ -26,7 +27,7 @@ final class WordFile {
     /** Passes on the words of each line that is not blank or a comment. A refusal gets the file's name and the line. */
     static void read(String setting, Path file, Consumer<List<byte[]>> lines) {
         Iterator<String> text =
-                Text.of(withoutMark(bytes(setting, file))).lines().iterator();
+                Text.of(contents(setting, file.toString(), MAX_BYTES)).lines().iterator();
         for (int number = 1; text.hasNext(); number++) {
             String line = text.next().strip();
             if (line.isEmpty() || line.startsWith("#")) {
@@ -46,14 +47,15 @@ final class WordFile {
         }
     }
 
-    private static byte[] bytes(String setting, Path file) {
-        try (InputStream in = Files.newInputStream(file)) {
-            byte[] bytes = in.readNBytes(MAX_BYTES);
+    /** The file's text as UTF-8, or as its own bytes if it has no mark. */
+    static byte[] contents(String setting, String file, int mostBytes) {
+        try (InputStream in = Files.newInputStream(Path.of(file))) {
+            byte[] bytes = in.readNBytes(mostBytes);
             if (in.read() >= 0) {
-                throw new SettingException(setting + " must name a file of at most " + MAX_BYTES + " bytes");
+                throw new SettingException(setting + " must name a file of at most " + mostBytes + " bytes");
             }
-            return bytes;
-        } catch (IOException e) {
+            return withoutMark(bytes);
+        } catch (IOException | InvalidPathException e) {
             throw new SettingException(setting + " must name a readable file, not " + file + ": " + Failure.reason(e));
         }
     }

@@ -62,7 +62,7 @@ final class Administration {
         refuse(table, "migrate", "it would send values in the clear; use DUMP and RESTORE");
         refuse(table, "debug pfdebug pfselftest latency lolwut", "it is about Redis's own internals");
         refuse(table, "monitor", "it would copy every key and value to another client");
-        refuse(table, "acl", "there is one user, whose password is requirepass");
+
         for (String name : List.of("cluster", "asking", "readonly", "readwrite")) {
             table.family(Command.REFUSED, "")
                     .local(name, -1, "", call -> Reply.error("ERR This instance has cluster support disabled"));

@@ -137,10 +137,10 @@ final class ClientCommands {
             case "addr" -> session -> session.connection().remoteAddress().equals(value);
             case "laddr" -> session -> session.connection().localAddress().equals(value);
             case "user" -> {
-                if (!value.equals("default")) {
+                if (!call.instance().users().names().contains(value)) {
                     throw Errors.err("No such user '" + value + "'");
                 }
-                yield session -> true;
+                yield session -> session.user().equals(value);
             }
             case "skipme" -> {
                 boolean skip = call.either(index + 1, "yes", "no");

@@ -109,7 +109,7 @@ final class ConfigCommands {
             if (value.isEmpty() && !instance.host().loopbackOnly()) {
                 throw new SettingException("a proxy that is not bound to loopback must have a password");
             }
-            return () -> instance.clients().setPassword(Text.bytes(value));
+            return () -> instance.users().setDefaultPassword(value);
         }
         if (Tunables.NAMES.contains(name)) {
             return Tunables.check(instance, name, value);

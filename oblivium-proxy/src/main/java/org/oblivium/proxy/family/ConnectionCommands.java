@@ -1,11 +1,13 @@
 package org.oblivium.proxy.family;
 
 import org.oblivium.proxy.command.CommandTable;
+import org.oblivium.proxy.command.Denial;
 import org.oblivium.proxy.command.Errors;
 import org.oblivium.proxy.command.Instance;
 import org.oblivium.proxy.command.Invocation;
 import org.oblivium.proxy.command.Reply;
 import org.oblivium.proxy.command.Session;
+import org.oblivium.proxy.command.Users;
 import org.oblivium.proxy.keyspace.Refusal;
 import org.oblivium.proxy.text.Text;
 
@@ -44,19 +46,26 @@ final class ConnectionCommands {
         if (call.count() > 3) {
             throw Errors.syntax();
         }
-        if (call.count() == 2 && !call.instance().clients().hasPassword()) {
+        if (call.count() == 2 && call.instance().users().named(Users.DEFAULT).takesAnyPassword()) {
             throw Errors.err("AUTH <password> called without any password configured for the default user. "
                     + "Are you sure your configuration is correct?");
         }
-        logIn(call, call.count() == 2 ? "default" : call.text(1), call.bytes(call.count() - 1));
+        logIn(call, call.count() == 2 ? Users.DEFAULT : call.text(1), call.bytes(call.count() - 1));
         return Reply.OK;
     }
 
     private static void logIn(Invocation call, String user, byte[] password) {
-        if (!call.instance().clients().accepts(password) || !user.equals("default")) {
+        if (!call.instance().users().accepts(user, Text.of(password))) {
+            call.instance()
+                    .denials()
+                    .add(
+                            new Denial(Denial.Reason.AUTH, "AUTH", 0),
+                            call.alone() ? "toplevel" : "multi",
+                            user,
+                            call.session());
             throw new Refusal("WRONGPASS invalid username-password pair or user is disabled.");
         }
-        call.session().authenticate();
+        call.session().authenticate(user);
     }
 
     private static Reply hello(Invocation call) {
@@ -101,7 +110,7 @@ final class ConnectionCommands {
     private static Reply reset(Invocation call) {
         call.instance().watches().unwatch(call.session());
         call.instance().channels().unsubscribeAll(call.session());
-        call.session().reset(!call.instance().clients().hasPassword());
+        call.session().reset(call.instance().users().open());
         return new Reply.Status("RESET");
     }
 

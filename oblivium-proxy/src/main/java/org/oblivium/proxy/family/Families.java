@@ -33,6 +33,7 @@ public final class Families {
         ClientCommands.addTo(table);
         ServerCommands.addTo(table);
         ConfigCommands.addTo(table);
+        AclCommands.addTo(table);
         Introspection.addTo(table);
         return table;
     }

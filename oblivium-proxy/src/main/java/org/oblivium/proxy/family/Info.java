@@ -20,7 +20,16 @@ import org.oblivium.proxy.keyspace.Keyspace;
 /** {@code INFO}: the sections and fields that clients and tools read, and one of Oblivium's own. */
 final class Info {
     private static final List<String> USUAL = List.of(
-            "Server", "Clients", "Memory", "Persistence", "Stats", "Replication", "Cluster", "Oblivium", "Keyspace");
+            "Server",
+            "Clients",
+            "Memory",
+            "Persistence",
+            "Stats",
+            "Replication",
+            "Errorstats",
+            "Cluster",
+            "Oblivium",
+            "Keyspace");
     private static final String COMMAND_STATS = "Commandstats";
 
     private final Instance instance;
@@ -55,6 +64,10 @@ final class Info {
             case "Stats" -> stats();
             case "Replication" ->
                 field("role", "master").field("connected_slaves", 0).field("master_repl_offset", 0);
+            case "Errorstats" ->
+                instance.statistics()
+                        .errorCodes()
+                        .forEach((code, count) -> field("errorstat_" + code, "count=" + count));
             case "Cluster" -> field("cluster_enabled", 0);
             case "Oblivium" -> oblivium();
             case "Keyspace" -> keyspace();

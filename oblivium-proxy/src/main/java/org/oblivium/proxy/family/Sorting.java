@@ -6,7 +6,6 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.oblivium.proxy.command.Command.Keys;
 import org.oblivium.proxy.command.CommandTable;
@@ -49,7 +48,9 @@ final class Sorting {
             } else if (option.equals("by") && rest > 0) {
                 by = call.text(++i);
                 unsorted |= !by.contains("*");
+                refuseUnless(!by.contains("*") || call.mayReadAnyKey(), "BY");
             } else if (option.equals("get") && rest > 0) {
+                refuseUnless(call.mayReadAnyKey(), "GET");
                 gets.add(call.text(++i));
             } else {
                 throw Errors.syntax();
@@ -59,12 +60,26 @@ final class Sorting {
 
     static void addTo(CommandTable table) {
         CommandTable.Family rows = table.family("generic", "@set @sortedset @list @dangerous");
-        Keys andStored = Keys.ONE.and(words -> IntStream.range(2, words.length - 1)
-                .filter(i -> Text.lower(words[i]).equals("store"))
-                .mapToObj(i -> words[i + 1])
-                .toList());
+        Keys andStored = Keys.ONE.and(Sorting::destination);
         rows.data("sort", -2, "write denyoom movablekeys", andStored, call -> new Sorting(call).run());
         rows.data("sort_ro", -2, "readonly movablekeys", Keys.ONE, call -> new Sorting(call).run());
+    }
+
+    private static void refuseUnless(boolean permitted, String option) {
+        if (!permitted) {
+            throw Errors.err(option + " option of SORT denied due to insufficient ACL permissions.");
+        }
+    }
+
+    /** The last {@code STORE} counts. */
+    private static List<byte[]> destination(byte[][] words) {
+        List<byte[]> found = List.of();
+        for (int i = 2; i < words.length - 1; i++) {
+            String option = Text.lower(words[i]);
+            found = option.equals("store") ? List.of(words[i + 1]) : found;
+            i += option.equals("limit") ? 2 : option.matches("store|by|get") ? 1 : 0;
+        }
+        return found;
     }
 
     private Reply run() {

@@ -95,7 +95,8 @@ final class StreamPayload {
                 counted ? in.readLength() : ids.size()));
         for (long groups = in.readLength(); groups != 0; groups--) {
             StreamGroup group = new StreamGroup(stream, in.readString());
-            group.setPlace(new StreamGroup.Place(id.get(), counted ? in.readLength() : -1));
+            StreamId delivered = id.get();
+            group.setPlace(new StreamGroup.Place(delivered, counted ? in.readLength() : stream.addedUpTo(delivered)));
             Map<StreamId, Pending> unowned = new HashMap<>();
             in.readList(() -> new Pending(rawId.get(), new byte[0], in.readSigned(8), in.readLength()))
                     .forEach(pending -> unowned.put(pending.id(), pending));

@@ -40,16 +40,19 @@ final class StreamReading {
     }
 
     static void addTo(CommandTable.Family rows) {
-        Keys keys = Keys.NONE.and(words -> {
-            int first = 1
-                    + IntStream.range(1, words.length)
-                            .filter(i -> Text.lower(words[i]).equals("streams"))
-                            .findFirst()
-                            .orElse(words.length - 1);
-            return Arrays.asList(words).subList(first, first + (words.length - first) / 2);
-        });
+        Keys keys = Keys.NONE.and(StreamReading::keys);
         rows.data("xread", -4, "readonly blocking movablekeys", keys, call -> new StreamReading(call).run());
         rows.data("xreadgroup", -7, "write blocking movablekeys", keys, call -> new StreamReading(call).run());
+    }
+
+    /** A group or a consumer may itself be called "streams". */
+    private static List<byte[]> keys(byte[][] words) {
+        int at = 1;
+        while (at < words.length && !Text.lower(words[at]).equals("streams")) {
+            at += Text.lower(words[at]).equals("group") ? 3 : 1;
+        }
+        int first = Math.min(at + 1, words.length);
+        return Arrays.asList(words).subList(first, first + (words.length - first) / 2);
     }
 
     private Reply run() {
@@ -89,6 +92,8 @@ final class StreamReading {
             if (!inGroup && ((option.equals("group") && rest > 1) || option.equals("noack"))) {
                 throw Errors.err("The " + option.toUpperCase(Locale.ROOT)
                         + " option is only supported by XREADGROUP. You called XREAD instead.");
+            } else if (option.equals("block") && call.inScript()) {
+                throw Errors.err(call.text(0) + " command is not allowed with BLOCK option from scripts");
             } else if (option.equals("block")) {
                 call.integer(++i, "timeout is not an integer or out of range");
                 call.integer(i, 0, Long.MAX_VALUE, "timeout is negative");

@@ -2,8 +2,10 @@ package org.oblivium.proxy.family;
 
 import java.util.ArrayList;
 import java.util.List;
+import org.oblivium.proxy.command.Command;
 import org.oblivium.proxy.command.Command.Keys;
 import org.oblivium.proxy.command.CommandTable;
+import org.oblivium.proxy.command.Denial;
 import org.oblivium.proxy.command.Errors;
 import org.oblivium.proxy.command.Invocation;
 import org.oblivium.proxy.command.Queued;
@@ -82,7 +84,9 @@ final class Transactions {
         Fault fault = null;
         for (byte[][] words : queued.commands()) {
             try {
-                replies.add(call.nested(call.instance().commands().resolve(words), words, session.protocol()));
+                Command command = call.instance().commands().resolve(words);
+                Denial denial = call.denial(command, words, "multi");
+                replies.add(denial == null ? call.nested(command, words, session.protocol()) : denial.inTransaction());
             } catch (Fault missing) {
                 // The rest still run, to ask for their blocks in the same round.
                 fault = missing;

@@ -17,6 +17,7 @@ import java.util.function.ToIntFunction;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.oblivium.proxy.command.Command;
+import org.oblivium.proxy.command.Denial;
 import org.oblivium.proxy.command.Errors;
 import org.oblivium.proxy.command.Instance;
 import org.oblivium.proxy.command.Reply;
@@ -195,8 +196,13 @@ public final class Interpreter {
                 caller -> command(caller, false),
                 "setresp",
                 this::setProtocol,
+                "acl_check_cmd",
+                this::checkPermission,
                 "sha1hex",
                 caller -> {
+                    if (caller.lua().getTop() != 1) {
+                        throw new Raised("wrong number of arguments");
+                    }
                     caller.push(sha1(Text.bytes(caller.text(1))));
                     return 1;
                 }));
@@ -290,6 +296,7 @@ public final class Interpreter {
             attempt.end(fault);
             reply = Reply.NULL;
         }
+        caller.lua().setTop(0);
         new ReplyBridge(caller, attempt.protocol == 3).push(reply);
         return raising && reply instanceof Reply.Failed ? -1 : 1;
     }
@@ -304,7 +311,7 @@ public final class Interpreter {
             if (!caller.lua().isString(i)) {
                 throw Errors.err("Lua redis lib command arguments must be strings or integers");
             }
-            bytes += caller.type(i) == Lua.LuaType.STRING ? caller.lua().rawLength(i) : 0;
+            bytes += caller.type(i) == Lua.LuaType.STRING ? caller.length(i) : 0;
             if (!attempt.mayPass(bytes, false)) {
                 throw new Raised("stopped");
             }
@@ -325,10 +332,32 @@ public final class Interpreter {
         if (command.has("noscript") || attempt.loading) {
             throw Errors.err("This Redis command is not allowed from script");
         }
+        Denial denial = attempt.call.denial(command, words, "lua");
+        if (denial != null) {
+            throw denial.inScript();
+        }
         if (attempt.readOnly && command.mayWrite()) {
             throw Errors.err("Write commands are not allowed from read-only scripts.");
         }
         return command;
+    }
+
+    private int checkPermission(LuaStack caller) {
+        Run attempt = requireNonNull(run);
+        Instance instance = attempt.call.instance();
+        byte[][] words;
+        try {
+            words = words(attempt, caller);
+        } catch (Refusal refusal) {
+            throw new Raised(String.valueOf(refusal.getMessage()));
+        }
+        Command command = instance.commands().find(words);
+        if (command == null || !command.accepts(words.length)) {
+            throw new Raised("Invalid command passed to redis.acl_check_cmd()");
+        }
+        caller.lua().setTop(0);
+        caller.lua().push(instance.users().check(attempt.call.session(), command, words) == null);
+        return 1;
     }
 
     private int setProtocol(LuaStack caller) {

@@ -1,7 +1,5 @@
 package org.oblivium.proxy.lua;
 
-import static java.util.Objects.requireNonNull;
-
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Objects;
@@ -9,6 +7,7 @@ import java.util.function.Consumer;
 import org.oblivium.proxy.text.Doubles;
 import org.oblivium.proxy.text.Text;
 import party.iroiro.luajava.Lua;
+import party.iroiro.luajava.lua51.Lua51Natives;
 
 /** A Lua stack whose strings are bytes, held in Java as one character for each. The binding's own would corrupt them. */
 record LuaStack(Lua lua, Limits limits) {
@@ -85,16 +84,22 @@ record LuaStack(Lua lua, Limits limits) {
         if (type(index) != Lua.LuaType.STRING) {
             throw new Raised("bad argument #" + index + " (string expected, got " + typeName(index) + ")");
         }
-        byte[] bytes = new byte[lua.rawLength(index)];
-        if (bytes.length > 0) {
-            requireNonNull(lua.toDirectBuffer(index)).get(bytes);
-        }
+        ByteBuffer view = view(index);
+        byte[] bytes = new byte[view.limit()];
+        view.get(bytes);
         return Text.of(bytes);
     }
 
     /** A string's bytes where they lie, for as long as it is on the stack. */
     ByteBuffer view(int index) {
-        return lua.rawLength(index) == 0 ? ByteBuffer.allocate(0) : requireNonNull(lua.toDirectBuffer(index));
+        return length(index) == 0
+                ? ByteBuffer.allocate(0)
+                : ((ByteBuffer) lua.getLuaNatives().luaJ_todirectbuffer(lua.getPointer(), index)).asReadOnlyBuffer();
+    }
+
+    /** The binding's own method needs a free slot, and a call with 8,000 arguments leaves none. */
+    int length(int index) {
+        return (int) ((Lua51Natives) lua.getLuaNatives()).lua_objlen(lua.getPointer(), index);
     }
 
     double number(int index) {

@@ -1,6 +1,5 @@
 package org.oblivium.proxy.node;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.micrometer.core.instrument.MeterRegistry;
@@ -15,6 +14,7 @@ import java.util.Deque;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.Future;
@@ -26,6 +26,7 @@ import org.oblivium.crypto.Sealer;
 import org.oblivium.proxy.command.Host;
 import org.oblivium.proxy.command.Instance;
 import org.oblivium.proxy.command.Scheduler;
+import org.oblivium.proxy.command.Users;
 import org.oblivium.proxy.config.Config;
 import org.oblivium.proxy.config.Layout;
 import org.oblivium.proxy.config.Option;
@@ -69,7 +70,7 @@ public final class Node implements AutoCloseable {
             // A bad setting should leave no folder behind.
             config.layout(Map.of());
         }
-        StateFolder folder = StateFolder.open(config.stateFolder(), config.keyFile());
+        StateFolder folder = StateFolder.open(config.stateFolder(), config.key());
         cleanUps.push(folder::close);
         Layout resolved = config.layout(folder.remembered());
         layout = resolved;
@@ -92,7 +93,7 @@ public final class Node implements AutoCloseable {
         Thread thread = new Thread(() -> runRounds(rounds, engine), "oblivium-rounds");
         cleanUps.push(() -> stopRounds(rounds, thread, watchdog, engine));
 
-        port = listener.open(config.listenAddress(), instance.clients(), scheduler, respLimits());
+        port = listener.open(config.listenAddress(), config.tls(), instance.clients(), scheduler, respLimits());
         if (config.number(Option.METRICS_PORT) != 0) {
             metrics.listen(config.metricsAddress());
         }
@@ -136,7 +137,7 @@ public final class Node implements AutoCloseable {
                 .filter(option -> Tunables.NAMES.contains(option.word()))
                 .forEach(option -> Tunables.check(instance, option.word(), config.text(option))
                         .run());
-        instance.clients().setPassword(config.text(Option.REQUIREPASS).getBytes(UTF_8));
+        config.addUsersTo(instance.users());
         return instance;
     }
 
@@ -255,6 +256,11 @@ public final class Node implements AutoCloseable {
                                             .toPlainString()
                                     : "nan"));
             return status;
+        }
+
+        @Override
+        public Optional<Users.Storage> userStorage() {
+            return config.userStorage();
         }
 
         @Override

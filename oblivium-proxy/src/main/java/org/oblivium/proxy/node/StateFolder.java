@@ -11,30 +11,30 @@ import java.util.HexFormat;
 import java.util.Map;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
-import org.oblivium.crypto.KeyFile;
 import org.oblivium.crypto.MasterKey;
 import org.oblivium.io.DurableFiles;
 import org.oblivium.io.Failure;
+import org.oblivium.proxy.config.KeySource;
 
 /** The folder that holds the manifest, the journal and, by default, the key. One process has it at a time. */
 final class StateFolder implements AutoCloseable {
     private final Path folder;
-    private final Path keyFile;
+    private final KeySource keySource;
     private final FileChannel lock;
     private @Nullable Manifest manifest;
 
-    private StateFolder(Path folder, Path keyFile, FileChannel lock) {
+    private StateFolder(Path folder, KeySource keySource, FileChannel lock) {
         this.folder = folder;
-        this.keyFile = keyFile;
+        this.keySource = keySource;
         this.lock = lock;
     }
 
     /** Locks the folder, creating it if need be, and reads what it remembers. */
-    static StateFolder open(Path folder, Path keyFile) {
+    static StateFolder open(Path folder, KeySource keySource) {
         StateFolder state = null;
         try {
             DurableFiles.createFolder(folder);
-            state = new StateFolder(folder, keyFile, DurableFiles.openEmpty(folder.resolve("lock")));
+            state = new StateFolder(folder, keySource, DurableFiles.openEmpty(folder.resolve("lock")));
             state.load();
             return state;
         } catch (IOException | RuntimeException e) {
@@ -50,7 +50,7 @@ final class StateFolder implements AutoCloseable {
             throw new Failure("the state folder " + folder + " is locked by another process");
         }
         if (Files.exists(manifestFile())) {
-            manifest = Manifest.read(manifestFile(), () -> KeyFile.read(keyFile), keyFile);
+            manifest = Manifest.read(manifestFile(), keySource::read, keySource.file());
         } else if (Files.exists(journal())) {
             throw new Failure("the state folder is corrupt: " + manifestFile() + " is missing");
         }
@@ -67,7 +67,7 @@ final class StateFolder implements AutoCloseable {
 
     /** Makes the key, unless there is one, and fixes the settings for good. */
     void create(Map<String, String> settings, RandomGenerator entropy) {
-        MasterKey key = Files.exists(keyFile) ? KeyFile.read(keyFile) : KeyFile.create(keyFile, entropy);
+        MasterKey key = keySource.readOrCreate(entropy);
         try {
             manifest = Manifest.create(manifestFile(), key, settings, entropy);
         } catch (IOException e) {
@@ -77,7 +77,7 @@ final class StateFolder implements AutoCloseable {
 
     /** The master key, scoped to this store, so that one key file can serve several. */
     MasterKey key() {
-        return KeyFile.read(keyFile).scope(requireNonNull(manifest).storeId());
+        return keySource.read().scope(requireNonNull(manifest).storeId());
     }
 
     byte[] storeId() {

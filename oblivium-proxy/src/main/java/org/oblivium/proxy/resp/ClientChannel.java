@@ -13,6 +13,7 @@ import io.netty.util.NetUtil;
 import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
+import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
 import org.oblivium.proxy.command.Clients;
 import org.oblivium.proxy.command.Connection;
@@ -91,7 +92,7 @@ final class ClientChannel extends ByteToMessageDecoder implements Connection, Re
 
     @Override
     public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
-        if (!(cause instanceof IOException)) {
+        if (!(cause instanceof IOException || cause.getCause() instanceof SSLException)) {
             LOG.error("closing the client at {}", remoteAddress, cause);
         }
         abort();

@@ -20,6 +20,7 @@ import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
+import org.oblivium.crypto.Tls;
 import org.oblivium.io.Failure;
 import org.oblivium.proxy.command.Clients;
 import org.oblivium.proxy.command.Scheduler;
@@ -44,8 +45,9 @@ public final class Listener implements AutoCloseable {
     }
 
     /** Starts listening, and returns the port. */
-    public int open(InetSocketAddress address, Clients clients, Scheduler scheduler, RespLimits limits) {
+    public int open(InetSocketAddress address, Tls tls, Clients clients, Scheduler scheduler, RespLimits limits) {
         AtomicLong sharedInput = new AtomicLong();
+        TlsEntrance entrance = tls.identity() == null ? null : new TlsEntrance(tls);
         ChannelFuture bound = new ServerBootstrap()
                 .group(group)
                 .channel(NioServerSocketChannel.class)
@@ -60,6 +62,9 @@ public final class Listener implements AutoCloseable {
                 .childHandler(new ChannelInitializer<SocketChannel>() {
                     @Override
                     protected void initChannel(SocketChannel channel) {
+                        if (entrance != null) {
+                            entrance.secure(channel);
+                        }
                         channel.pipeline().addLast(new ClientChannel(channel, clients, scheduler, limits, sharedInput));
                     }
                 })

@@ -3,26 +3,26 @@ package org.oblivium.proxy.storagenode;
 import java.net.InetSocketAddress;
 import org.jspecify.annotations.Nullable;
 import org.oblivium.crypto.MasterKey;
+import org.oblivium.crypto.Tls;
 import org.oblivium.spi.SettingException;
-import org.oblivium.store.RedisStore;
+import org.oblivium.store.RedisAddress;
 
 /**
  * What a storage node is started with.
  *
+ * @param tls what it shows to proxies, and asks of them
  * @param backend the address of the Redis that keeps the objects
  * @param password what proxies must give; empty for none
  * @param key the master key, for steps that need one. A node that has it must be trusted.
  */
 public record NodeSettings(
         InetSocketAddress address,
-        String backend,
+        Tls tls,
+        RedisAddress backend,
         String password,
         @Nullable MasterKey key) {
     public NodeSettings {
-        if (!backend.matches("(?s)rediss?://.*")) {
-            throw new SettingException("backend must be a redis:// or rediss:// address");
-        }
-        RedisStore.checkAddress(backend);
+
         if (!address.getAddress().isLoopbackAddress() && password.isEmpty()) {
             throw new SettingException("bind must be a loopback address unless requirepass is set");
         }

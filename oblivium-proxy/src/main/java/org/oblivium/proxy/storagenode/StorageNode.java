@@ -10,6 +10,10 @@ import java.net.Socket;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
+import javax.net.ServerSocketFactory;
+import javax.net.ssl.SSLServerSocket;
+import javax.net.ssl.SSLSocket;
+import org.oblivium.crypto.Tls;
 import org.oblivium.io.Failure;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -33,7 +37,14 @@ public final class StorageNode implements AutoCloseable {
         this.settings = settings;
         InetSocketAddress address = settings.address();
         try {
-            listener = new ServerSocket(address.getPort(), MOST_CONNECTIONS, address.getAddress());
+            Tls tls = settings.tls();
+            listener = (tls.identity() == null
+                            ? ServerSocketFactory.getDefault()
+                            : tls.context().getServerSocketFactory())
+                    .createServerSocket(address.getPort(), MOST_CONNECTIONS, address.getAddress());
+            if (listener instanceof SSLServerSocket secured) {
+                secured.setSSLParameters(tls.serverParameters());
+            }
         } catch (IOException e) {
             throw Failure.of("cannot listen on " + address.getHostString() + ":" + address.getPort(), e);
         }
@@ -64,7 +75,10 @@ public final class StorageNode implements AutoCloseable {
 
     private static void turnAway(Socket socket) {
         try (socket) {
-            socket.getOutputStream().write("-ERR max number of clients reached\r\n".getBytes(US_ASCII));
+            // A handshake would hold up the thread that accepts.
+            if (!(socket instanceof SSLSocket)) {
+                socket.getOutputStream().write("-ERR max number of clients reached\r\n".getBytes(US_ASCII));
+            }
         } catch (IOException e) {
             LOG.debug("a connection that was turned away ended first: {}", Failure.reason(e));
         }

@@ -282,7 +282,6 @@ redis.REPL_NONE, redis.REPL_AOF, redis.REPL_SLAVE, redis.REPL_REPLICA, redis.REP
 function redis.replicate_commands() return true end
 function redis.set_repl() end
 function redis.log() end
-function redis.acl_check_cmd() return true end
 function redis.status_reply(text)
   return type(text) == 'string' and {ok = text} or {err = 'ERR wrong number or type of arguments'}
 end

@@ -1,0 +1,147 @@
+package org.oblivium.proxy.command;
+
+import java.util.Collections;
+import java.util.List;
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import org.oblivium.spi.SettingException;
+
+/**
+ * Every ACL user. {@link #print} and {@link #load} turn them into the text of a Redis ACL file and back. Text has one
+ * character for each byte. A method that throws a {@link SettingException} has changed nothing.
+ */
+public final class Users {
+    public static final String DEFAULT = "default";
+
+    private static final int MOST_USERS = 4096;
+    private static final int MOST_NAME_BYTES = 256;
+
+    /** Where users are kept between starts. Both methods throw a {@link SettingException} if they fail. */
+    public interface Storage {
+        String read();
+
+        void write(String text);
+    }
+
+    private final Host host;
+    private final User nobody;
+    private SortedMap<String, User> byName = new TreeMap<>();
+
+    Users(CommandTable table, Host host) {
+        this.host = host;
+        nobody = new User(table);
+        byName.put(DEFAULT, nobody.with(List.of("on", "nopass", "~*", "&*", "+@all")));
+    }
+
+    public Set<String> names() {
+        return Collections.unmodifiableSet(byName.keySet());
+    }
+
+    /** A user who does not exist may do nothing. */
+    public User named(String name) {
+        return byName.getOrDefault(name, nobody);
+    }
+
+    /** Whether a new connection is the default user's without {@code AUTH}. */
+    public boolean open() {
+        return named(DEFAULT).open();
+    }
+
+    public boolean accepts(String name, String password) {
+        return named(name).accepts(password);
+    }
+
+    /** Null if the session's user may run it. */
+    public @Nullable Denial check(Session session, Command command, byte[][] words) {
+        return named(session.user()).check(command, words);
+    }
+
+    /** Applies rules to a user, who is created if need be. */
+    public void change(String name, List<String> rules) {
+        SortedMap<String, User> changed = new TreeMap<>(byName);
+        put(changed, name, named(name), rules);
+        adopt(changed);
+    }
+
+    /** Gives the default user this password alone; an empty one means none. */
+    public void setDefaultPassword(String password) {
+        change(DEFAULT, password.isEmpty() ? List.of("nopass") : List.of("resetpass", ">" + password));
+    }
+
+    public boolean delete(String name) {
+        byName = new TreeMap<>(byName);
+        return !name.equals(DEFAULT) && byName.remove(name) != null;
+    }
+
+    /** A line for each user, with hashes in place of passwords. */
+    public String print() {
+        return byName.entrySet().stream()
+                .map(user -> "user " + user.getKey() + " " + user.getValue().describe() + "\n")
+                .collect(Collectors.joining());
+    }
+
+    /** Replaces all users. The default user stays as it is, unless the text names it. */
+    public void load(String text) {
+        SortedMap<String, User> loaded = new TreeMap<>();
+        List<String> lines = text.lines().toList();
+        for (int i = 0; i < lines.size(); i++) {
+            List<String> words = List.of(lines.get(i).replaceFirst("^\\s+", "").split("\\s+"));
+            try {
+                if (!words.get(0).isEmpty() && !words.get(0).startsWith("#")) {
+                    addLine(loaded, words);
+                }
+            } catch (SettingException e) {
+                // A word that is no rule may be a password that lacks its sign.
+                String reason = String.valueOf(e.getMessage())
+                        .replaceFirst("^Error in ACL SETUSER modifier '[^-+~%&(].*': ", "");
+                throw new SettingException("aclfile, line " + (i + 1) + ": " + reason);
+            }
+        }
+        loaded.putIfAbsent(DEFAULT, named(DEFAULT));
+        adopt(loaded);
+    }
+
+    /** Returns what takes all users back to what they are now. */
+    public Runnable checkpoint() {
+        SortedMap<String, User> saved = byName;
+        return () -> byName = saved;
+    }
+
+    /** Whether the session's user is gone, or may no longer hear a channel that it subscribes to. */
+    public boolean mustLeave(Session session) {
+        return !byName.containsKey(session.user())
+                || (session.subscribed() && !named(session.user()).mayKeepSubscriptions(session));
+    }
+
+    private void addLine(SortedMap<String, User> users, List<String> words) {
+        if (words.size() < 2 || !words.get(0).equalsIgnoreCase("user")) {
+            throw new SettingException("a line must start with 'user' and a name");
+        } else if (users.containsKey(words.get(1))) {
+            throw new SettingException("the user '" + words.get(1) + "' is there twice");
+        }
+        put(users, words.get(1), nobody, words.subList(2, words.size()));
+    }
+
+    private static void put(SortedMap<String, User> users, String name, User before, List<String> rules) {
+        if (!User.isWord(name)) {
+            throw new SettingException("Usernames can't contain spaces or null characters");
+        } else if (name.isEmpty() || name.length() > MOST_NAME_BYTES) {
+            throw new SettingException("a user's name must have 1 to " + MOST_NAME_BYTES + " bytes");
+        }
+        users.put(name, before.with(rules));
+        if (users.size() > MOST_USERS) {
+            throw new SettingException("there may be " + MOST_USERS + " users");
+        }
+    }
+
+    private void adopt(SortedMap<String, User> users) {
+        if (users.getOrDefault(DEFAULT, nobody).open() && !host.loopbackOnly()) {
+            throw new SettingException(
+                    "a proxy that is not bound to loopback must have a password for its default user, or have that user off");
+        }
+        byName = users;
+    }
+}

@@ -1,0 +1,39 @@
+package org.oblivium.proxy.config;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import org.oblivium.io.DurableFiles;
+import org.oblivium.io.Failure;
+import org.oblivium.proxy.command.Users;
+import org.oblivium.proxy.text.Text;
+import org.oblivium.spi.SettingException;
+
+/** The file that the {@code aclfile} setting names. */
+record AclFile(Path file) implements Users.Storage {
+    private static final int MOST_BYTES = 64 << 20;
+
+    @Override
+    public String read() {
+        return Text.of(WordFile.contents(Option.ACLFILE.word(), file.toString(), MOST_BYTES));
+    }
+
+    /** After a crash the file is the old one or the new one. */
+    @Override
+    public void write(String text) {
+        if (text.length() > MOST_BYTES) {
+            throw new SettingException("an aclfile may have " + MOST_BYTES + " bytes");
+        }
+        try {
+            Path target = Files.exists(file) ? file.toRealPath() : file;
+            Path draft = target.resolveSibling("." + target.getFileName() + ".new");
+            Files.deleteIfExists(draft);
+            DurableFiles.create(draft, Text.bytes(text));
+            Files.move(draft, target, StandardCopyOption.ATOMIC_MOVE);
+            DurableFiles.forceParent(target);
+        } catch (IOException e) {
+            throw new SettingException("cannot write aclfile " + file + ": " + Failure.reason(e));
+        }
+    }
+}

@@ -1,0 +1,62 @@
+package org.oblivium.proxy.config;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.oblivium.crypto.Tls;
+import org.oblivium.spi.SettingException;
+import org.oblivium.store.RedisAddress;
+
+/** The settings that hold secrets and certificates. Each method refuses a bad one with a {@link SettingException}. */
+public final class Credentials {
+    private static final int MOST_SECRET_BYTES = 4096;
+
+    private final Map<String, String> given;
+
+    public Credentials(Map<String, String> given) {
+        this.given = Map.copyOf(given);
+    }
+
+    /** The setting of this name, or the line in the file that {@code NAME-file} names; empty if there is neither. */
+    public String secret(String name) {
+        String fileSetting = name + "-file";
+        if (text(fileSetting).isEmpty()) {
+            return text(name);
+        }
+        if (!text(name).isEmpty()) {
+            throw new SettingException(name + " and " + fileSetting + " must not both be given");
+        }
+        List<String> lines = new String(WordFile.contents(fileSetting, text(fileSetting), MOST_SECRET_BYTES), UTF_8)
+                .lines()
+                .filter(line -> !line.isEmpty())
+                .toList();
+        if (lines.size() != 1 || lines.get(0).contains("\uFFFD")) {
+            throw new SettingException(fileSetting + " must name a file with one line of UTF-8 text");
+        }
+        return lines.get(0);
+    }
+
+    /** What a server shows to its clients, and asks of them; {@link Tls#NONE} for plain connections. */
+    public Tls serverTls() {
+        Tls tls = Tls.read("tls-", this::text);
+        if (tls.identity() == null && tls.trust() != null) {
+            throw new SettingException("tls-ca-cert-file needs tls-cert-file and tls-key-file");
+        }
+        return tls;
+    }
+
+    /** An address with the user, password and certificates of the settings whose names start with {@code side}. */
+    public RedisAddress login(String side, RedisAddress address) {
+        return address.with(text(side + "-user"), secret(side + "-password"), Tls.read(side + "-", this::text));
+    }
+
+    public KeySource key(Path file) {
+        return new KeySource(file, secret(Option.KEY_PASSPHRASE.word()));
+    }
+
+    public String text(String name) {
+        return given.getOrDefault(name, "");
+    }
+}

@@ -1,0 +1,49 @@
+package org.oblivium.harness;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.Arrays;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** How a program ended, and all that it printed. */
+public record Outcome(int code, String output) {
+    public static Outcome of(Map<String, String> environment, Object... command) {
+        ProcessBuilder builder =
+                new ProcessBuilder(Arrays.stream(command).map(Object::toString).toList());
+        // A short run ends before the optimising compiler would pay off.
+        builder.environment().put("JAVA_OPTS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC");
+        builder.environment().putAll(environment);
+        try {
+            Process program = builder.redirectErrorStream(true).start();
+            String output = new String(program.getInputStream().readAllBytes(), UTF_8);
+            return new Outcome(program.onExit().join().exitValue(), output.strip());
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /** Runs a sub-command of {@code oblivium}. */
+    public static Outcome oblivium(Object... words) {
+        return of(
+                Map.of(),
+                Stream.concat(Stream.of(Proxy.LAUNCHER), Arrays.stream(words)).toArray());
+    }
+
+    public String success() {
+        assertThat(code).as(output).isZero();
+        return output;
+    }
+
+    /** Checks that it failed with this exit code and no stack trace, and returns the last line. */
+    public String complaint(int exitCode) {
+        assertThat(code).as(output).isEqualTo(exitCode);
+        String line = output.substring(output.lastIndexOf('\n') + 1);
+        assertThat(line).as(output).startsWith("oblivium: ");
+        assertThat(output).doesNotContain("\tat ");
+        return line;
+    }
+}
