@@ -67,8 +67,10 @@ final class StashLayer {
         for (int block : epoch) {
             int position = positions.get(block);
             boolean first = requested.add(block);
-            if (first && position != UNPLACED && !stash.containsKey(block)) {
-                reads.add(new ReadPath(position - 1, block));
+            if (first && position != UNPLACED) {
+                // A stashed block reads its own path too. Whether it is still stashed depends on that path, so a
+                // random one in its place would leave the others leaning towards the paths that were just evicted.
+                reads.add(new ReadPath(position - 1, stash.containsKey(block) ? ReadPath.FAKE : block));
             } else {
                 reads.add(new ReadPath(random.nextInt(forest.paths()), ReadPath.FAKE));
             }
