@@ -1,5 +1,7 @@
 package org.oblivium.spi;
 
+import java.util.function.IntConsumer;
+
 /** What a scheme is handed when it opens. */
 public interface SchemeContext {
     /** The scheme's durable state. It is empty at the first start. */
@@ -19,4 +21,9 @@ public interface SchemeContext {
      * on. It may be shorter than the capacity, and is empty if no estimate was given. Read it only while formatting.
      */
     double[] expectedFrequencies();
+
+    /** Takes a fact that only an audit listens to. In a proxy it does nothing. */
+    default IntConsumer probe(Probe probe) {
+        return value -> {};
+    }
 }

@@ -35,6 +35,11 @@ public interface SchemeProvider {
         return usual;
     }
 
+    /** What these settings, which {@link #configure} has accepted, are expected to cost, if the scheme can tell. */
+    default Optional<Cost> cost(Geometry geometry, Settings settings, Cost.Load load) {
+        return Optional.empty();
+    }
+
     /** The schemes on the class path, by name. */
     static SortedMap<String, SchemeProvider> installed() {
         SortedMap<String, SchemeProvider> byName = new TreeMap<>();

@@ -16,7 +16,9 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.oblivium.spi.BytesTable;
 import org.oblivium.spi.Geometry;
 import org.oblivium.spi.ObjectId;
@@ -49,6 +51,56 @@ class WaffleTranscriptTest {
                 .isBetween(published.get("waffle_alpha") / 3, published.get("waffle_alpha"));
         assertThat((double) Collections.min(residence.stays))
                 .isBetween(published.get("waffle_beta"), 3 * published.get("waffle_beta"));
+    }
+
+    /** The high and medium levels of the paper's Table 2, with every size divided by 25. */
+    @ParameterizedTest
+    @CsvSource({
+        "UNIFORM, 400, 1, 157, 39600, 160, 166, 80",
+        "ZIPF, 400, 1, 157, 39600, 160, 166, 80",
+        "UNIFORM, 100, 40, 20, 800, 14000, 1000, 2",
+        "ZIPF, 100, 40, 20, 800, 14000, 1000, 2"
+    })
+    void keepsItsBoundsInRoundsAtThePapersSecurityLevels(
+            Workload workload, int batch, int real, int dummy, int cache, int dummies, long alpha, long beta) {
+        Geometry geometry = new Geometry(40_000, 16);
+        Subject level = Subject.of(
+                "waffle",
+                "waffle.batch-size=" + batch,
+                "waffle.real-queries=" + real,
+                "waffle.dummy-queries=" + dummy,
+                "waffle.cache-blocks=" + cache,
+                "waffle.dummies=" + dummies);
+        Simulation simulation = new Simulation(level, geometry, 1);
+        Residence residence = new Residence(simulation);
+        simulation.start();
+        IntSupplier blocks = workload.over(geometry.capacity(), 1);
+        for (int round = 0; round < 2 * alpha; round++) {
+            simulation.access(IntStream.generate(blocks).limit(real).toArray(), round % 2 == 0);
+        }
+        long longest = longestWait(simulation.transcript) / batch;
+        long shortest = Collections.min(residence.stays) / batch;
+        System.out.println("B " + batch + ", " + workload + ": alpha " + longest + ", beta " + shortest);
+        assertThat(simulation.meters.schemeFigures())
+                .containsEntry("waffle_alpha_rounds", (double) alpha)
+                .containsEntry("waffle_beta_rounds", (double) beta);
+        assertThat(longest).isBetween(1L, alpha);
+        assertThat(shortest).isGreaterThanOrEqualTo(beta);
+    }
+
+    /** The table has R = 2,000, and the text 1,999. */
+    @ParameterizedTest
+    @ValueSource(ints = {2000, 1999})
+    void refusesThePapersLowSecurityLevel(int real) {
+        Subject level = Subject.of(
+                "waffle",
+                "waffle.batch-size=2500",
+                "waffle.real-queries=" + real,
+                "waffle.dummy-queries=500",
+                "waffle.cache-blocks=20000",
+                "waffle.dummies=350000");
+        assertThatThrownBy(() -> new Simulation(level, new Geometry(1_000_000, 16), 1))
+                .hasMessageContaining("not oblivious");
     }
 
     @Test

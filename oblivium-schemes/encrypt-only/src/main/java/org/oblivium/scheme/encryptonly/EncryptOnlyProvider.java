@@ -1,7 +1,9 @@
 package org.oblivium.scheme.encryptonly;
 
 import java.util.List;
+import java.util.Optional;
 import org.oblivium.spi.Blueprint;
+import org.oblivium.spi.Cost;
 import org.oblivium.spi.Geometry;
 import org.oblivium.spi.SchemeProvider;
 import org.oblivium.spi.Settings;
@@ -33,5 +35,11 @@ public final class EncryptOnlyProvider implements SchemeProvider {
                 Math.min(MAX_ACCESSES, ROUND_BYTES / geometry.blockSize()),
                 new StoreNeed.Slots(geometry.blockSize(), geometry.capacity(), false),
                 context -> new EncryptOnly(geometry, context.tables()));
+    }
+
+    @Override
+    public Optional<Cost> cost(Geometry geometry, Settings settings, Cost.Load load) {
+        return Optional.of(
+                new Cost(1, load.writeShare(), geometry.capacity(), (long) Long.BYTES * geometry.capacity()));
     }
 }

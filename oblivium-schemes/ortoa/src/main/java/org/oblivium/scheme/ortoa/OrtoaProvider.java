@@ -5,6 +5,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import org.oblivium.spi.Blueprint;
+import org.oblivium.spi.Cost;
 import org.oblivium.spi.Geometry;
 import org.oblivium.spi.SchemeContext;
 import org.oblivium.spi.SchemeProvider;
@@ -78,6 +79,11 @@ public final class OrtoaProvider implements SchemeProvider {
                         HomomorphicProtocol.need(size),
                         context -> new HomomorphicProtocol(size, context));
         };
+    }
+
+    @Override
+    public Optional<Cost> cost(Geometry geometry, Settings settings, Cost.Load load) {
+        return Optional.of(new Cost(1, 1, geometry.capacity(), (long) Long.BYTES * geometry.capacity()));
     }
 
     private static Blueprint blueprint(

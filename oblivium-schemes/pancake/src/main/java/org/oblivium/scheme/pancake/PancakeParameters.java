@@ -1,6 +1,7 @@
 package org.oblivium.scheme.pancake;
 
 import java.util.List;
+import org.oblivium.spi.Cost;
 import org.oblivium.spi.Geometry;
 import org.oblivium.spi.Settings;
 
@@ -24,6 +25,7 @@ record PancakeParameters(
 
     private static final int ROUND_BYTES = 64 << 20;
     private static final int MOST_WINDOW = 1 << 28;
+    private static final int TABLE_BYTES_PER_BLOCK = 76;
 
     static PancakeParameters read(Geometry geometry, Settings settings) {
         int blocks = geometry.capacity();
@@ -43,5 +45,12 @@ record PancakeParameters(
                 checkInterval,
                 significance,
                 cacheBytes / geometry.blockSize());
+    }
+
+    /** It leaves out the UpdateCache, whose size depends on the skew of the writes. */
+    Cost cost(int accesses) {
+        double objects = (double) batchSizes.objects(accesses) / accesses;
+        return new Cost(
+                objects, objects, 2L * blocks, (long) TABLE_BYTES_PER_BLOCK * blocks + (long) Integer.BYTES * window);
     }
 }

@@ -1,7 +1,9 @@
 package org.oblivium.scheme.pancake;
 
 import java.util.List;
+import java.util.Optional;
 import org.oblivium.spi.Blueprint;
+import org.oblivium.spi.Cost;
 import org.oblivium.spi.Geometry;
 import org.oblivium.spi.SchemeProvider;
 import org.oblivium.spi.Settings;
@@ -31,5 +33,10 @@ public final class PancakeProvider implements SchemeProvider {
                 parameters.batchSizes().mostAccesses(),
                 new StoreNeed.Labelled(geometry.blockSize()),
                 context -> new Pancake(parameters, geometry.blockSize(), context));
+    }
+
+    @Override
+    public Optional<Cost> cost(Geometry geometry, Settings settings, Cost.Load load) {
+        return Optional.of(PancakeParameters.read(geometry, settings).cost(load.roundAccesses()));
     }
 }

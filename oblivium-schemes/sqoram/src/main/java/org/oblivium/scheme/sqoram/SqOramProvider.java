@@ -1,7 +1,9 @@
 package org.oblivium.scheme.sqoram;
 
 import java.util.List;
+import java.util.Optional;
 import org.oblivium.spi.Blueprint;
+import org.oblivium.spi.Cost;
 import org.oblivium.spi.Geometry;
 import org.oblivium.spi.SchemeProvider;
 import org.oblivium.spi.SettingException;
@@ -35,6 +37,34 @@ public final class SqOramProvider implements SchemeProvider {
 
     @Override
     public Blueprint configure(Geometry geometry, Settings settings) {
+        Parameters parameters = read(geometry, settings);
+        Layout layout = parameters.layout();
+        long flushes = Math.max(1, USUAL_ROUND_BYTES / layout.flushBytes());
+        return new Blueprint(
+                (int) Math.min(MOST_ACCESSES, flushes * parameters.writesPerFlush()),
+                new StoreNeed.Slots(layout.payloadBytes, layout.slots(), true),
+                context -> new SqOram(layout, parameters.map(), parameters.writesPerFlush(), context));
+    }
+
+    /** A merge reads about as many slots as it writes, and a flush is a merge at every level but the first. */
+    @Override
+    public Optional<Cost> cost(Geometry geometry, Settings settings, Cost.Load load) {
+        Parameters parameters = read(geometry, settings);
+        Layout layout = parameters.layout();
+        double written =
+                load.writeShare() * (double) layout.flushBytes() / layout.payloadBytes / parameters.writesPerFlush();
+        long merging =
+                (2L * layout.lastLevel + 1) * layout.bucketBlocks * (layout.payloadBytes + Cost.HELD_BLOCK_OVERHEAD);
+        return Optional.of(new Cost(
+                1 + written * layout.lastLevel / (layout.lastLevel + 1),
+                written,
+                layout.slots(),
+                (long) Long.BYTES * geometry.capacity() + merging));
+    }
+
+    private record Parameters(Layout layout, AccessTimeMap.Shape map, int writesPerFlush) {}
+
+    private static Parameters read(Geometry geometry, Settings settings) {
         boolean inOram = settings.choice(ACCESS_TIME_MAP, "journal", List.of("journal", "oram"))
                 .equals("oram");
         AccessTimeMap.Shape map = AccessTimeMap.Shape.of(geometry, inOram);
@@ -48,11 +78,6 @@ public final class SqOramProvider implements SchemeProvider {
                     + layout.flushBytes() + " bytes, and at most " + StoreNeed.MAX_ROUND_BYTES / 2
                     + " are allowed; lower it or block-size");
         }
-        int writesPerFlush = bucketBlocks / least;
-        long flushes = Math.max(1, USUAL_ROUND_BYTES / layout.flushBytes());
-        return new Blueprint(
-                (int) Math.min(MOST_ACCESSES, flushes * writesPerFlush),
-                new StoreNeed.Slots(layout.payloadBytes, layout.slots(), true),
-                context -> new SqOram(layout, map, writesPerFlush, context));
+        return new Parameters(layout, map, bucketBlocks / least);
     }
 }

@@ -1,12 +1,14 @@
 package org.oblivium.scheme.treebeard;
 
 import java.util.List;
+import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 import org.oblivium.scheme.treebeard.Messages.PathsRead;
 import org.oblivium.scheme.treebeard.Messages.ReadPath;
 import org.oblivium.spi.Access;
 import org.oblivium.spi.Change;
 import org.oblivium.spi.Gauge;
+import org.oblivium.spi.Probe;
 import org.oblivium.spi.Round;
 import org.oblivium.spi.Scheme;
 import org.oblivium.spi.SchemeContext;
@@ -27,6 +29,8 @@ final class Treebeard implements Scheme {
     private final Gauge stashBlocks;
     private final Gauge topBlocks;
     private final Gauge slotsPerRequest;
+    private final IntConsumer leaves;
+    private final IntConsumer stashSizes;
     private long requests;
 
     Treebeard(TreebeardParameters parameters, int blockSize, SchemeContext context) {
@@ -37,6 +41,8 @@ final class Treebeard implements Scheme {
         topBlocks = context.gauge("treebeard_top_blocks", "Blocks in the tree levels that are kept at the proxy");
         slotsPerRequest =
                 context.gauge("treebeard_slots_per_request", "Slots read and written for each access since the start");
+        leaves = context.probe(Probe.LEAF);
+        stashSizes = context.probe(Probe.STASH_BLOCKS);
         publish();
     }
 
@@ -49,6 +55,7 @@ final class Treebeard implements Scheme {
     public void fetch(Round round, List<Access> accesses) {
         Router router = new Router(accesses);
         List<ReadPath> reads = stash.request(router.forward(), round.random());
+        reads.forEach(path -> leaves.accept(path.path()));
         PathsRead read = oram.read(reads, round);
         router.answer(stash.receive(read));
         requests += accesses.size();
@@ -58,6 +65,7 @@ final class Treebeard implements Scheme {
     public void finish(Round round, List<Change> changes) {
         stash.apply(changes);
         stash.release(oram.evict(stash.offer(), round));
+        stashSizes.accept(stash.size());
         publish();
     }
 

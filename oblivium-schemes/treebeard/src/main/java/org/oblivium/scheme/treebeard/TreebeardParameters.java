@@ -1,6 +1,7 @@
 package org.oblivium.scheme.treebeard;
 
 import java.util.List;
+import org.oblivium.spi.Cost;
 import org.oblivium.spi.Geometry;
 import org.oblivium.spi.SettingException;
 import org.oblivium.spi.Settings;
@@ -36,6 +37,7 @@ record TreebeardParameters(
     private static final int DEFAULT_STASH_MARGIN = 1000;
     private static final int LEAST_STASH_MARGIN = 64;
     private static final int UNPROVEN_STASH_SHARE = 16;
+    private static final int TABLE_BYTES_PER_BLOCK = 30;
 
     static TreebeardParameters read(Geometry geometry, Settings settings) {
         int blocks = geometry.capacity();
@@ -78,6 +80,28 @@ record TreebeardParameters(
 
     int slots() {
         return realSlots + dummySlots;
+    }
+
+    /** It leaves out early reshuffles, which the default S makes rare. */
+    Cost cost(Geometry geometry, int accesses) {
+        double read = 0;
+        double written = 0;
+        long stored = 0;
+        for (int level = forest.topLevels(); level < forest.levels(); level++) {
+            long buckets = (long) forest.trees() << level;
+            double evicted = Math.min((double) accesses / evictionRate, (double) buckets);
+            read += evicted * realSlots / accesses + 1 - evicted / (double) buckets;
+            written += evicted * slots() / accesses;
+            stored += buckets * slots();
+        }
+        // A bucket above the leaves holds about half of what arrives between two of its evictions.
+        long held = ((long) forest.trees() << forest.topLevels()) * evictionRate / 2;
+        return new Cost(
+                read,
+                written,
+                stored,
+                (long) TABLE_BYTES_PER_BLOCK * geometry.capacity()
+                        + held * (geometry.blockSize() + Cost.HELD_BLOCK_OVERHEAD));
     }
 
     /** The greatest A for which Ring ORAM's stash bound holds, Z ln(2Z/A) + A/2 - Z - ln 4 > 0, or 0 if none. */

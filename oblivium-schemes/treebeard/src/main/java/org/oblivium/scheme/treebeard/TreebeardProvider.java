@@ -1,7 +1,9 @@
 package org.oblivium.scheme.treebeard;
 
 import java.util.List;
+import java.util.Optional;
 import org.oblivium.spi.Blueprint;
+import org.oblivium.spi.Cost;
 import org.oblivium.spi.Geometry;
 import org.oblivium.spi.SchemeProvider;
 import org.oblivium.spi.Settings;
@@ -31,5 +33,10 @@ public final class TreebeardProvider implements SchemeProvider {
                 parameters.roundAccesses(),
                 new StoreNeed.Labelled(geometry.blockSize(), parameters.forest().trees()),
                 context -> new Treebeard(parameters, geometry.blockSize(), context));
+    }
+
+    @Override
+    public Optional<Cost> cost(Geometry geometry, Settings settings, Cost.Load load) {
+        return Optional.of(TreebeardParameters.read(geometry, settings).cost(geometry, load.roundAccesses()));
     }
 }

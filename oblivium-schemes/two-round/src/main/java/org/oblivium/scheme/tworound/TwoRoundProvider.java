@@ -1,7 +1,9 @@
 package org.oblivium.scheme.tworound;
 
 import java.util.List;
+import java.util.Optional;
 import org.oblivium.spi.Blueprint;
+import org.oblivium.spi.Cost;
 import org.oblivium.spi.Geometry;
 import org.oblivium.spi.SchemeProvider;
 import org.oblivium.spi.Settings;
@@ -33,5 +35,10 @@ public final class TwoRoundProvider implements SchemeProvider {
                 Math.min(MAX_ACCESSES, ROUND_BYTES / geometry.blockSize()),
                 new StoreNeed.Labelled(geometry.blockSize()),
                 context -> new TwoRound(geometry, context.tables()));
+    }
+
+    @Override
+    public Optional<Cost> cost(Geometry geometry, Settings settings, Cost.Load load) {
+        return Optional.of(new Cost(1, 1, geometry.capacity(), (long) Long.BYTES * geometry.capacity()));
     }
 }

@@ -7,6 +7,7 @@ import it.unimi.dsi.fastutil.ints.IntSet;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.IntConsumer;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.oblivium.spi.Access;
@@ -14,6 +15,7 @@ import org.oblivium.spi.BytesTable;
 import org.oblivium.spi.Change;
 import org.oblivium.spi.LongTable;
 import org.oblivium.spi.ObjectId;
+import org.oblivium.spi.Probe;
 import org.oblivium.spi.Round;
 import org.oblivium.spi.Scheme;
 import org.oblivium.spi.SchemeContext;
@@ -48,6 +50,7 @@ final class Waffle implements Scheme {
     private final LongTable timestamps;
 
     private final Shuffle shuffle;
+    private final IntConsumer misses;
 
     Waffle(WaffleParameters parameters, int blockSize, SchemeContext context) {
         this.parameters = parameters;
@@ -59,6 +62,7 @@ final class Waffle implements Scheme {
         contents = tables.bytes("cache");
         timestamps = tables.longs("timestamps");
         shuffle = new Shuffle(tables, parameters.blocks());
+        misses = context.probe(Probe.CACHE_MISSES);
         context.gauge("waffle_alpha", "Most objects read between an object's write and its read")
                 .set((double) parameters.alpha());
         context.gauge("waffle_beta", "Least objects read from a block's fetch to its write-back")
@@ -99,6 +103,7 @@ final class Waffle implements Scheme {
                 blocks.add(access.block());
             }
         }
+        misses.accept(blocks.size());
         for (int reals = parameters.realsRead(accesses.size()); blocks.size() < reals; ) {
             blocks.add(stored.removeOldest());
         }

@@ -1,6 +1,7 @@
 package org.oblivium.scheme.waffle;
 
 import java.util.List;
+import org.oblivium.spi.Cost;
 import org.oblivium.spi.Geometry;
 import org.oblivium.spi.SettingException;
 import org.oblivium.spi.Settings;
@@ -30,6 +31,10 @@ record WaffleParameters(int blocks, int batchSize, int realQueries, int dummyQue
     private static final int DEFAULT_ROUND_BYTES = 32 << 20;
     private static final int MAX_BATCH_SIZE = 100_000;
     private static final int LEAST_DEFAULT_CACHE = 24;
+    private static final int TABLE_BYTES_PER_BLOCK = 30;
+
+    /** The paper's "low security" has one fake query on a real object in 2,500, and it calls that not oblivious. */
+    private static final int MOST_OBJECTS_PER_FAKE = 100;
 
     static WaffleParameters read(Geometry geometry, Settings settings) {
         int blocks = geometry.capacity();
@@ -43,9 +48,11 @@ record WaffleParameters(int blocks, int batchSize, int realQueries, int dummyQue
         int real = settings.integer(REAL_QUERIES, Math.max(1, 2 * batch / 5), 1, batch - 1);
         int dummyQueries = settings.integer(DUMMY_QUERIES, batch / 5, 0, batch - 1);
         int fake = batch - real - dummyQueries;
-        if (fake < 1) {
-            throw new SettingException(REAL_QUERIES + " and " + DUMMY_QUERIES + " must add up to less than "
-                    + BATCH_SIZE + " (" + batch + "): without fake queries on real objects, Waffle is not oblivious");
+        int leastFake = (int) ceilDiv(batch, MOST_OBJECTS_PER_FAKE);
+        if (fake < leastFake) {
+            throw new SettingException(REAL_QUERIES + " and " + DUMMY_QUERIES + " must add up to at most "
+                    + (batch - leastFake) + " when " + BATCH_SIZE + " is " + batch
+                    + ": with fewer fake queries on real objects, Waffle is not oblivious");
         }
         long leastCache = 2L * (batch - dummyQueries + real);
         long mostCache = (long) blocks - (batch - dummyQueries);
@@ -104,6 +111,15 @@ record WaffleParameters(int blocks, int batchSize, int realQueries, int dummyQue
     /** Theorem 7.2, in full rounds, for a cache that keeps a block until {@code kept} others have been used. */
     long betaRounds(int kept) {
         return kept / (batchSize - dummyQueries + realQueries) - 1L;
+    }
+
+    Cost cost(int blockSize, int accesses) {
+        double objects = (double) objectsRead(accesses) / accesses;
+        return new Cost(
+                objects,
+                objects,
+                (long) blocks - cacheBlocks + dummies,
+                (long) TABLE_BYTES_PER_BLOCK * blocks + (long) cacheBlocks * (blockSize + Cost.HELD_BLOCK_OVERHEAD));
     }
 
     private int objectsRead(int accesses) {

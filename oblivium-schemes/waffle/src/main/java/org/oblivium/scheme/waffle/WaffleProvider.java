@@ -1,7 +1,9 @@
 package org.oblivium.scheme.waffle;
 
 import java.util.List;
+import java.util.Optional;
 import org.oblivium.spi.Blueprint;
+import org.oblivium.spi.Cost;
 import org.oblivium.spi.Geometry;
 import org.oblivium.spi.SchemeProvider;
 import org.oblivium.spi.Settings;
@@ -31,5 +33,10 @@ public final class WaffleProvider implements SchemeProvider {
                 parameters.realQueries(),
                 new StoreNeed.Labelled(geometry.blockSize()),
                 context -> new Waffle(parameters, geometry.blockSize(), context));
+    }
+
+    @Override
+    public Optional<Cost> cost(Geometry geometry, Settings settings, Cost.Load load) {
+        return Optional.of(WaffleParameters.read(geometry, settings).cost(geometry.blockSize(), load.roundAccesses()));
     }
 }
