@@ -15,7 +15,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
 @Command(
         name = "oblivium",
         description = "A Redis proxy that hides access patterns from the store behind it.",
-        subcommands = {Serve.class, Keygen.class, RunStorageNode.class},
+        subcommands = {Serve.class, Keygen.class, RunStorageNode.class, Audit.class, Advise.class},
         mixinStandardHelpOptions = true,
         scope = ScopeType.INHERIT,
         footer = "%nIn a checkout, 'oblivium test' runs every check and test.")

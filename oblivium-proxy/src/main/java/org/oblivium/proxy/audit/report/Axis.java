@@ -1,0 +1,49 @@
+package org.oblivium.proxy.audit.report;
+
+import java.text.DecimalFormat;
+import java.text.DecimalFormatSymbols;
+import java.util.Locale;
+import java.util.stream.DoubleStream;
+import java.util.stream.IntStream;
+
+/** Maps figures to pixels, between two round numbers. */
+record Axis(double[] ticks, boolean logarithmic, double from, double to) {
+    private static final int MOST_STEPS = 6;
+
+    /** An axis from 0, or from 1 if it is logarithmic, that has room for {@code most}. */
+    static Axis upTo(double most, boolean logarithmic, double from, double to) {
+        double top = Math.max(most, logarithmic ? 10 : 1);
+        if (logarithmic) {
+            return new Axis(
+                    IntStream.rangeClosed(0, (int) Math.ceil(Math.log10(top)))
+                            .mapToDouble(power -> Math.pow(10, power))
+                            .toArray(),
+                    true,
+                    from,
+                    to);
+        }
+        double unit = Math.pow(10, Math.floor(Math.log10(top / MOST_STEPS)));
+        double step = DoubleStream.of(1, 2, 5, 10)
+                .map(times -> times * unit)
+                .filter(candidate -> candidate * MOST_STEPS >= top)
+                .findFirst()
+                .orElseThrow();
+        return new Axis(
+                IntStream.rangeClosed(0, (int) Math.ceil(top / step))
+                        .mapToDouble(i -> i * step)
+                        .toArray(),
+                false,
+                from,
+                to);
+    }
+
+    double pixel(double value) {
+        double last = ticks[ticks.length - 1];
+        double share = logarithmic ? Math.log(value) / Math.log(last) : value / last;
+        return from + Math.max(0, share) * (to - from);
+    }
+
+    static String label(double tick) {
+        return new DecimalFormat("#,##0.#", DecimalFormatSymbols.getInstance(Locale.ROOT)).format(tick);
+    }
+}

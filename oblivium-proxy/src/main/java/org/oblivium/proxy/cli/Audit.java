@@ -1,0 +1,153 @@
+package org.oblivium.proxy.cli;
+
+import java.io.IOException;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.oblivium.io.Failure;
+import org.oblivium.proxy.audit.Auditor;
+import org.oblivium.proxy.audit.Plan;
+import org.oblivium.proxy.audit.report.Report;
+import org.oblivium.proxy.audit.trace.Replay;
+import org.oblivium.proxy.audit.workload.BuiltIn;
+import org.oblivium.proxy.audit.workload.Workload;
+import org.oblivium.spi.Geometry;
+import org.oblivium.spi.SchemeProvider;
+import org.oblivium.spi.SettingException;
+import org.oblivium.spi.Settings;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+@Command(
+        name = "audit",
+        description = "Runs workloads through schemes, attacks what the store would see, and writes a report. It works"
+                + " in memory and touches no server.",
+        sortOptions = false,
+        abbreviateSynopsis = true,
+        footer = "%nExample: oblivium audit --trace monitor.log --scheme waffle,treebeard")
+final class Audit implements Runnable {
+    private static final int USUAL_KEYS = 8192;
+    private static final int USUAL_ACCESSES = 20_000;
+    private static final int USUAL_TRACE_ACCESSES = 200_000;
+    private static final int LEAST_ACCESSES = 1000;
+    private static final int MOST_ACCESSES = 1_000_000;
+    private static final int MOST_CLIENTS = 1024;
+    private static final int USUAL_BLOCK_SIZE = 1024;
+
+    @Option(
+            names = "--out",
+            paramLabel = "FOLDER",
+            description = "Where report.html and report.json go. Default: ./oblivium-audit")
+    private Path out = Path.of("oblivium-audit");
+
+    @Option(names = "--scheme", paramLabel = "NAME", split = ",", description = "Default: every installed scheme")
+    private List<String> schemes = new ArrayList<>();
+
+    @Option(
+            names = "--workload",
+            paramLabel = "NAME",
+            split = ",",
+            description =
+                    "Of zipf, uniform, hot-key, moving, markov and read-heavy. Default: all, or none with --trace")
+    private List<String> workloads = new ArrayList<>();
+
+    @Option(names = "--trace", paramLabel = "FILE", description = "Your own workload, as saved from redis-cli MONITOR.")
+    private @Nullable Path trace;
+
+    @Option(names = "--show-keys", description = "Names the trace's ten busiest keys in the report.")
+    private boolean showKeys;
+
+    @Option(
+            names = "--block-size",
+            paramLabel = "BYTES",
+            description = "The blocks that the trace's values are cut into. Default: 1024")
+    private @Nullable String blockSize;
+
+    @Option(names = "--keys", paramLabel = "COUNT", description = "The keys of a built-in workload. Default: 8192")
+    private @Nullable String keys;
+
+    @Option(
+            names = "--accesses",
+            paramLabel = "COUNT",
+            description = "The length of a run. Default: 20000, or up to 200000 of a trace")
+    private @Nullable String accesses;
+
+    @Option(
+            names = "--clients",
+            paramLabel = "COUNT",
+            description = "The accesses that are under way at once, and so share a round. Default: 16")
+    private @Nullable String clients;
+
+    @Option(names = "--cold-start", description = "Does not tell schemes the frequencies of the keys in advance.")
+    private boolean coldStart;
+
+    @Option(names = "--set", paramLabel = "NAME=VALUE", description = "A scheme's setting.")
+    private Map<String, String> settings = new LinkedHashMap<>();
+
+    @Option(names = "--seed", paramLabel = "NUMBER", description = "The same seed gives the same report. Default: 1")
+    private long seed = 1;
+
+    @Override
+    public void run() {
+        List<SchemeProvider> providers = Plan.schemesNamed(schemes);
+        int together = number("--clients", clients, 16, 1, MOST_CLIENTS);
+        Plan plan = new Plan(providers, chosenWorkloads(), settings, together, !coldStart, seed);
+        try {
+            Files.createDirectories(out);
+            if (!Files.isWritable(out)) {
+                throw new AccessDeniedException(out.toString());
+            }
+        } catch (IOException e) {
+            throw new SettingException("--out must name a writable folder, not " + out + ": " + Failure.reason(e));
+        }
+        Report report;
+        try (Progress progress = new Progress("Auditing")) {
+            report = Auditor.run(plan, progress);
+        }
+        try {
+            report.save(out);
+        } catch (IOException e) {
+            throw Failure.of("cannot write the report into " + out, e);
+        }
+        if (trace != null) {
+            System.out.println(plan.workloads().get(0).description() + "\n");
+        }
+        System.out.println(report.summary());
+        System.out.println("Wrote " + out.resolve("report.html") + " and " + out.resolve("report.json") + ".");
+    }
+
+    private List<Workload> chosenWorkloads() {
+        if (trace == null && (showKeys || blockSize != null)) {
+            throw new SettingException((showKeys ? "--show-keys" : "--block-size") + " needs --trace");
+        }
+        List<String> names = trace == null && workloads.isEmpty() ? BuiltIn.NAMES : workloads;
+        if (names.isEmpty() && keys != null) {
+            throw new SettingException("--keys needs --workload, since a trace has keys of its own");
+        }
+        List<Workload> chosen = new ArrayList<>();
+        if (!names.isEmpty()) {
+            int count = number("--keys", keys, USUAL_KEYS, Geometry.MIN_CAPACITY, Replay.MOST_BLOCKS);
+            BuiltIn builtIn = new BuiltIn(count, length(USUAL_ACCESSES), seed);
+            names.stream().distinct().map(builtIn::named).forEach(chosen::add);
+        }
+        if (trace != null) {
+            int bytes = number(
+                    "--block-size", blockSize, USUAL_BLOCK_SIZE, Geometry.MIN_BLOCK_SIZE, Geometry.MAX_BLOCK_SIZE);
+            chosen.add(0, Replay.of(trace, bytes, length(USUAL_TRACE_ACCESSES), showKeys, seed));
+        }
+        return chosen;
+    }
+
+    private int length(int usual) {
+        return number("--accesses", accesses, usual, LEAST_ACCESSES, MOST_ACCESSES);
+    }
+
+    private static int number(String flag, @Nullable String given, int usual, int min, int max) {
+        return new Settings(given == null ? Map.of() : Map.of(flag, given)).integer(flag, usual, min, max);
+    }
+}
