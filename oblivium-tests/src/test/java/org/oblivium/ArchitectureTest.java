@@ -90,7 +90,8 @@ class ArchitectureTest {
         "proxy.lua, spi proxy.text proxy.keyspace proxy.command",
         "proxy.family, spi proxy.text proxy.keyspace proxy.command proxy.lua",
         "proxy.resp, io crypto proxy.text proxy.command",
-        "proxy.client, io store proxy.text"
+        "proxy.client, io store proxy.text",
+        "proxy.transfer, io proxy.text proxy.client"
     })
     void importsPointDownTheLayers(String layer, String below) {
         String[] allowed = Arrays.stream((layer + " " + below).split(" "))

@@ -15,14 +15,25 @@ import picocli.CommandLine.UnmatchedArgumentException;
 @Command(
         name = "oblivium",
         description = "A Redis proxy that hides access patterns from the store behind it.",
-        subcommands = {Serve.class, Keygen.class, RunStorageNode.class, Audit.class, Advise.class},
+        subcommands = {
+            Serve.class,
+            Keygen.class,
+            Status.class,
+            Import.class,
+            Export.class,
+            RunStorageNode.class,
+            Audit.class,
+            Advise.class
+        },
         mixinStandardHelpOptions = true,
         scope = ScopeType.INHERIT,
-        footer = "%nIn a checkout, 'oblivium test' runs every check and test.")
+        footer = "%nExample: oblivium serve --help%nIn a checkout, 'oblivium test' runs every check and test.")
 public final class Main {
     private Main() {}
 
     public static void main(String[] arguments) {
+        // Without this, a client that stalls holds one of the metrics port's threads for ever.
+        System.setProperty("sun.net.httpserver.maxReqTime", "10");
         CommandLine command = new CommandLine(new Main())
                 .setExpandAtFiles(false)
                 .setOverwrittenOptionsAllowed(true)

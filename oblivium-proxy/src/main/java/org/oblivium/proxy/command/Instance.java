@@ -33,6 +33,7 @@ public final class Instance {
     private final long started;
     private Eviction eviction = Eviction.NOEVICTION;
     private volatile Keyspace.@Nullable Census census;
+    private volatile String outage = "loading";
 
     public Instance(
             CommandTable commands, Host host, InstantSource clock, RandomGenerator random, MeterRegistry registry) {
@@ -128,6 +129,15 @@ public final class Instance {
     /** The keyspace's sizes as of the last commit, so that they show nothing that a crash could undo. */
     public Keyspace.Census census() {
         return Objects.requireNonNullElse(census, Keyspace.Census.EMPTY);
+    }
+
+    /** Why commands on keys cannot be served, or the empty string. Any thread may ask. */
+    public String outage() {
+        return outage;
+    }
+
+    void setOutage(@Nullable Reply error) {
+        outage = error instanceof Reply.Failed failed ? failed.text().replaceFirst("^ERR ", "") : "";
     }
 
     void forget(Session session) {

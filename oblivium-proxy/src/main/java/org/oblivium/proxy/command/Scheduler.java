@@ -65,6 +65,7 @@ public final class Scheduler implements BlockService.Observer {
         opened.blocks().observe(this);
         opened.serve(instance.notifications(), instance.random());
         instance.publish(opened.census());
+        instance.setOutage(null);
     }
 
     /** Gives up a keyspace whose state can no longer be committed. */
@@ -134,6 +135,7 @@ public final class Scheduler implements BlockService.Observer {
         }
         instance.waiters().timeOut(instance.now());
         instance.clients().closeIdle();
+        instance.setOutage(outage);
         retryParked();
         flush();
     }

@@ -3,6 +3,7 @@ package org.oblivium.proxy.command;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.FunctionTimer;
 import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Timer;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.Map;
@@ -13,7 +14,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Counts of commands. They are plain fields that the meters read, since a timer for each command would cost more. */
+/** Counts of commands. They are plain fields that the meters read, since a timer for each kind would cost more. */
 public final class Statistics {
     /** One command's totals. Only the command thread adds to them. */
     public static final class Tally {
@@ -41,6 +42,7 @@ public final class Statistics {
     private static final Pattern ERROR_CODE = Pattern.compile("[\\w-]{1,32}(?= )");
 
     private final MeterRegistry registry;
+    private final Timer latency;
     private final Map<String, Tally> tallies = new HashMap<>();
     private final AtomicLong expiredKeys = new AtomicLong();
     private final AtomicLong evictedKeys = new AtomicLong();
@@ -49,6 +51,9 @@ public final class Statistics {
 
     Statistics(MeterRegistry registry) {
         this.registry = registry;
+        latency = Timer.builder("oblivium.reply.latency")
+                .description("From arrival to reply, for all commands that cannot block")
+                .register(registry);
         FunctionCounter.builder("oblivium.keys.expired", expiredKeys, AtomicLong::get)
                 .description("Keys removed because their time was up")
                 .register(registry);
@@ -108,6 +113,9 @@ public final class Statistics {
             add(tally.calls, 1);
             add(tally.nanos, nanos);
             add(tally.errors, failed);
+            if (!command.has("blocking")) {
+                latency.record(nanos, TimeUnit.NANOSECONDS);
+            }
         }
     }
 

@@ -33,8 +33,8 @@ public enum Option {
     KEY_PASSPHRASE("SECRET", "", "The passphrase of the key file."),
     KEY_PASSPHRASE_FILE("FILE", "", "Holds that passphrase."),
     KEY_FREQUENCIES("FILE", "", "Lines of a key and its expected count, for a scheme that can start warm."),
-    METRICS_PORT("PORT", "0", "The port for Prometheus, at /metrics; 0 turns it off."),
-    METRICS_BIND("ADDRESS", "127.0.0.1", "The address for Prometheus, which needs no password."),
+    METRICS_PORT("PORT", "0", "The port for /metrics, /health and /ready; 0 turns it off."),
+    METRICS_BIND("ADDRESS", "127.0.0.1", "The address for those, which need no password."),
     MAXCLIENTS("COUNT", "10000", "The most clients at once."),
     TIMEOUT("SECONDS", "0", "Closes a client that has been idle this long; 0 never does."),
     MAXMEMORY_POLICY(

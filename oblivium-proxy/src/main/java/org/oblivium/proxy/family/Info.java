@@ -143,6 +143,10 @@ final class Info {
 
     private void oblivium() {
         instance.host().status().forEach(this::field);
+        field("namespace", String.valueOf(settings.get("namespace")));
+        if (!instance.outage().isEmpty()) {
+            field("outage", instance.outage().replaceAll("\\s", " "));
+        }
         field("used_blocks", instance.census().usedBlocks());
         field("directory_bytes", instance.census().directoryBytes());
     }

@@ -1,30 +1,35 @@
 package org.oblivium.proxy.node;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import com.sun.net.httpserver.HttpExchange;
-import com.sun.net.httpserver.HttpServer;
 import io.micrometer.core.instrument.Clock;
 import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.Meter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.binder.jvm.JvmMemoryMetrics;
 import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
+import io.micrometer.core.instrument.config.MeterFilter;
+import io.micrometer.core.instrument.distribution.DistributionStatisticConfig;
 import io.micrometer.jmx.JmxConfig;
 import io.micrometer.jmx.JmxMeterRegistry;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
-import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.function.Supplier;
+import java.util.stream.DoubleStream;
 import org.jspecify.annotations.Nullable;
-import org.oblivium.io.Failure;
 import org.oblivium.proxy.command.Instance;
 import org.oblivium.spi.Geometry;
 
 /** Publishes the meters over JMX, and to Prometheus if a port is set. */
 final class Metrics implements AutoCloseable {
+    private static final double[] BUCKET_NANOS = DoubleStream.of(
+                    0.25, 0.5, 1, 2.5, 5, 10, 25, 50, 100, 250, 500, 1000, 2500, 5000)
+            .map(millis -> millis * 1e6)
+            .toArray();
+
     private final CompositeMeterRegistry registry = new CompositeMeterRegistry();
-    private @Nullable HttpServer server;
+    private final PrometheusMeterRegistry prometheus = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
+    private @Nullable Probes server;
+    private Supplier<String> outage = () -> "loading";
 
     Metrics() {
         JmxConfig domain = new JmxConfig() {
@@ -39,6 +44,19 @@ final class Metrics implements AutoCloseable {
             }
         };
         registry.add(new JmxMeterRegistry(domain, Clock.SYSTEM));
+        prometheus.config().meterFilter(new MeterFilter() {
+            @Override
+            public DistributionStatisticConfig configure(Meter.Id id, DistributionStatisticConfig config) {
+                return id.getType() == Meter.Type.TIMER
+                        ? DistributionStatisticConfig.builder()
+                                .serviceLevelObjectives(BUCKET_NANOS)
+                                .build()
+                                .merge(config)
+                        : config;
+            }
+        });
+        new JvmMemoryMetrics().bindTo(prometheus);
+        registry.add(prometheus);
     }
 
     MeterRegistry registry() {
@@ -46,6 +64,11 @@ final class Metrics implements AutoCloseable {
     }
 
     void watch(Instance instance, Geometry geometry) {
+        outage = instance::outage;
+        gauge(
+                "oblivium.ready",
+                "1 while commands can be served",
+                () -> instance.outage().isEmpty() ? 1 : 0);
         gauge("oblivium.clients", "Connected clients", () -> instance.clients().count());
         gauge("oblivium.blocks.capacity", "Blocks in all", geometry::capacity);
         gauge(
@@ -63,25 +86,7 @@ final class Metrics implements AutoCloseable {
     }
 
     void listen(InetSocketAddress address) {
-        PrometheusMeterRegistry prometheus = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
-        new JvmMemoryMetrics().bindTo(prometheus);
-        registry.add(prometheus);
-        try {
-            server = HttpServer.create(address, 0);
-        } catch (IOException e) {
-            throw Failure.of("cannot listen on metrics-port " + address.getPort(), e);
-        }
-        server.createContext(
-                "/metrics", exchange -> answer(exchange, prometheus.scrape().getBytes(UTF_8)));
-        server.start();
-    }
-
-    private static void answer(HttpExchange exchange, byte[] body) throws IOException {
-        try (exchange) {
-            exchange.getResponseHeaders().set("Content-Type", "text/plain; version=0.0.4; charset=utf-8");
-            exchange.sendResponseHeaders(200, body.length);
-            exchange.getResponseBody().write(body);
-        }
+        server = new Probes(address, prometheus::scrape, outage);
     }
 
     private void gauge(String name, String description, Supplier<Number> value) {
@@ -91,7 +96,7 @@ final class Metrics implements AutoCloseable {
     @Override
     public void close() {
         if (server != null) {
-            server.stop(0);
+            server.close();
         }
         registry.close();
     }

@@ -38,6 +38,8 @@ final class Treebeard implements Scheme {
         stash = new StashLayer(parameters.forest(), blockSize, context.tables());
         oram = new OramLayer(parameters, blockSize, context.tables());
         stashBlocks = context.gauge("treebeard_stash_blocks", "Blocks in the stash after the last round's evictions");
+        context.gauge("treebeard_stash_limit", "The stash size above which keyed commands are refused")
+                .set(stashLimit);
         topBlocks = context.gauge("treebeard_top_blocks", "Blocks in the tree levels that are kept at the proxy");
         slotsPerRequest =
                 context.gauge("treebeard_slots_per_request", "Slots read and written for each access since the start");

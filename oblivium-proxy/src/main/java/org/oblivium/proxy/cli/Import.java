@@ -1,0 +1,74 @@
+package org.oblivium.proxy.cli;
+
+import java.util.Locale;
+import java.util.Map;
+import org.oblivium.io.Failure;
+import org.oblivium.proxy.client.Remote;
+import org.oblivium.proxy.transfer.Sizes;
+import org.oblivium.proxy.transfer.Walk;
+import org.oblivium.spi.Geometry;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(
+        name = "import",
+        description = "Copies a live Redis into a running proxy, and verifies the copy. Run it again to resume.",
+        sortOptions = false,
+        abbreviateSynopsis = true,
+        footer = "%nExample: oblivium import --from redis://127.0.0.1:6379")
+final class Import implements Runnable {
+    @Option(
+            names = "--from",
+            paramLabel = "URI",
+            required = true,
+            description = "The Redis to copy; rediss:// for TLS.")
+    private String source = "";
+
+    @Option(names = "--dry-run", description = "Only reports sizes and suggests settings. It needs no proxy.")
+    private boolean dryRun;
+
+    @Mixin
+    private TransferFlags transfer = new TransferFlags();
+
+    @Mixin
+    private ProxyAddress address = new ProxyAddress();
+
+    @Override
+    public void run() {
+        try (Remote redis = transfer.connect("from", source)) {
+            if (dryRun) {
+                report(redis, Geometry.MIN_BLOCK_SIZE);
+                return;
+            }
+            try (Remote proxy = address.connect()) {
+                Map<String, String> status = TransferFlags.checkPair(redis, proxy);
+                int blockSize = Integer.parseInt(status.get("block_size"));
+                long capacity = Long.parseLong(status.get("capacity_blocks"));
+                Sizes sizes = report(redis, blockSize);
+                String need = String.format(
+                        Locale.ROOT,
+                        "the data takes about %,d of the proxy's %,d blocks of %,d bytes",
+                        sizes.blocks(blockSize),
+                        capacity,
+                        blockSize);
+                if (sizes.leastBlocks(blockSize) > capacity) {
+                    throw new Failure(need + "; nothing was copied");
+                }
+                System.out.println("As it is, " + need + ".");
+                transfer.run(redis, proxy);
+            }
+        }
+    }
+
+    private static Sizes report(Remote redis, int blockSize) {
+        Sizes sizes;
+        try (Progress progress = new Progress("Measuring")) {
+            sizes = Walk.sizes(redis, blockSize, progress);
+        }
+        System.out.print(sizes.table());
+        System.out.println("Suggested, with room to double: --block-size " + sizes.suggestedBlockSize() + " --capacity "
+                + sizes.suggestedCapacity());
+        return sizes;
+    }
+}

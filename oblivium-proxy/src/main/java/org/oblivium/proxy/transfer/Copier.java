@@ -1,0 +1,122 @@
+package org.oblivium.proxy.transfer;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import java.util.function.BiConsumer;
+import org.oblivium.proxy.client.Answer;
+
+/**
+ * Copies keys, each whole or not at all. A value travels as a {@code DUMP} payload if it can. One that is large, or
+ * whose payload the target does not know, is written in pieces under another name and then renamed.
+ */
+final class Copier {
+    private static final long MOST_PAYLOAD_BYTES = 16 << 20;
+
+    private final Side source;
+    private final Side target;
+    private final boolean replacing;
+    private final BiConsumer<byte[], String> refusals;
+
+    /** {@code refusals} is told of each key that the target does not take, and why. */
+    Copier(Side source, Side target, boolean replacing, BiConsumer<byte[], String> refusals) {
+        this.source = source;
+        this.target = target;
+        this.replacing = replacing;
+        this.refusals = refusals;
+    }
+
+    void copy(List<Found> keys) {
+        List<Found> small = new ArrayList<>();
+        for (Found key : keys) {
+            if (key.shape() == null) {
+                refusals.accept(key.name(), "its type is a module's");
+            } else if (key.bytes() > MOST_PAYLOAD_BYTES) {
+                copyInPieces(key);
+            } else {
+                small.add(key);
+            }
+        }
+        Found.groups(small).forEach(this::copyPayloads);
+    }
+
+    private void copyPayloads(List<Found> keys) {
+        Iterator<Answer> payloads =
+                source.ask(keys, key -> List.of("DUMP", key.name())).iterator();
+        List<Found> sent = new ArrayList<>();
+        List<List<Object>> commands = new ArrayList<>();
+        for (Found key : keys) {
+            Answer payload = payloads.next();
+            if (!payload.error().isEmpty()) {
+                copyInPieces(key);
+            } else if (!payload.isNull()) {
+                List<Object> restore = List.of(
+                        "RESTORE", key.name(), Math.max(0, key.expiresAt()), payload.bytes(), "ABSTTL", "REPLACE");
+                commands.add(restore.subList(0, restore.size() - (replacing ? 0 : 1)));
+                sent.add(key);
+            }
+        }
+        Iterator<Answer> replies = target.remote.pipeline(commands).iterator();
+        for (Found key : sent) {
+            String error = checked(replies.next());
+            if (!error.isEmpty() && !error.startsWith("BUSYKEY")) {
+                copyInPieces(key);
+            }
+        }
+    }
+
+    private void copyInPieces(Found key) {
+        Shape shape = requireNonNull(key.shape());
+        try {
+            send(List.of(List.of("DEL", Side.PARTIAL)));
+            source.readOn(
+                    key,
+                    source.firstPages(List.of(key), Found::pageElements).get(0),
+                    page -> send(shape.write(Side.PARTIAL, page)));
+            if (shape == Shape.STREAM) {
+                StreamState.describe(
+                        source.remote, key.name(), Side.PARTIAL, source.exactExpiry && target.exactExpiry, this::send);
+            }
+            if (key.expiresAt() != Found.NEVER) {
+                send(List.of(List.of("PEXPIREAT", Side.PARTIAL, key.expiresAt())));
+            }
+            send(List.of(List.of(replacing ? "RENAME" : "RENAMENX", Side.PARTIAL, key.name())));
+        } catch (Refused refused) {
+            // There is nothing to rename if the key was deleted, or has expired, meanwhile.
+            if (!refused.reason.equals("ERR no such key")) {
+                refusals.accept(key.name(), refused.reason);
+            }
+        }
+        target.remote.call("DEL", Side.PARTIAL);
+    }
+
+    private void send(List<List<Object>> commands) {
+        for (Answer reply : target.remote.pipeline(commands)) {
+            if (!checked(reply).isEmpty()) {
+                throw new Refused(reply.error());
+            }
+        }
+    }
+
+    /** The reply's error, unless that is one that every other key would get too. */
+    private static String checked(Answer reply) {
+        if (reply.error()
+                .matches("(?s)(OOM|READONLY|LOADING|MISCONF|NOAUTH) .*|.*outcome of this command is unknown")) {
+            reply.orFail();
+        }
+        return reply.error();
+    }
+
+    private static final class Refused extends RuntimeException {
+        private static final long serialVersionUID = 1;
+
+        private final String reason;
+
+        Refused(String reason) {
+            super(reason);
+            this.reason = reason;
+        }
+    }
+}

@@ -1,0 +1,157 @@
+package org.oblivium.proxy.transfer;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Iterator;
+import java.util.List;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.ToIntFunction;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.oblivium.proxy.client.Answer;
+import org.oblivium.proxy.client.Remote;
+import org.oblivium.proxy.text.Text;
+
+/** One of the two servers, read in batches of keys. It may be changing meanwhile. */
+final class Side {
+    /** Where a value that is copied in pieces grows, so that its own key is whole or absent. */
+    static final byte[] PARTIAL = Text.bytes("oblivium:transfer:partial");
+
+    private static final int BATCH_KEYS = 500;
+
+    /** For a server that refuses {@code MEMORY USAGE}. */
+    private static final int ASSUMED_ELEMENT_BYTES = 1024;
+
+    private static final Pattern DATABASE = Pattern.compile("keys=(\\d+).*");
+
+    final Remote remote;
+
+    /** Whether it tells the moment of an expiry, and not only the time that is left. */
+    final boolean exactExpiry;
+
+    Side(Remote remote) {
+        this.remote = remote;
+        // A server that is still loading would look empty.
+        remote.call("DBSIZE");
+        exactExpiry = remote.attempt("PEXPIRETIME", PARTIAL).error().isEmpty();
+    }
+
+    /** The count of keys in each database that has any. */
+    SortedMap<Integer, Long> databases() {
+        SortedMap<Integer, Long> counts = new TreeMap<>();
+        remote.info("keyspace").forEach((name, fields) -> {
+            Matcher keys = DATABASE.matcher(fields);
+            if (name.matches("db\\d+") && keys.matches()) {
+                counts.put(Integer.parseInt(name.substring(2)), Long.parseLong(keys.group(1)));
+            }
+        });
+        return counts;
+    }
+
+    /** Passes on the names in the selected database. */
+    void scan(Consumer<List<byte[]>> batches) {
+        String cursor = Shape.START;
+        do {
+            Answer reply = remote.call("SCAN", cursor, "COUNT", BATCH_KEYS);
+            cursor = reply.item(0).text();
+            batches.accept(reply.item(1).items().stream()
+                    .map(Answer::bytes)
+                    .filter(name -> !Arrays.equals(name, PARTIAL))
+                    .toList());
+        } while (!cursor.equals(Shape.START));
+    }
+
+    /** Those of the names that are no keys here. */
+    List<byte[]> lacking(List<byte[]> names) {
+        Iterator<Answer> found = ask(names, name -> List.of("EXISTS", name)).iterator();
+        return names.stream().filter(name -> found.next().number() == 0).toList();
+    }
+
+    /** Leaves out keys that are not there. */
+    List<Found> find(List<byte[]> names) {
+        List<String> types = ask(names, name -> List.of("TYPE", name)).stream()
+                .map(Answer::text)
+                .toList();
+        List<List<?>> questions = new ArrayList<>(List.of(List.of("TIME")));
+        for (int i = 0; i < names.size(); i++) {
+            Shape shape = Shape.named(types.get(i));
+            questions.add(List.of(exactExpiry ? "PEXPIRETIME" : "PTTL", names.get(i)));
+            questions.add(shape == null ? List.of("PING") : List.of(shape.lengthCommand, names.get(i)));
+            questions.add(
+                    shape == null || shape == Shape.STRING
+                            ? List.of("PING")
+                            : List.of("MEMORY", "USAGE", names.get(i)));
+        }
+        Iterator<Answer> answers = remote.pipeline(questions).iterator();
+        Answer time = answers.next();
+        long origin = exactExpiry ? 0 : millis(time);
+        List<Found> found = new ArrayList<>();
+        for (int i = 0; i < names.size(); i++) {
+            Shape shape = Shape.named(types.get(i));
+            long expiry = answers.next().number();
+            Answer counted = answers.next();
+            Answer usage = answers.next();
+            if (expiry >= Found.NEVER && !types.get(i).equals("none") && !retyped(counted) && !usage.isNull()) {
+                long length = shape == null ? 0 : counted.number();
+                long bytes = shape == null || shape == Shape.STRING
+                        ? length
+                        : usage.error().isEmpty() ? usage.number() : length * ASSUMED_ELEMENT_BYTES;
+                found.add(new Found(
+                        names.get(i), shape, length, bytes, expiry == Found.NEVER ? expiry : origin + expiry));
+            }
+        }
+        return found;
+    }
+
+    /** The server's clock, in Unix milliseconds. */
+    long now() {
+        return millis(remote.call("TIME"));
+    }
+
+    /** The first pages of keys that have a shape. A key that has just become another type has an empty one. */
+    List<Shape.Page> firstPages(List<Found> keys, ToIntFunction<Found> count) {
+        Iterator<Answer> replies = ask(
+                        keys, key -> requireNonNull(key.shape()).read(key.name(), Shape.START, count.applyAsInt(key)))
+                .iterator();
+        return keys.stream()
+                .map(key -> page(key, replies.next(), Shape.START, count.applyAsInt(key)))
+                .toList();
+    }
+
+    /** Passes on a key's first page and then the others. */
+    void readOn(Found key, Shape.Page first, Consumer<Shape.Page> pages) {
+        Shape.Page page = first;
+        pages.accept(page);
+        for (String cursor = page.next(); cursor != null; cursor = page.next()) {
+            Answer reply = remote.attempt(requireNonNull(key.shape())
+                    .read(key.name(), cursor, key.pageElements())
+                    .toArray());
+            page = page(key, reply, cursor, key.pageElements());
+            pages.accept(page);
+        }
+    }
+
+    <T> List<Answer> ask(List<T> subjects, Function<T, List<?>> question) {
+        return remote.pipeline(subjects.stream().map(question).toList());
+    }
+
+    static boolean retyped(Answer answer) {
+        return answer.error().startsWith("WRONGTYPE");
+    }
+
+    private static Shape.Page page(Found key, Answer reply, String cursor, int count) {
+        return retyped(reply)
+                ? new Shape.Page(List.of(), null)
+                : requireNonNull(key.shape()).page(reply, cursor, count);
+    }
+
+    private static long millis(Answer time) {
+        return Long.parseLong(time.item(0).text()) * 1000
+                + Long.parseLong(time.item(1).text()) / 1000;
+    }
+}
