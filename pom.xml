@@ -19,9 +19,9 @@
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <slf4j.version>2.0.20</slf4j.version>
-    <!-- Tests tagged "benchmark" or "fuzz" run only in the profile of that name. -->
+    <!-- Tests tagged "benchmark", "soak" or "fuzz" run only in the profile of that name. -->
     <tests.included/>
-    <tests.excluded>benchmark,fuzz</tests.excluded>
+    <tests.excluded>benchmark,soak,fuzz</tests.excluded>
   </properties>
 
   <dependencyManagement>
@@ -226,6 +226,13 @@
       <id>benchmark</id>
       <properties>
         <tests.included>benchmark</tests.included>
+        <tests.excluded/>
+      </properties>
+    </profile>
+    <profile>
+      <id>soak</id>
+      <properties>
+        <tests.included>soak</tests.included>
         <tests.excluded/>
       </properties>
     </profile>

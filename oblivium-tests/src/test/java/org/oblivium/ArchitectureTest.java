@@ -84,6 +84,7 @@ class ArchitectureTest {
         "store, spi io crypto",
         "journal, spi io crypto",
         "round, spi io crypto journal store",
+        "raft, spi io crypto journal",
         "proxy.text, spi",
         "proxy.keyspace, spi io round proxy.text",
         "proxy.command, spi round proxy.text proxy.keyspace",
@@ -91,6 +92,7 @@ class ArchitectureTest {
         "proxy.family, spi proxy.text proxy.keyspace proxy.command proxy.lua",
         "proxy.resp, io crypto proxy.text proxy.command",
         "proxy.client, io store proxy.text",
+        "proxy.relay, spi io crypto journal raft proxy.text proxy.keyspace proxy.command",
         "proxy.transfer, io proxy.text proxy.client"
     })
     void importsPointDownTheLayers(String layer, String below) {

@@ -2,11 +2,13 @@ package org.oblivium.crypto;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.util.HexFormat;
 import java.util.random.RandomGenerator;
 import javax.crypto.Cipher;
 import org.bouncycastle.crypto.digests.SHA256Digest;
 import org.bouncycastle.crypto.generators.HKDFBytesGenerator;
 import org.bouncycastle.crypto.params.HKDFParameters;
+import org.jspecify.annotations.Nullable;
 import org.oblivium.spi.Prf;
 
 /** A secret from which keys are derived by HKDF-SHA256, one for each purpose. It never encrypts anything itself. */
@@ -14,6 +16,7 @@ public final class MasterKey {
     static final int BYTES = 32;
 
     private final byte[] secret;
+    private volatile @Nullable String fingerprint;
 
     MasterKey(byte[] secret) {
         this.secret = secret;
@@ -23,6 +26,16 @@ public final class MasterKey {
         byte[] secret = new byte[BYTES];
         entropy.nextBytes(secret);
         return new MasterKey(secret);
+    }
+
+    /** Names the key without giving it away. */
+    public String fingerprint() {
+        String known = fingerprint;
+        if (known == null) {
+            known = HexFormat.of().formatHex(authenticator("fingerprint").tag(new byte[0]), 0, 8);
+            fingerprint = known;
+        }
+        return known;
     }
 
     /** A key whose derived keys are unrelated to those of any other scope. */

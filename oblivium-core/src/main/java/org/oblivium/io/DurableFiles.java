@@ -5,14 +5,18 @@ import static java.util.Objects.requireNonNull;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
+import java.nio.file.CopyOption;
 import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.OpenOption;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.FileAttribute;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.util.Comparator;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /** Files and folders that only their owner can read, and that are whole or absent after a crash. */
 public final class DurableFiles {
@@ -23,6 +27,26 @@ public final class DurableFiles {
 
     /** Creates a file with these contents, and fails if it exists. */
     public static void create(Path file, byte[] contents) throws IOException {
+        save(file, contents);
+    }
+
+    /** Gives a file these contents in place of any that it had. */
+    public static void replace(Path file, byte[] contents) throws IOException {
+        save(file, contents, StandardCopyOption.ATOMIC_MOVE);
+    }
+
+    /** Deletes a file, or a folder and all in it, if it exists. */
+    public static void deleteTree(Path root) throws IOException {
+        if (Files.exists(root)) {
+            try (Stream<Path> paths = Files.walk(root)) {
+                for (Path path : paths.sorted(Comparator.reverseOrder()).toList()) {
+                    Files.delete(path);
+                }
+            }
+        }
+    }
+
+    private static void save(Path file, byte[] contents, CopyOption... options) throws IOException {
         Path draft = file.resolveSibling(
                 "." + file.getFileName() + "." + ProcessHandle.current().pid() + ".tmp");
         try {
@@ -30,7 +54,7 @@ public final class DurableFiles {
                 write(channel, ByteBuffer.wrap(contents));
                 channel.force(true);
             }
-            Files.move(draft, file);
+            Files.move(draft, file, options);
         } finally {
             Files.deleteIfExists(draft);
         }

@@ -10,7 +10,7 @@ import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import org.oblivium.crypto.Sealer;
+import org.oblivium.crypto.RingSealer;
 import org.oblivium.io.Failure;
 import org.oblivium.spi.Sealing;
 
@@ -19,7 +19,7 @@ final class FrameReader implements AutoCloseable {
     private static final int BUFFER_BYTES = 1 << 20;
 
     private final JournalFile file;
-    private final Sealer sealer;
+    private final RingSealer sealer;
     private final FileChannel channel;
     private final InputStream in;
     private final byte[] sealed = new byte[Journal.MAX_CHUNK_BYTES + Sealing.OVERHEAD];
@@ -27,7 +27,7 @@ final class FrameReader implements AutoCloseable {
     private long intactBytes = JournalFile.HEAD_BYTES;
     private int nextIndex;
 
-    FrameReader(JournalFile file, Sealer sealer) throws IOException {
+    FrameReader(JournalFile file, RingSealer sealer) throws IOException {
         this.file = file;
         this.sealer = sealer;
         try (InputStream head = Files.newInputStream(file.path())) {

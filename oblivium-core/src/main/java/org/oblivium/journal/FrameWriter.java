@@ -3,7 +3,7 @@ package org.oblivium.journal;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
-import org.oblivium.crypto.Sealer;
+import org.oblivium.crypto.RingSealer;
 import org.oblivium.io.DurableFiles;
 import org.oblivium.spi.Sealing;
 
@@ -12,10 +12,10 @@ final class FrameWriter {
     private static final int BUFFER_BYTES = 256 << 10;
 
     private final FileChannel channel;
-    private final Sealer sealer;
+    private final RingSealer sealer;
     private final ByteBuffer buffer = ByteBuffer.allocate(BUFFER_BYTES);
 
-    FrameWriter(FileChannel channel, Sealer sealer) {
+    FrameWriter(FileChannel channel, RingSealer sealer) {
         this.channel = channel;
         this.sealer = sealer;
     }

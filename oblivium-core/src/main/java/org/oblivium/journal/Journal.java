@@ -1,8 +1,7 @@
 package org.oblivium.journal;
 
-import java.util.Iterator;
 import java.util.List;
-import java.util.function.Consumer;
+import org.oblivium.io.Failure;
 
 /**
  * An ordered, durable record of commits. A commit is a list of chunks of at most {@link #MAX_CHUNK_BYTES}, and takes
@@ -11,12 +10,21 @@ import java.util.function.Consumer;
 public interface Journal extends AutoCloseable {
     int MAX_CHUNK_BYTES = 32 << 10;
 
+    /** A commit failed because this node has stopped leading its group. */
+    final class Deposed extends Failure {
+        private static final long serialVersionUID = 1;
+
+        public Deposed() {
+            super("this node no longer leads the group");
+        }
+    }
+
     /**
-     * Passes the latest snapshot to {@code state}, and then each later commit. Call it once, before anything else.
+     * The state as of the last commit. Call it once, before anything else.
      *
      * @throws Failure if the journal is damaged
      */
-    void recover(Consumer<Iterator<byte[]>> state);
+    State recover();
 
     /**
      * Returns once the commit is durable.
@@ -24,6 +32,16 @@ public interface Journal extends AutoCloseable {
      * @throws Failure if it may or may not be. The journal must then be closed, and the state recovered afresh.
      */
     void commit(List<byte[]> chunks);
+
+    /** The term of leadership that the journal belongs to, or 0 outside a group. */
+    default long term() {
+        return 0;
+    }
+
+    /** False once no commit can succeed any more. Any thread may ask. */
+    default boolean writable() {
+        return true;
+    }
 
     /** Whether the journal has grown enough to be worth replacing with a snapshot. */
     boolean wantsSnapshot();

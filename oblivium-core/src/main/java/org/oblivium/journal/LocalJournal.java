@@ -9,8 +9,8 @@ import java.util.List;
 import java.util.function.Consumer;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
-import org.oblivium.crypto.MasterKey;
-import org.oblivium.crypto.Sealer;
+import org.oblivium.crypto.KeyRing;
+import org.oblivium.crypto.RingSealer;
 import org.oblivium.io.DurableFiles;
 import org.oblivium.io.Failure;
 import org.oblivium.journal.JournalFile.Kind;
@@ -31,7 +31,7 @@ public final class LocalJournal implements Journal {
     private static final int LOG_TO_SNAPSHOT = 4;
 
     private final Path folder;
-    private final Sealer sealer;
+    private final RingSealer sealer;
     private final Snapshots snapshots;
     private final long snapshotAfterBytes;
     private long lastCommit;
@@ -42,16 +42,28 @@ public final class LocalJournal implements Journal {
 
     private record Segment(FileChannel channel, FrameWriter frames) {}
 
-    /** Opens nothing yet. {@code snapshotAfterBytes} is the least size of log that a snapshot replaces. */
-    public LocalJournal(Path folder, MasterKey key, RandomGenerator entropy, long snapshotAfterBytes) {
+    /**
+     * Opens nothing yet.
+     *
+     * @param id tells this journal's files from those of another under the same key
+     * @param snapshotAfterBytes the least size of log that a snapshot replaces
+     */
+    public LocalJournal(Path folder, KeyRing keys, String id, RandomGenerator entropy, long snapshotAfterBytes) {
         this.folder = folder;
         this.snapshotAfterBytes = snapshotAfterBytes;
-        sealer = key.sealer("journal", entropy);
-        snapshots = new Snapshots(folder, key.sealer("snapshot", entropy));
+        sealer = new RingSealer(keys, "journal/" + id, entropy);
+        snapshots = new Snapshots(folder, new RingSealer(keys, "snapshot/" + id, entropy));
     }
 
     @Override
-    public void recover(Consumer<Iterator<byte[]>> state) {
+    public State recover() {
+        State state = new State();
+        recover(state::apply);
+        return state;
+    }
+
+    /** Passes the latest snapshot to {@code state}, and then each later commit. */
+    void recover(Consumer<Iterator<byte[]>> state) {
         try {
             DurableFiles.createFolder(folder);
             long inSnapshot = snapshots.recover(state);

@@ -15,5 +15,8 @@ final class Op {
     static final int MOVE = 8;
     static final int CLEAR = 9;
 
+    /** Drops all tables of the present group. */
+    static final int RESET = 10;
+
     private Op() {}
 }

@@ -66,6 +66,12 @@ final class PagedBytes extends PagedTable<byte[][]> implements BytesTable {
     }
 
     @Override
+    void share(PagedTable<?> source) {
+        super.share(source);
+        size = ((PagedBytes) source).size;
+    }
+
+    @Override
     int declaration() {
         return Op.DECLARE_BYTES;
     }

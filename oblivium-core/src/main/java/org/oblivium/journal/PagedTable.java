@@ -78,6 +78,13 @@ abstract sealed class PagedTable<P> permits PagedInts, PagedLongs, PagedBytes {
         return group.changes().putByte(op).putByte(id);
     }
 
+    /** Takes another table's pages, which both then copy before they write. */
+    void share(PagedTable<?> source) {
+        pages = source.pages.clone();
+        writable = new Object[pages.length];
+        Arrays.fill(source.writable, null);
+    }
+
     final Consumer<ChunkWriter> freeze() {
         @Nullable Object[] view = pages.clone();
         Arrays.fill(writable, null);

@@ -1,18 +1,14 @@
 package org.oblivium.journal;
 
 import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.nio.ByteBuffer;
-import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.Iterator;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
-import org.oblivium.crypto.Sealer;
+import org.oblivium.crypto.RingSealer;
 import org.oblivium.io.DurableFiles;
 import org.oblivium.io.Failure;
 import org.oblivium.journal.JournalFile.Kind;
@@ -23,15 +19,12 @@ import org.slf4j.LoggerFactory;
 final class Snapshots implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Snapshots.class);
 
-    /** A snapshot is forced in steps of this many chunks, so that no commit waits behind all of it. */
-    private static final int CHUNKS_PER_FORCE = 256;
-
     private final Path folder;
-    private final Sealer sealer;
+    private final RingSealer sealer;
     private CompletableFuture<?> writing = CompletableFuture.completedFuture(null);
     private volatile long latestBytes;
 
-    Snapshots(Path folder, Sealer sealer) {
+    Snapshots(Path folder, RingSealer sealer) {
         this.folder = folder;
         this.sealer = sealer;
     }
@@ -44,9 +37,7 @@ final class Snapshots implements AutoCloseable {
             return 0;
         }
         JournalFile latest = files.get(files.size() - 1);
-        try (FrameReader reader = new FrameReader(latest, sealer)) {
-            state.accept(reader.streamSnapshot());
-        }
+        SnapshotFile.read(latest.path(), latest.number(), sealer, state);
         latestBytes = Files.size(latest.path());
         return latest.number();
     }
@@ -67,7 +58,7 @@ final class Snapshots implements AutoCloseable {
     private void save(Image image, long commit) {
         try {
             try {
-                write(image, commit);
+                SnapshotFile.write(draft(), commit, image, sealer);
                 JournalFile snapshot = Kind.SNAPSHOT.in(folder, commit);
                 Files.move(draft(), snapshot.path(), StandardCopyOption.ATOMIC_MOVE);
                 DurableFiles.forceParent(snapshot.path());
@@ -77,28 +68,8 @@ final class Snapshots implements AutoCloseable {
             }
             deleteUpTo(Kind.SNAPSHOT, commit - 1);
             deleteUpTo(Kind.LOG, commit);
-        } catch (IOException | UncheckedIOException e) {
+        } catch (IOException e) {
             LOG.warn("cannot write a snapshot in {}, so the log is kept: {}", folder, Failure.reason(e));
-        }
-    }
-
-    private void write(Image image, long commit) throws IOException {
-        try (FileChannel channel = DurableFiles.openEmpty(draft())) {
-            DurableFiles.write(channel, ByteBuffer.wrap(JournalFile.head()));
-            FrameWriter frames = new FrameWriter(channel, sealer);
-            AtomicInteger index = new AtomicInteger();
-            image.writeTo(chunk -> {
-                try {
-                    frames.append(commit, index.getAndIncrement(), false, chunk);
-                    if (index.get() % CHUNKS_PER_FORCE == 0) {
-                        frames.force();
-                    }
-                } catch (IOException e) {
-                    throw new UncheckedIOException(e);
-                }
-            });
-            frames.append(commit, index.get(), true, new byte[0]);
-            frames.force();
         }
     }
 

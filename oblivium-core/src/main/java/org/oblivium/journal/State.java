@@ -2,6 +2,7 @@ package org.oblivium.journal;
 
 import java.util.Iterator;
 import java.util.List;
+import java.util.stream.Stream;
 
 /**
  * All journaled state, in two groups so that two threads can work without locks. One commit holds the changes of both.
@@ -17,6 +18,25 @@ public final class State {
     /** The tables of the thread that runs rounds: the scheme's and the driver's. */
     public TableGroup back() {
         return groups.get(1);
+    }
+
+    /** An independent copy, made in microseconds. All changes must have been taken. */
+    public State fork() {
+        State copy = new State();
+        front().shareWith(copy.front());
+        back().shareWith(copy.back());
+        return copy;
+    }
+
+    /** Both groups, frozen. All changes must have been taken. */
+    public Image freeze() {
+        return front().freeze().and(back().freeze());
+    }
+
+    /** The changes to both groups since they were last taken. */
+    public List<byte[]> takeChanges() {
+        return Stream.concat(front().takeChanges().stream(), back().takeChanges().stream())
+                .toList();
     }
 
     /** Applies a commit or a snapshot. */

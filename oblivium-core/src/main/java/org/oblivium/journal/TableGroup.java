@@ -71,6 +71,18 @@ public final class TableGroup implements Tables {
         return taken;
     }
 
+    /** A copy of the tables as they are now, which another thread may read. It takes microseconds. */
+    public TableGroup copy() {
+        TableGroup copy = new TableGroup(number);
+        shareWith(copy);
+        return copy;
+    }
+
+    /** Fills an empty group with these tables. Their pages are shared until either side changes them. */
+    void shareWith(TableGroup empty) {
+        byName.forEach((name, table) -> empty.add(table.declaration(), name).share(table));
+    }
+
     /** Freezes the tables. All their changes must have been taken, so that the image matches a commit. */
     public Image freeze() {
         if (changed) {
@@ -83,6 +95,7 @@ public final class TableGroup implements Tables {
         });
         return sink -> {
             ChunkWriter out = new ChunkWriter(sink).putByte(Op.GROUP).putByte(number);
+            out.putByte(Op.RESET).putByte(0);
             parts.forEach(part -> part.accept(out));
             out.flush();
         };
@@ -103,6 +116,10 @@ public final class TableGroup implements Tables {
     void replay(int op, int id, ChunkReader in) {
         switch (op) {
             case Op.DECLARE_INTS, Op.DECLARE_LONGS, Op.DECLARE_BYTES -> add(op, new String(in.getBytes(), UTF_8));
+            case Op.RESET -> {
+                tables.clear();
+                byName.clear();
+            }
             default -> table(id).replay(op, in);
         }
     }

@@ -7,7 +7,10 @@ import java.util.Arrays;
 import java.util.Deque;
 import java.util.List;
 import java.util.Objects;
+import java.util.Observer;
+import java.util.function.IntSupplier;
 import java.util.random.RandomGenerator;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.oblivium.journal.TableGroup;
 import org.oblivium.spi.Blueprint;
@@ -15,6 +18,7 @@ import org.oblivium.spi.BytesTable;
 import org.oblivium.spi.Change;
 import org.oblivium.spi.Geometry;
 import org.oblivium.spi.IntTable;
+import org.oblivium.spi.Randomness;
 import org.oblivium.spi.Tables;
 
 /**
@@ -25,7 +29,9 @@ import org.oblivium.spi.Tables;
  * round. A block that is still dirty at a cut is journaled there, and stays in the dirty-block table until the commit
  * in which the scheme takes it. So a command is durable after one commit, however many rounds its blocks need.
  */
-final class BlockPool implements BlockService {
+final class BlockPool implements BlockService, Front {
+    private static final String KEYSPACE = "keyspace/";
+
     private final Geometry geometry;
     private final Blueprint blueprint;
     private final TableGroup group;
@@ -40,6 +46,10 @@ final class BlockPool implements BlockService {
     private List<PoolLease> committing = List.of();
     private @Nullable Observer observer;
     private @Nullable String alarm;
+    private @Nullable Tap tap;
+    private @Nullable Pace pace;
+    private IntSupplier randomBlocks = () -> 0;
+    private long totalAccesses;
     private int heldAccesses;
     private boolean cutRequested;
 
@@ -53,8 +63,9 @@ final class BlockPool implements BlockService {
         backlog = group.ints("pool/backlog");
     }
 
-    /** Takes up the round and the dirty blocks that a crash left, and returns the round's accesses. */
-    List<Request> resume(@Nullable Intent intent, RandomGenerator entropy) {
+    /** Takes up the dirty blocks too. */
+    @Override
+    public List<Request> resume(@Nullable Intent intent, RandomGenerator entropy) {
         round = new ArrayList<>();
         for (int i = 0; intent != null && i < intent.blocks().length; i++) {
             Request request = new Request(buffer(intent.blocks()[i]), null);
@@ -78,8 +89,15 @@ final class BlockPool implements BlockService {
         return round;
     }
 
-    /** Takes in what the open round served, runs the commands that waited for it, and forms the next round. */
-    Cut cut(boolean snapshot) {
+    /** Fills every round from now on. Call it before the command thread has the pool. */
+    void keep(Pace newPace, Randomness random) {
+        pace = newPace;
+        randomBlocks = () -> random.nextInt(geometry.capacity());
+    }
+
+    /** Runs the commands that waited for the open round. */
+    @Override
+    public Cut cut(boolean snapshot) {
         cutRequested = true;
         List<Request> served = takeServed();
         if (observer != null) {
@@ -103,8 +121,8 @@ final class BlockPool implements BlockService {
         return new Cut(changes, writes, tableChanges, round, snapshot ? group.freeze() : null);
     }
 
-    /** The last cut is durable. */
-    void committed(@Nullable String schemeAlarm) {
+    @Override
+    public void committed(@Nullable String schemeAlarm) {
         alarm = schemeAlarm;
         for (PoolLease lease : committing) {
             heldAccesses -= lease.accesses();
@@ -178,7 +196,10 @@ final class BlockPool implements BlockService {
     }
 
     private List<Request> nextRound() {
-        int size = Math.min(queue.size(), blueprint.maxAccesses());
+        while (pace != null && queue.size() < pace.accesses()) {
+            enqueue(buffer(randomBlocks.getAsInt()), null);
+        }
+        int size = Math.min(queue.size(), pace == null ? blueprint.maxAccesses() : pace.accesses());
         List<Request> next = new ArrayList<>(size);
         while (next.size() < size) {
             Request request = queue.remove();
@@ -212,6 +233,9 @@ final class BlockPool implements BlockService {
         buffer.contents = new Contents(contents);
         buffer.dirty = true;
         buffer.writes++;
+        if (tap != null) {
+            tap.written(block, contents);
+        }
         if (!buffer.unjournaled) {
             buffer.unjournaled = true;
             unjournaled.add(buffer);
@@ -222,7 +246,10 @@ final class BlockPool implements BlockService {
     void enqueue(Buffer buffer, @Nullable PoolLease lease) {
         queue.add(new Request(buffer, lease));
         buffer.queued++;
-        heldAccesses += lease == null ? 0 : 1;
+        if (lease != null) {
+            heldAccesses++;
+            totalAccesses++;
+        }
         requestCut();
     }
 
@@ -251,7 +278,22 @@ final class BlockPool implements BlockService {
 
     @Override
     public Tables tables() {
-        return group.within("keyspace/");
+        return group.within(KEYSPACE);
+    }
+
+    @Override
+    public Tables copyOfTables() {
+        return group.copy().within(KEYSPACE);
+    }
+
+    @Override
+    public void tap(@Nullable Tap newTap) {
+        tap = newTap;
+    }
+
+    @Override
+    public long totalAccesses() {
+        return totalAccesses;
     }
 
     @Override
@@ -272,7 +314,8 @@ final class BlockPool implements BlockService {
 
     @Override
     public boolean idle() {
-        return queue.isEmpty() && round.isEmpty();
+        return Stream.concat(queue.stream(), round.stream())
+                .allMatch(request -> request.lease == null && !request.buffer.dirty);
     }
 
     @Override

@@ -15,6 +15,20 @@ public interface BlockService {
     /** Tables that are committed atomically with the blocks written at the same time. */
     Tables tables();
 
+    /** Those tables as they are now, for another thread to read. */
+    Tables copyOfTables();
+
+    /** Runs the action once all that has happened so far is committed. */
+    default void afterCommit(Runnable action) {
+        lease(Lease.Owner.whenReleased(action)).close();
+    }
+
+    /** Shows each write from now on to the tap, or with null to none. */
+    void tap(@Nullable Tap tap);
+
+    /** The accesses of all leases so far. */
+    long totalAccesses();
+
     /** Starts one command's dealings with blocks. */
     Lease lease(Lease.Owner owner);
 
@@ -25,7 +39,7 @@ public interface BlockService {
     /** The accesses of all leases that have not been released, which is a measure of the memory that they hold. */
     int heldAccesses();
 
-    /** Whether no access is queued or under way. */
+    /** Whether no access, other than padding, is queued or under way. */
     boolean idle();
 
     /** See {@link Scheme#alarm}. */
@@ -33,6 +47,12 @@ public interface BlockService {
     String alarm();
 
     void observe(Observer observer);
+
+    /** Sees blocks as they are written. */
+    @FunctionalInterface
+    interface Tap {
+        void written(int block, byte[] contents);
+    }
 
     /** Hears of each commit. The two calls alternate. */
     interface Observer {

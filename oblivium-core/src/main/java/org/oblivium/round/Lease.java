@@ -39,5 +39,18 @@ public interface Lease {
 
         /** The reply may leave. */
         void released();
+
+        /** An owner that prefetches nothing. */
+        static Owner whenReleased(Runnable action) {
+            return new Owner() {
+                @Override
+                public void fetched() {}
+
+                @Override
+                public void released() {
+                    action.run();
+                }
+            };
+        }
     }
 }

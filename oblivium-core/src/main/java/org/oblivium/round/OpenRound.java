@@ -79,6 +79,11 @@ final class OpenRound implements Round {
     }
 
     @Override
+    public List<byte[]> exchange(List<byte[]> requests) {
+        return stores.exchange(number, requests);
+    }
+
+    @Override
     public boolean scripted() {
         return stores.scripted();
     }

@@ -36,26 +36,29 @@ import org.oblivium.spi.Tables;
 public final class RoundDriver {
     private final Assembly parts;
     private final Executor commandThread;
-    private final State state = new State();
+    private final State state;
     private final Semaphore cutsWanted = new Semaphore(0);
     private final Ledger ledger;
     private final SealedStores stores;
     private final Scheme scheme;
-    private final BlockPool pool;
+    private final Front front;
+    private @Nullable Metronome metronome;
     private byte[] seed = {};
     private List<Request> accesses = List.of();
 
-    private RoundDriver(Assembly parts, Executor commandThread) {
+    private RoundDriver(Assembly parts, State state, Executor commandThread, boolean back) {
         this.parts = parts;
         this.commandThread = commandThread;
-        parts.journal().recover(state::apply);
+        this.state = state;
         Tables own = state.back().within("driver/");
         ledger = new Ledger(own);
         stores = new SealedStores(parts, ledger, parts.meters());
         scheme = parts.blueprint()
                 .factory()
                 .apply(new SchemeSupplies(parts, state.back().within("scheme/")));
-        pool = new BlockPool(parts.geometry(), parts.blueprint(), state.front(), cutsWanted::release);
+        front = back
+                ? new Mailboxes(state.front(), cutsWanted::release)
+                : new BlockPool(parts.geometry(), parts.blueprint(), state.front(), cutsWanted::release);
     }
 
     /**
@@ -67,15 +70,44 @@ public final class RoundDriver {
      * @throws Failure if the journal is damaged or a store does not belong with it. Neither has then been changed.
      */
     public static RoundDriver open(Assembly parts, Executor commandThread, DoubleConsumer formatProgress) {
-        RoundDriver driver = new RoundDriver(parts, commandThread);
-        driver.claim();
-        driver.format(formatProgress);
-        driver.resume();
-        return driver;
+        return open(parts, parts.journal().recover(), commandThread, formatProgress);
+    }
+
+    /** The same, with a state that the caller has recovered from the journal. Changes to it enter the first commit. */
+    public static RoundDriver open(Assembly parts, State state, Executor commandThread, DoubleConsumer formatProgress) {
+        return new RoundDriver(parts, state, commandThread, false).start(formatProgress);
+    }
+
+    /** The same for a back shard, which has {@link #mail} in the place of {@link #blocks}. */
+    public static RoundDriver openBack(
+            Assembly parts, State state, Executor commandThread, DoubleConsumer formatProgress) {
+        return new RoundDriver(parts, state, commandThread, true).start(formatProgress);
+    }
+
+    private RoundDriver start(DoubleConsumer formatProgress) {
+        claim();
+        format(formatProgress);
+        resume();
+        return this;
+    }
+
+    public Mailboxes mail() {
+        return (Mailboxes) front;
     }
 
     public BlockService blocks() {
-        return pool;
+        return (BlockPool) front;
+    }
+
+    /** Makes all rounds from now on keep a constant rate. Call it before the command thread has {@link #blocks}. */
+    public void keep(Pace pace) {
+        ((BlockPool) front).keep(pace, new Keystream(freshSeed()));
+        metronome = new Metronome(pace.interval(), parts.meters().missedBeats);
+    }
+
+    /** Makes a block read as an error until it is overwritten. */
+    public void markLost(int block) {
+        ledger.markLost(block);
     }
 
     /**
@@ -85,7 +117,12 @@ public final class RoundDriver {
      * @return whether there was work
      */
     public boolean step(Duration patience) throws InterruptedException {
-        if (accesses.isEmpty() && !cutsWanted.tryAcquire(patience.toNanos(), TimeUnit.NANOSECONDS)) {
+        if (metronome != null && !metronome.await(patience)) {
+            return false;
+        }
+        if (metronome == null
+                && accesses.isEmpty()
+                && !cutsWanted.tryAcquire(patience.toNanos(), TimeUnit.NANOSECONDS)) {
             stores.confirm();
             return false;
         }
@@ -93,10 +130,10 @@ public final class RoundDriver {
         OpenRound round = accesses.isEmpty() ? null : fetch();
         boolean snapshot = parts.journal().wantsSnapshot();
         cutsWanted.drainPermits();
-        Cut cut = CompletableFuture.supplyAsync(() -> pool.cut(snapshot), commandThread)
+        Cut cut = CompletableFuture.supplyAsync(() -> front.cut(snapshot), commandThread)
                 .join();
         if (round != null) {
-            round.countWrites(cut.writes());
+            round.countWrites(metronome == null ? cut.writes() : accesses.size());
             scheme.finish(round, cut.changes());
             cut.changes().forEach(change -> ledger.markOverwritten(change.block()));
         }
@@ -109,13 +146,16 @@ public final class RoundDriver {
             sample.stop(parts.meters().rounds);
         }
         String alarm = scheme.alarm();
-        boolean awaited = hasBatch && round != null && round.awaited();
+        boolean awaited = hasBatch && round != null && round.awaited() && metronome == null;
         if (awaited) {
             stores.write(false);
             stores.confirm();
         }
-        commandThread.execute(() -> pool.committed(alarm));
-        if (hasBatch && !awaited) {
+        commandThread.execute(() -> front.committed(alarm));
+        if (hasBatch && metronome != null) {
+            // How soon the commit was done depends on the load, so the batch waits for the next beat.
+            stores.hold();
+        } else if (hasBatch && !awaited) {
             stores.write(!accesses.isEmpty());
         }
         return true;
@@ -131,7 +171,7 @@ public final class RoundDriver {
         scheme.fetch(round, Collections.unmodifiableList(accesses));
         parts.meters().accesses.record(accesses.size());
         for (Request access : accesses) {
-            if (access.contents == null) {
+            if (access.contents == null || front instanceof Mailboxes) {
                 continue;
             }
             if (access.contents.length != parts.geometry().blockSize()) {
@@ -199,7 +239,7 @@ public final class RoundDriver {
     private void resume() {
         Intent intent = ledger.intent();
         seed = intent == null ? seed : intent.seed();
-        accesses = pool.resume(intent, parts.entropy());
+        accesses = front.resume(intent, parts.entropy());
     }
 
     private byte[] freshSeed() {

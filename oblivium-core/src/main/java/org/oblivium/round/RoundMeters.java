@@ -22,6 +22,7 @@ public final class RoundMeters {
     final Counter objectsDeleted;
     final Counter storeFailures;
     final Counter batchesResent;
+    final Counter missedBeats;
     final AtomicInteger lostBlocks = new AtomicInteger();
 
     private final MeterRegistry registry;
@@ -46,6 +47,7 @@ public final class RoundMeters {
         objectsRead = counter("oblivium.store.objects.read", "Objects asked of the store");
         objectsWritten = counter("oblivium.store.objects.written", "Objects sent to the store");
         objectsDeleted = counter("oblivium.store.objects.deleted", "Objects deleted from the store");
+        missedBeats = counter("oblivium.round.beats.missed", "Rounds at a constant rate that could not start on time");
         storeFailures = counter("oblivium.store.failures", "Attempts at the store that failed");
         batchesResent = counter("oblivium.store.batches.resent", "Batches sent again to a store that lacked them");
         io.micrometer.core.instrument.Gauge.builder("oblivium.blocks.lost", lostBlocks, AtomicInteger::get)
@@ -68,10 +70,22 @@ public final class RoundMeters {
         return values;
     }
 
+    /** Takes the scheme's figures away, before a scheme is opened that may be another. */
+    public void forgetScheme() {
+        schemeFigures
+                .keySet()
+                .forEach(name -> registry.find(meterName(name)).gauges().forEach(registry::remove));
+        schemeFigures.clear();
+    }
+
+    private static String meterName(String figure) {
+        return "oblivium." + figure.replace('_', '.');
+    }
+
     Gauge schemeGauge(String name, String description) {
         return schemeFigures.computeIfAbsent(name, unused -> {
             Figure figure = new Figure();
-            io.micrometer.core.instrument.Gauge.builder("oblivium." + name.replace('_', '.'), figure, f -> f.value)
+            io.micrometer.core.instrument.Gauge.builder(meterName(name), figure, f -> f.value)
                     .description(description)
                     .register(registry);
             return figure;

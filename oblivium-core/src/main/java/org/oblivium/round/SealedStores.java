@@ -12,6 +12,7 @@ import org.oblivium.crypto.Authenticator;
 import org.oblivium.spi.ObjectId;
 import org.oblivium.spi.StepRequest;
 import org.oblivium.spi.StoreNeed;
+import org.oblivium.store.BackShard;
 import org.oblivium.store.Batch;
 import org.oblivium.store.PipelinedStore;
 import org.oblivium.store.Store;
@@ -31,6 +32,7 @@ final class SealedStores {
     private final Store first;
     private final Ledger ledger;
     private final boolean pipelined;
+    private final BackShards backShards;
     private @Nullable Unsent held;
     private long heldNumber;
 
@@ -42,7 +44,10 @@ final class SealedStores {
         first = parts.stores().get(0);
         pipelined = parts.blueprint().store() instanceof StoreNeed.Labelled
                 && parts.stores().stream().allMatch(PipelinedStore.class::isInstance);
-        for (Store store : parts.stores()) {
+        boolean front = parts.blueprint().store() instanceof StoreNeed.Shards;
+        backShards = new BackShards(
+                front ? parts.stores().stream().map(BackShard.class::cast).toList() : List.of(), parts.watch(), meters);
+        for (Store store : front ? List.<Store>of() : parts.stores()) {
             Authenticator fences = parts.key().authenticator("fence/" + servers.size());
             servers.add(new FencedStore(store, fences, ledger, parts, meters));
         }
@@ -61,6 +66,9 @@ final class SealedStores {
     }
 
     void claim() {
+        if (!backShards.shards().isEmpty()) {
+            backShards.greet();
+        }
         for (int i = 0; i < servers.size(); i++) {
             int server = i;
             servers.get(i).claim(number -> ledger.outbox(number).batch().seal(codec, placement, server));
@@ -69,6 +77,9 @@ final class SealedStores {
 
     List<byte @Nullable []> read(List<ObjectId> ids) {
         List<byte @Nullable []> payloads = new ArrayList<>(Collections.nCopies(ids.size(), null));
+        if (!pipelined) {
+            sendHeld();
+        }
         Unsent batch = held;
         held = null;
         for (int server = 0; server < servers.size(); server++) {
@@ -141,6 +152,10 @@ final class SealedStores {
         return requests.map(request -> ObjectId.fixed(request.name(), 0)).toList();
     }
 
+    List<byte[]> exchange(long round, List<byte[]> requests) {
+        return backShards.exchange(round, requests);
+    }
+
     boolean scripted() {
         return first.scripted();
     }
@@ -158,11 +173,16 @@ final class SealedStores {
 
     /** Sends the last batch. If {@code readFollows} and the stores allow it, it goes out in the middle of the next read. */
     void write(boolean readFollows) {
-        heldNumber = ledger.lastBatch();
-        held = ledger.outbox(heldNumber).batch();
+        hold();
         if (!readFollows || !pipelined) {
             sendHeld();
         }
+    }
+
+    /** Keeps the last batch back until the stores are next used. */
+    void hold() {
+        heldNumber = ledger.lastBatch();
+        held = ledger.outbox(heldNumber).batch();
     }
 
     private void sendHeld() {

@@ -1,5 +1,7 @@
 package org.oblivium.spi;
 
+import static java.util.Objects.requireNonNull;
+
 import org.jspecify.annotations.Nullable;
 
 /** A journaled map from small numbers to bytes. It keeps the arrays that it is given, so never change them. */
@@ -20,4 +22,11 @@ public interface BytesTable {
 
     /** The least key that is {@code from} or more, or -1. It takes time in proportion to the gap. */
     int nextKey(int from);
+
+    /** Puts every value into another table, under the same key. */
+    default void copyTo(BytesTable target) {
+        for (int key = nextKey(0); key >= 0; key = nextKey(key + 1)) {
+            target.put(key, requireNonNull(get(key)));
+        }
+    }
 }

@@ -53,6 +53,14 @@ public interface Round {
         throw new UnsupportedOperationException();
     }
 
+    /**
+     * Sends each back shard its request, once in a round and during {@link Scheme#fetch}, and returns their replies. An
+     * empty request is not sent. Like reads, requests may depend only on the tables, the accesses and {@link #random}.
+     */
+    default List<byte[]> exchange(List<byte[]> requests) {
+        throw new UnsupportedOperationException();
+    }
+
     /** Whether the store runs {@link Step#script} in place of {@link Step#open}. */
     default boolean scripted() {
         return false;

@@ -30,6 +30,15 @@ public interface SchemeProvider {
         return Optional.empty();
     }
 
+    default Sharding sharding() {
+        return new Sharding.Refused("the load on each shard's store would show which keys are busy");
+    }
+
+    /** Whether a round's traffic is the same for reads as for writes. If not, no pace could make it constant. */
+    default boolean hidesWrites() {
+        return true;
+    }
+
     /** The geometry of a new store whose operator names none, given the one that suits most schemes. */
     default Geometry defaultGeometry(Geometry usual) {
         return usual;

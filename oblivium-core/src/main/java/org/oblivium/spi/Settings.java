@@ -76,6 +76,11 @@ public final class Settings {
         return choice(name, fallback ? "yes" : "no", List.of("yes", "no")).equals("yes");
     }
 
+    /** Whether a setting was given. This does not count as reading it. */
+    public boolean has(String name) {
+        return given.containsKey(name);
+    }
+
     /** Any text. */
     public String text(String name, String fallback) {
         String value = given.getOrDefault(name, fallback);

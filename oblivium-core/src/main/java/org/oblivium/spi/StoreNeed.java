@@ -28,6 +28,19 @@ public sealed interface StoreNeed {
      */
     record Slots(int payloadBytes, long count, boolean volumeOnly) implements StoreNeed {}
 
+    /** No store, but the back shards of a {@link Sharding.Layered} scheme. */
+    record Shards(int count) implements StoreNeed {
+        @Override
+        public int payloadBytes() {
+            return 0;
+        }
+
+        @Override
+        public int partitions() {
+            return count;
+        }
+    }
+
     /** Objects that only {@link Round#step} reads and changes. The scheme protects them itself. */
     record Stepped(Step step, int payloadBytes, int objectBytes) implements StoreNeed {}
 }

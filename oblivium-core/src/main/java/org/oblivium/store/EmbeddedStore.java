@@ -116,4 +116,14 @@ public final class EmbeddedStore implements Store {
             database = null;
         }
     }
+
+    @Override
+    public void erase() throws StoreException {
+        close();
+        try {
+            DurableFiles.deleteTree(folder);
+        } catch (IOException e) {
+            throw new StoreException(this, "cannot be erased", e);
+        }
+    }
 }

@@ -14,7 +14,9 @@ public enum NodeCommand {
     READ,
 
     /** {@code fence labels created-labels requests}: {@link Store#write}. */
-    STEP;
+    STEP,
+    /** {@link Store#erase}. The reply is that of a read of no labels. */
+    ERASE;
 
     public static final int VERSION = 1;
 

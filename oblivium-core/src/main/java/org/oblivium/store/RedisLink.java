@@ -3,9 +3,12 @@ package org.oblivium.store;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import io.lettuce.core.KeyScanCursor;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisException;
 import io.lettuce.core.RedisURI;
+import io.lettuce.core.ScanArgs;
+import io.lettuce.core.ScanCursor;
 import io.lettuce.core.api.StatefulRedisConnection;
 import io.lettuce.core.api.async.RedisAsyncCommands;
 import io.lettuce.core.codec.ByteArrayCodec;
@@ -36,7 +39,7 @@ import org.slf4j.LoggerFactory;
 final class RedisLink implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(RedisLink.class);
     private static final ByteArrayCodec CODEC = ByteArrayCodec.INSTANCE;
-
+    private static final int ERASE_STEP = 2000;
     private static final long LEAST_PATIENCE_SECONDS = 10;
     private static final long MOST_PATIENCE_SECONDS = 160;
 
@@ -137,6 +140,26 @@ final class RedisLink implements AutoCloseable {
             throw failure(e);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
+            throw failure(e);
+        }
+    }
+
+    /** Deletes every key in the namespace. */
+    void erase() throws StoreException {
+        try {
+            StatefulRedisConnection<byte[], byte[]> open = connection();
+            open.setAutoFlushCommands(true);
+            ScanArgs ours = ScanArgs.Builder.limit(ERASE_STEP).match(namespace + ":*");
+            ScanCursor cursor = ScanCursor.INITIAL;
+            while (!cursor.isFinished()) {
+                KeyScanCursor<byte[]> found = open.sync().scan(cursor, ours);
+                if (!found.getKeys().isEmpty()) {
+                    open.sync().del(found.getKeys().toArray(byte[][]::new));
+                }
+                cursor = found;
+            }
+            disconnect();
+        } catch (RedisException e) {
             throw failure(e);
         }
     }

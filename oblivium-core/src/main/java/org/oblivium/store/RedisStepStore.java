@@ -192,4 +192,17 @@ public final class RedisStepStore implements Store {
     public void close() {
         link.close();
     }
+
+    @Override
+    public void erase() throws StoreException {
+        read(new byte[0]);
+        if (scripted) {
+            link.erase();
+            return;
+        }
+        link.read(
+                0,
+                redis -> redis.dispatch(
+                        NodeCommand.ERASE.keyword(), new ValueListOutput<>(CODEC), new CommandArgs<>(CODEC)));
+    }
 }

@@ -122,4 +122,9 @@ public final class RedisStore implements PipelinedStore {
     public void close() {
         link.close();
     }
+
+    @Override
+    public void erase() throws StoreException {
+        link.erase();
+    }
 }

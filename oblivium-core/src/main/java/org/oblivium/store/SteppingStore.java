@@ -113,4 +113,9 @@ public final class SteppingStore implements Store {
     public void close() {
         objects.close();
     }
+
+    @Override
+    public void erase() throws StoreException {
+        objects.erase();
+    }
 }

@@ -17,6 +17,11 @@ public interface Store extends AutoCloseable {
      */
     void write(Batch batch, byte[] fence) throws StoreException;
 
+    /** Deletes all objects and the fence. Doing so again is harmless. */
+    default void erase() throws StoreException {
+        throw new StoreException(this, "cannot be erased");
+    }
+
     /** Whether a label is a slot's position, as in a {@link VolumeStore}, and not pseudorandom. */
     default boolean positional() {
         return false;

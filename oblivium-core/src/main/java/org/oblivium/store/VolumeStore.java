@@ -286,4 +286,20 @@ public final class VolumeStore implements Store {
         }
         channel = null;
     }
+
+    /** A device only loses its header. Its slots are noise without their keys, which go with the journal. */
+    @Override
+    public void erase() throws StoreException {
+        try {
+            if (Files.isRegularFile(path)) {
+                close();
+                Files.delete(path);
+            } else if (Files.exists(path)) {
+                drain(channel(), ByteBuffer.allocate(VolumeHeader.BYTES), 0);
+                channel().force(true);
+            }
+        } catch (IOException e) {
+            throw new StoreException(this, "cannot be erased", e);
+        }
+    }
 }

@@ -19,6 +19,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.oblivium.crypto.KeyRing;
 import org.oblivium.crypto.MasterKey;
 import org.oblivium.io.Failure;
 
@@ -152,7 +153,7 @@ class LocalJournalTest {
 
     private Journal open() {
         recovered.clear();
-        Journal journal = new LocalJournal(folder, KEY, new SecureRandom(), 1);
+        LocalJournal journal = new LocalJournal(folder, new KeyRing(KEY), "test", new SecureRandom(), 1);
         journal.recover(chunks -> {
             StringJoiner commit = new StringJoiner(" ");
             chunks.forEachRemaining(chunk -> commit.add(new String(chunk, UTF_8)));

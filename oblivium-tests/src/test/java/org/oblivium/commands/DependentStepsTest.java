@@ -8,18 +8,15 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.oblivium.spi.Geometry;
 
-/**
- * A known leak, which the threat model describes. A command whose next block depends on the last always pays for the same
- * accesses, but a block that another client has in memory saves it a round.
- */
+/** A block that another client has in memory must not save a command a round, or the store would see that they share it. */
 class DependentStepsTest {
     private static final String CHASE =
             "eval \"return redis.call('get', redis.call('get', redis.call('get', KEYS[1])))\" 1 first";
 
     @Test
-    void aSharedBlockMovesAnAccessIntoAnEarlierRound() {
+    void eachStepTakesARoundEvenIfItsBlockIsInMemory() {
         assertThat(roundsBeside("get other", CHASE)).containsExactly(2, 1, 1);
-        assertThat(roundsBeside("get second", CHASE)).containsExactly(2, 2);
+        assertThat(roundsBeside("get second", CHASE)).containsExactly(2, 1, 1);
     }
 
     @ParameterizedTest

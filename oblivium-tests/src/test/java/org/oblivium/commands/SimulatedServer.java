@@ -38,7 +38,7 @@ final class SimulatedServer implements Host {
     List<byte[]> placedKeys = List.of();
     Scheduler scheduler;
 
-    private Instance instance;
+    Instance instance;
 
     /** On {@code encrypt-only}, which reads one object for each access. */
     SimulatedServer(Geometry geometry) {

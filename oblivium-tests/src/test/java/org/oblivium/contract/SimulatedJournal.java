@@ -1,11 +1,10 @@
 package org.oblivium.contract;
 
 import java.util.ArrayList;
-import java.util.Iterator;
 import java.util.List;
-import java.util.function.Consumer;
 import org.oblivium.journal.Image;
 import org.oblivium.journal.Journal;
+import org.oblivium.journal.State;
 
 /** A journal whose disk is a list. It takes a snapshot every few commits, so that recovery goes through them. */
 final class SimulatedJournal implements Journal {
@@ -28,11 +27,11 @@ final class SimulatedJournal implements Journal {
 
     /** The image is written out only now, long after it was frozen, which tests that it stayed frozen. */
     @Override
-    public void recover(Consumer<Iterator<byte[]>> state) {
-        List<byte[]> chunks = new ArrayList<>();
-        snapshot.writeTo(chunks::add);
-        state.accept(chunks.iterator());
-        commits.forEach(commit -> state.accept(commit.iterator()));
+    public State recover() {
+        State state = new State();
+        state.apply(snapshot.chunks().iterator());
+        commits.forEach(commit -> state.apply(commit.iterator()));
+        return state;
     }
 
     @Override

@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /** A real {@code oblivium serve}, started through the launcher. */
 public final class Proxy extends ServerProcess {
@@ -14,11 +15,30 @@ public final class Proxy extends ServerProcess {
     public static final String LAUNCHER = ROOT.resolve("oblivium").toString();
 
     private final Map<String, String> settings = new LinkedHashMap<>();
+    private String subcommand = "serve";
     private List<String> wrapper = List.of();
 
     /** A small store, unless the settings say otherwise. Each is {@code name=value}. */
     public Proxy(String... assignments) {
         with("port=" + port, "dir=" + state(), "capacity=4096", "block-size=64").with(assignments);
+        // Most tests' proxies live for seconds, and the optimising compiler would only take the cores from them.
+        environment.put("JAVA_OPTS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC");
+    }
+
+    /** With the JVM's own choices, as a benchmark needs. */
+    public Proxy tuned() {
+        environment.remove("JAVA_OPTS");
+        return this;
+    }
+
+    /** Runs a sub-command against this proxy, which must succeed, and returns its output. */
+    public String command(String... words) {
+        return run(Stream.of(
+                        Stream.of("env", "JAVA_OPTS=-XX:TieredStopAtLevel=1", LAUNCHER),
+                        Stream.of(words),
+                        Stream.of("--proxy", "redis://127.0.0.1:" + port))
+                .flatMap(part -> part)
+                .toArray(String[]::new));
     }
 
     /** Changes settings for the next start. A name alone takes that setting away. */
@@ -27,6 +47,11 @@ public final class Proxy extends ServerProcess {
             String[] pair = assignment.split("=", 2);
             settings.compute(pair[0], (name, old) -> pair.length == 2 ? pair[1] : null);
         }
+        return this;
+    }
+
+    public Proxy as(String other) {
+        subcommand = other;
         return this;
     }
 
@@ -41,6 +66,14 @@ public final class Proxy extends ServerProcess {
         // With a password, PING cannot tell whether it is still loading.
         Await.until("it says how to connect", () -> output().contains("Try: redis-cli"));
         return this;
+    }
+
+    /** Waits for a proxy that was spawned. */
+    public void awaitServing() {
+        Await.until("it serves", () -> {
+            assertThat(isAlive()).as(this::output).isTrue();
+            return output().contains("Serving ") && (output().contains("Try: ") || !output().contains(" on "));
+        });
     }
 
     /** Checks that a start ends with this exit code and one line, and returns the line. */
@@ -58,7 +91,7 @@ public final class Proxy extends ServerProcess {
     @Override
     protected List<String> command() {
         List<String> command = new ArrayList<>(wrapper);
-        command.addAll(List.of(LAUNCHER, "serve"));
+        command.addAll(List.of(LAUNCHER, subcommand));
         settings.forEach((name, value) -> command.addAll(List.of("--" + name, value)));
         return command;
     }

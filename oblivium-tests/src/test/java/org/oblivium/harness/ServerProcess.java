@@ -84,6 +84,14 @@ public abstract class ServerProcess implements AutoCloseable {
         }
     }
 
+    public final String text(Object... words) {
+        return String.valueOf(call(words));
+    }
+
+    public final boolean isAlive() {
+        return process != null && process.isAlive();
+    }
+
     public final long pid() {
         return process.pid();
     }

@@ -21,9 +21,15 @@ import picocli.CommandLine.UnmatchedArgumentException;
             Status.class,
             Import.class,
             Export.class,
-            RunStorageNode.class,
+            Local.class,
+            Cluster.class,
+            TakeBackup.class,
+            RestoreBackup.class,
+            Verify.class,
+            Migrate.class,
             Audit.class,
-            Advise.class
+            Advise.class,
+            RunStorageNode.class
         },
         mixinStandardHelpOptions = true,
         scope = ScopeType.INHERIT,

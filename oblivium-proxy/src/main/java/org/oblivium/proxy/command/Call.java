@@ -1,5 +1,6 @@
 package org.oblivium.proxy.command;
 
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import org.oblivium.proxy.keyspace.Footprint;
 import org.oblivium.proxy.keyspace.Keyspace;
@@ -8,8 +9,6 @@ import org.oblivium.round.Lease;
 /** A command from its arrival to its reply, or a message on its way to a subscriber. */
 final class Call implements Lease.Owner {
     static final byte[][] NO_WORDS = {};
-
-    private static final int WORD_OVERHEAD_BYTES = 24;
 
     final Session session;
     final long bytes;
@@ -44,6 +43,19 @@ final class Call implements Lease.Owner {
     boolean asleep;
     byte @Nullable [] wokenBy;
 
+    /** Whether it is a message to a subscriber, and no command. */
+    boolean message;
+
+    /** Its reply in place of running, if it uses the keyspace: it may have run on another leader. */
+    @Nullable
+    Reply doubt;
+
+    /** How long it had waited on another leader. */
+    long waitedMillis;
+
+    @Nullable
+    CompletableFuture<Reply> pending;
+
     /** The leases, or for a message the commit, that its reply still waits for. */
     int holds;
 
@@ -55,17 +67,13 @@ final class Call implements Lease.Owner {
         this.session = session;
         this.command = command;
         this.words = words;
-        long size = 0;
-        for (byte[] word : words) {
-            size += word.length + WORD_OVERHEAD_BYTES;
-        }
-        bytes = size;
+        bytes = Queued.bytes(words);
     }
 
     Footprint footprint(Keyspace keyspace) {
         if (footprint == null) {
             lease = keyspace.blocks().lease(this);
-            footprint = new Footprint(lease);
+            footprint = new Footprint(lease, wokenBy != null);
             holds++;
         }
         return footprint;

@@ -45,12 +45,16 @@ public final class Channels {
     }
 
     public void subscribe(Session session, Kind kind, String name) {
-        session.subscriptions(kind).add(name);
+        if (session.subscriptions(kind).add(name) && session.connection.relayed()) {
+            session.subscriptionChanges.add(new Standing.Subscription(kind, name, true));
+        }
         of(kind).computeIfAbsent(name, unused -> new LinkedHashSet<>()).add(session);
     }
 
     public void unsubscribe(Session session, Kind kind, String name) {
-        session.subscriptions(kind).remove(name);
+        if (session.subscriptions(kind).remove(name) && session.connection.relayed()) {
+            session.subscriptionChanges.add(new Standing.Subscription(kind, name, false));
+        }
         of(kind).computeIfPresent(
                         name, (unused, sessions) -> sessions.remove(session) && sessions.isEmpty() ? null : sessions);
     }

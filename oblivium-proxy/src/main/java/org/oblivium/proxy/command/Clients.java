@@ -15,6 +15,7 @@ public final class Clients {
     private long idleMillis;
     private long pausedUntil;
     private boolean pausedForAll;
+    private long lastId;
     private long accepted;
     private long rejected;
     private volatile int count;
@@ -30,15 +31,25 @@ public final class Clients {
             rejected++;
             return null;
         }
-        Session session = new Session(++accepted, connection, clock.millis(), users.open());
+        accepted++;
+        Session session = new Session(++lastId, connection, clock.millis(), users.open());
         sessions.put(session.id(), session);
         count = sessions.size();
         return session;
     }
 
     void remove(Session session) {
-        sessions.remove(session.id());
+        sessions.remove(session.id(), session);
         count = sessions.size();
+    }
+
+    /** Gives a session the id that it had on another node, unless that is taken. */
+    void renumber(Session session, long id) {
+        if (sessions.putIfAbsent(id, session) == null) {
+            sessions.remove(session.id());
+            session.renumber(id);
+            lastId = Math.max(lastId, id);
+        }
     }
 
     public List<Session> all() {
@@ -56,6 +67,10 @@ public final class Clients {
 
     public long rejected() {
         return rejected;
+    }
+
+    public int limit() {
+        return limit;
     }
 
     public void setLimit(int most) {

@@ -2,8 +2,31 @@ package org.oblivium.proxy.command;
 
 /** A client's socket, as commands see it. After it has closed, every method does nothing. */
 public interface Connection {
-    /** Adds a reply to the output. */
+    /** For commands that no client has sent. */
+    Connection NOWHERE = new Nowhere();
+
+    /** Adds a reply or a message to the output. */
     void send(Reply reply, int protocol);
+
+    /** Gives the next command its reply. The protocol is 0 if the client asked for none. */
+    default void answer(Reply reply, int protocol) {
+        if (protocol != 0) {
+            send(reply, protocol);
+        }
+    }
+
+    /** Whether the client is on another node, which will send unanswered commands again if this one fails. */
+    default boolean relayed() {
+        return false;
+    }
+
+    /** The next command has run for good, in the commit that is being gathered. Only a relayed connection hears. */
+    default void ran(Reply reply, int protocol, boolean wrote) {}
+
+    /** The node that the client connected to. */
+    default Host host(Host own) {
+        return own;
+    }
 
     void flush();
 

@@ -1,12 +1,28 @@
 package org.oblivium.proxy.command;
 
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 
 /** What commands need of the process around them. */
 public interface Host {
     /** The port that clients connect to. */
     int port();
+
+    /** Whether a key belongs here, and not on another shard. */
+    default boolean owns(byte[] key) {
+        return true;
+    }
+
+    default long pid() {
+        return ProcessHandle.current().pid();
+    }
+
+    /** Runs a sub-command of {@code OBLIVIUM}. The result must complete on the command thread. */
+    default CompletableFuture<Reply> operate(String name, List<String> words) {
+        throw new UnsupportedOperationException();
+    }
 
     /** Whether only this machine can connect. */
     boolean loopbackOnly();

@@ -30,6 +30,7 @@ public final class Instance {
     private final Channels channels = new Channels();
     private final SlowLog slowLog = new SlowLog();
     private final Notifications notifications = new Notifications(this);
+    private final SharedChanges shared = new SharedChanges();
     private final long started;
     private Eviction eviction = Eviction.NOEVICTION;
     private volatile Keyspace.@Nullable Census census;
@@ -90,6 +91,10 @@ public final class Instance {
 
     public Notifications notifications() {
         return notifications;
+    }
+
+    public SharedChanges shared() {
+        return shared;
     }
 
     public Eviction eviction() {

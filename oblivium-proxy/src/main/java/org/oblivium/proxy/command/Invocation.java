@@ -114,6 +114,11 @@ public final class Invocation {
         return call.session;
     }
 
+    /** The node that the client connected to. */
+    public Host host() {
+        return call.session.connection.host(instance.host());
+    }
+
     public Command command() {
         return command;
     }
@@ -237,6 +242,9 @@ public final class Invocation {
     }
 
     public Key key(byte[] name) {
+        if (!instance.host().owns(name)) {
+            throw Errors.err("Script attempted to access a non local key in a cluster node");
+        }
         return transaction().open(session().database(), name);
     }
 
@@ -259,7 +267,7 @@ public final class Invocation {
 
     /** Part of a string, for {@link #defer}. The command need not wait for the blocks, so it must change nothing. */
     public Supplier<Reply> later(StringValue value, int from, int to) {
-        if (!alone()) {
+        if (!mayPromise()) {
             value.prefetch(from, to);
             return () -> Reply.bulk(value.read(from, to));
         }
@@ -269,7 +277,12 @@ public final class Invocation {
 
     /** A reply that is made from what {@link #later} gave. */
     public Reply defer(Supplier<Reply> reply) {
-        return alone() ? new Reply.Deferred(reply) : reply.get();
+        return mayPromise() ? new Reply.Deferred(reply) : reply.get();
+    }
+
+    /** A relayed client's reply may have to be committed with its next write, so it must be known by then. */
+    private boolean mayPromise() {
+        return alone() && !call.session.connection.relayed();
     }
 
     /** Of the keys that a blocking command names, those to try: all at first, and then the one that woke it. */

@@ -23,7 +23,9 @@ final class Outlet {
             Call call = calls.remove();
             Reply reply = Reply.resolve(requireNonNull(call.reply));
             instance.statistics().answered(call.command, reply, System.nanoTime() - call.arrived);
-            if (call.protocol != 0) {
+            if (!call.message) {
+                session.connection.answer(reply, call.protocol);
+            } else if (call.protocol != 0) {
                 session.connection.send(reply, call.protocol);
             }
             if (!session.unflushed) {
@@ -40,9 +42,14 @@ final class Outlet {
             call.reply = message.reply();
             call.protocol = message.receiver().protocol();
             call.holds = 1;
+            call.message = true;
             message.receiver().pipeline.unanswered().add(call);
             messages.add(call);
         }
+    }
+
+    boolean holdsMessages() {
+        return !messages.isEmpty() || !committing.isEmpty();
     }
 
     /** The messages so far are covered by the commit that is being made. */

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -65,6 +66,22 @@ final class Pipeline {
         planned.clear();
         planned.add(running);
         waitingBytes = running.bytes;
+    }
+
+    /** Takes no more commands, and returns those that have not run, which it forgets. */
+    List<Call> abandon() {
+        end();
+        List<Call> dropped = Stream.concat(planned.stream(), unplanned.stream()).toList();
+        planned.clear();
+        unplanned.clear();
+        waitingBytes = 0;
+        return dropped;
+    }
+
+    /** Whether a command that has yet to run holds blocks. */
+    boolean holdsBlocks() {
+        return planned.stream().anyMatch(call -> call.lease != null)
+                || (!unplanned.isEmpty() && unplanned.getFirst().lease != null);
     }
 
     boolean ended() {

@@ -6,13 +6,25 @@ import java.util.List;
 
 /** The commands that a client has sent since {@code MULTI}. */
 public final class Queued {
-    static final long MOST_BYTES = 512 << 20;
+    public static final long MOST_BYTES =
+            Math.min(512 << 20, Runtime.getRuntime().maxMemory() / 4);
+
+    private static final int WORD_OVERHEAD_BYTES = 24;
 
     private final List<byte[][]> commands = new ArrayList<>();
-    private final long mostBytes = Math.min(MOST_BYTES, Runtime.getRuntime().maxMemory() / 4);
+
     private long bytes;
     private boolean spoiled;
     private boolean writes;
+
+    /** The memory that a command takes. */
+    public static long bytes(byte[][] words) {
+        long size = 0;
+        for (byte[] word : words) {
+            size += word.length + WORD_OVERHEAD_BYTES;
+        }
+        return size;
+    }
 
     public List<byte[][]> commands() {
         return Collections.unmodifiableList(commands);
@@ -32,8 +44,8 @@ public final class Queued {
             return spoil(Reply.error("ERR Command not allowed inside a transaction"));
         }
         bytes += call.bytes;
-        if (bytes > mostBytes) {
-            return spoil(Reply.error("ERR the transaction is larger than " + mostBytes + " bytes"));
+        if (bytes > MOST_BYTES) {
+            return spoil(Reply.error("ERR the transaction is larger than " + MOST_BYTES + " bytes"));
         }
         if (!spoiled) {
             commands.add(call.words);

@@ -2,6 +2,7 @@ package org.oblivium.proxy.command;
 
 import java.util.Collection;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -62,6 +63,9 @@ public sealed interface Reply {
      */
     record Blocked(List<byte[]> keys, Predicate<@Nullable ValueType> wakesFor, long timeoutMillis, Reply timedOut)
             implements Reply {}
+
+    /** Not a reply yet: the command is being carried out on another thread. It completes on the command thread. */
+    record Pending(CompletableFuture<Reply> reply) implements Reply {}
 
     enum Shape {
         ARRAY,

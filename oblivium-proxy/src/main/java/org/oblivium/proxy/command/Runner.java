@@ -80,14 +80,8 @@ final class Runner {
     /** Removes keys that are past their time. That touches no block, so the store sees nothing of it. */
     void expire(Keyspace keyspace) {
         if (keyspace.hasExpired(instance.now())) {
-            Lease lease = keyspace.blocks().lease(new Lease.Owner() {
-                @Override
-                public void fetched() {}
-
-                @Override
-                public void released() {}
-            });
-            Transaction transaction = begin(keyspace, new Footprint(lease));
+            Lease lease = keyspace.blocks().lease(Lease.Owner.whenReleased(() -> {}));
+            Transaction transaction = begin(keyspace, new Footprint(lease, false));
             transaction.expire(EXPIRED_PER_TICK);
             commit(transaction);
             lease.close();

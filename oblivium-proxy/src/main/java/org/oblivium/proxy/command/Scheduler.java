@@ -2,6 +2,7 @@ package org.oblivium.proxy.command;
 
 import static java.util.Objects.requireNonNull;
 
+import java.time.Duration;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -31,7 +32,7 @@ public final class Scheduler implements BlockService.Observer {
     /** Heap that an access takes besides its block. */
     private static final int ACCESS_OVERHEAD_BYTES = 256;
 
-    private static final Reply LOADING = Reply.error("LOADING Redis is loading the dataset in memory");
+    public static final String LOADING = "LOADING Redis is loading the dataset in memory";
 
     private final Instance instance;
     private final Runner runner;
@@ -39,7 +40,13 @@ public final class Scheduler implements BlockService.Observer {
     private final long pipelineBytes;
     private final Set<Session> parked = new LinkedHashSet<>();
     private @Nullable Keyspace keyspace;
-    private @Nullable Reply outage = LOADING;
+    private @Nullable Reply outage = Reply.error(LOADING);
+
+    /** The keyspace, while a migration has it to itself and commands wait. */
+    private @Nullable Keyspace frozen;
+
+    private Runnable beforeCommit = () -> {};
+    private long ration = Long.MAX_VALUE;
     private @Nullable Call exclusive;
     private Keyspace.Census committing = Keyspace.Census.EMPTY;
 
@@ -59,26 +66,38 @@ public final class Scheduler implements BlockService.Observer {
 
     /** Starts serving, or starts again after {@link #detach}. */
     public void attach(Keyspace opened) {
+        attach(opened, () -> {});
+    }
+
+    /** The same, with something to run just before each commit. */
+    public void attach(Keyspace opened, Runnable newBeforeCommit) {
         keyspace = opened;
+        frozen = null;
+        ration = Long.MAX_VALUE;
+        beforeCommit = newBeforeCommit;
         outage = null;
         mostAccesses = Math.max(1, pipelineBytes / (opened.blocks().geometry().blockSize() + ACCESS_OVERHEAD_BYTES));
         opened.blocks().observe(this);
         opened.serve(instance.notifications(), instance.random());
         instance.publish(opened.census());
         instance.setOutage(null);
+        retryParked();
+        flush();
     }
 
-    /** Gives up a keyspace whose state can no longer be committed. */
-    public void detach(String cause) {
-        interrupt(cause);
+    /** Gives up a keyspace whose state can no longer be committed. The error starts with its code. */
+    public void detach(String error) {
+        interrupt(error);
         instance.watches().changedAll(key -> true);
         keyspace = null;
+        frozen = null;
+        beforeCommit = () -> {};
     }
 
     /** Fails every command that waits for the keyspace, and all that follow until {@link #resume}. */
-    public void interrupt(String cause) {
-        outage = Reply.error("ERR " + cause);
-        Reply unknown = Reply.error("ERR " + cause + "; the outcome of this command is unknown");
+    public void interrupt(String error) {
+        outage = Reply.error(error);
+        Reply unknown = Reply.error(error + "; the outcome of this command is unknown");
         for (Session session : instance.clients().all()) {
             outlet.fail(session, unknown);
             advance(session);
@@ -87,15 +106,79 @@ public final class Scheduler implements BlockService.Observer {
     }
 
     public void resume() {
-        outage = keyspace == null ? outage : null;
+        outage = keyspace == null && frozen == null ? outage : null;
     }
 
-    /** Whether every command has had its reply. */
-    public boolean drained() {
-        return instance.clients().all().stream().allMatch(session -> session.pipeline.size() == 0);
+    /** Whether every command that has begun has had its reply, and every message has left. Blocked ones do not count. */
+    public boolean quiet() {
+        return exclusive == null
+                && !outlet.holdsMessages()
+                && instance.clients().all().stream()
+                        .allMatch(
+                                session -> session.pipeline.unanswered().isEmpty() && !session.pipeline.holdsBlocks());
+    }
+
+    /** Makes new commands wait whenever the block service's total of accesses has reached this. */
+    public void ration(long totalAccesses) {
+        ration = totalAccesses;
+        retryParked();
+        flush();
+    }
+
+    /** Makes new commands wait. Once none is under way, it stops using the keyspace altogether, and returns true. */
+    public boolean freeze() {
+        ration = 0;
+        if (keyspace != null && quiet()) {
+            frozen = keyspace;
+            keyspace = null;
+        }
+        return frozen != null;
+    }
+
+    /** Undoes {@link #ration} and {@link #freeze}. */
+    public void release(Keyspace held) {
+        if (frozen == held) {
+            keyspace = held;
+            frozen = null;
+        }
+        ration(Long.MAX_VALUE);
+    }
+
+    /** Runs one of a leader's {@link SharedChanges} here. */
+    public void obey(byte[][] words) {
+        Session nobody = new Session(0, Connection.NOWHERE, instance.now(), true);
+        Command command = instance.commands().find(words);
+        if (keyspace != null) {
+            return;
+        }
+        if (command == null) {
+            instance.shared().takeUsers(instance.users(), words);
+        } else {
+            runner.runLocal(new Call(this, nobody, command, words));
+        }
+    }
+
+    /** Forgets a session at once, with the commands that have not run. */
+    public void drop(Session session) {
+        for (Call call : session.pipeline.abandon()) {
+            exclusive = call == exclusive ? null : exclusive;
+            instance.waiters().remove(call);
+            call.retire();
+        }
+        parked.remove(session);
+        instance.forget(session);
     }
 
     public void submit(Session session, byte[][] words) {
+        submit(session, words, Duration.ZERO, null);
+    }
+
+    /**
+     * The same for a command that may have been sent to another leader first.
+     *
+     * @param doubt the reply in place of using the keyspace, if it cannot be told whether the command has run
+     */
+    public void submit(Session session, byte[][] words, Duration waited, @Nullable Reply doubt) {
         Command command;
         try {
             command = instance.commands().resolve(words);
@@ -103,7 +186,10 @@ public final class Scheduler implements BlockService.Observer {
             reject(session, words, Reply.error(refusal));
             return;
         }
-        enqueue(new Call(this, session, command, words));
+        Call call = new Call(this, session, command, words);
+        call.waitedMillis = waited.toMillis();
+        call.doubt = doubt;
+        enqueue(call);
     }
 
     /** Answers with an error in its turn, in place of a command. */
@@ -144,6 +230,7 @@ public final class Scheduler implements BlockService.Observer {
     public void committing() {
         checkSound();
         retryParked();
+        beforeCommit.run();
         outlet.committing();
         committing = keyspace == null ? committing : keyspace.census();
     }
@@ -214,6 +301,7 @@ public final class Scheduler implements BlockService.Observer {
         if (call.block != null) {
             instance.waiters().remove(call);
         }
+        boolean wrote = call.lease != null && writes(call);
         if (session.queued() != null
                 && call.command != null
                 && call.command.name().equals("exec")) {
@@ -223,6 +311,9 @@ public final class Scheduler implements BlockService.Observer {
         instance.slowLog().record(call, session.lastActive);
         call.reply = reply;
         call.protocol = session.takeTurnToReply(reply) ? session.protocol() : 0;
+        if (session.connection.relayed()) {
+            session.connection.ran(reply, call.protocol, wrote);
+        }
         call.retire();
         call.holds = outage == null ? call.holds : 0;
         session.pipeline.ran(call);
@@ -240,6 +331,12 @@ public final class Scheduler implements BlockService.Observer {
             return decided;
         }
         Command command = requireNonNull(call.command);
+        if (call.doubt != null && command.kind() == Kind.DATA) {
+            return call.doubt;
+        }
+        if (call.pending != null) {
+            return call.pending.getNow(null);
+        }
         if (outage != null && (command.kind() == Kind.DATA || (keyspace == null && !command.has("loading")))) {
             return Gate.refuse(instance, call, outage);
         }
@@ -252,14 +349,37 @@ public final class Scheduler implements BlockService.Observer {
         if (call.asleep) {
             return null;
         }
-        Queued queued = session.queued();
-        if (instance.clients().paused(command.mayWrite() || (queued != null && queued.writes()))) {
+        if (instance.clients().paused(writes(call))) {
             return park(session);
         }
         if (command.kind() == Kind.DATA) {
-            return runOnKeyspace(call, requireNonNull(keyspace));
+            return keyspace == null ? park(session) : runOnKeyspace(call, keyspace);
         }
-        return command.kind() == Kind.SETTLED && !settled(session) ? park(session) : runner.runLocal(call);
+        return command.kind() == Kind.SETTLED && !settled(session) ? park(session) : runLocal(call);
+    }
+
+    private static boolean writes(Call call) {
+        Queued queued = call.session.queued();
+        return (call.command != null && call.command.mayWrite()) || (queued != null && queued.writes());
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // A fault in advancing is kept as the defect.
+    private @Nullable Reply runLocal(Call call) {
+        Reply reply = runner.runLocal(call);
+        if (!(reply instanceof Reply.Pending pending)) {
+            return reply;
+        }
+        call.pending = pending.reply();
+        pending.reply().thenRun(() -> {
+            advance(call.session);
+            flush();
+        });
+        return null;
+    }
+
+    /** A connection that already holds blocks goes on, or they would be held until the ration grows. */
+    private boolean rationed(Pipeline pipeline, Keyspace open) {
+        return open.blocks().totalAccesses() >= ration && !pipeline.holdsBlocks();
     }
 
     /** Whether the connection's earlier commands have been answered, and the census includes them. */
@@ -272,7 +392,10 @@ public final class Scheduler implements BlockService.Observer {
         if (call.waitsForBlocks()) {
             return null;
         }
-        if ((exclusive != null && exclusive != call) || (call.lease == null && !mayGrow(call))) {
+        if ((exclusive != null && exclusive != call)
+                || (call.lease == null
+                        && exclusive != call
+                        && (rationed(call.session.pipeline, open) || !mayGrow(call)))) {
             return park(call.session);
         }
         Reply reply = runner.run(call, open, () -> mayGrow(call));
@@ -289,7 +412,9 @@ public final class Scheduler implements BlockService.Observer {
 
     private void sleep(Call call, Reply.Blocked block) {
         if (call.block == null) {
-            call.deadline = block.timeoutMillis() == 0 ? Long.MAX_VALUE : instance.now() + block.timeoutMillis();
+            call.deadline = block.timeoutMillis() == 0
+                    ? Long.MAX_VALUE
+                    : instance.now() + block.timeoutMillis() - call.waitedMillis;
             call.block = block;
             instance.waiters().add(call, block.keys());
         }
@@ -337,6 +462,7 @@ public final class Scheduler implements BlockService.Observer {
     private void plan(Pipeline pipeline) {
         Call running = pipeline.nextToRun();
         if (keyspace == null
+                || keyspace.blocks().totalAccesses() >= ration
                 || running == null
                 || !running.waitsForBlocks()
                 || running.command == null
@@ -349,7 +475,7 @@ public final class Scheduler implements BlockService.Observer {
             if (command != null && (command.kind() == Kind.SESSION || command.has("blocking"))) {
                 return;
             }
-            if (command != null && command.kind() == Kind.DATA && command.keys().any()) {
+            if (command != null && command.kind() == Kind.DATA && command.keys().any() && call.doubt == null) {
                 runner.plan(call, keyspace);
             }
             pipeline.planned(call);

@@ -1,5 +1,6 @@
 package org.oblivium.proxy.command;
 
+import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -22,13 +23,17 @@ public final class Session {
     final Pipeline pipeline = new Pipeline();
     final Connection connection;
     final Set<KeyName> watched = new HashSet<>();
+
+    /** For a relayed client, the subscriptions made and ended that its node has yet to hear of. */
+    final List<Standing.Subscription> subscriptionChanges = new ArrayList<>(0);
+
     long watchIntactUntil = Long.MAX_VALUE;
     String lastCommand = "NULL";
     long lastActive;
     long answeredCommit;
     boolean unflushed;
 
-    private final long id;
+    private long id;
     private final long created;
     private final Map<Channels.Kind, Set<String>> subscriptions = new EnumMap<>(Channels.Kind.class);
     private @Nullable Queued queued;
@@ -92,6 +97,14 @@ public final class Session {
     public void authenticate(String as) {
         user = as;
         authenticated = true;
+    }
+
+    boolean noEvict() {
+        return noEvict;
+    }
+
+    void renumber(long newId) {
+        id = newId;
     }
 
     public void setNoEvict(boolean on) {

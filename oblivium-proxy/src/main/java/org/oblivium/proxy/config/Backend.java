@@ -4,7 +4,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.SecureRandom;
 import java.util.List;
-import java.util.function.Supplier;
+import java.util.Map;
+import java.util.TreeMap;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.oblivium.crypto.MasterKey;
@@ -37,6 +38,32 @@ public final class Backend {
         this.servers = servers;
         this.volume = volume;
         this.addresses = addresses;
+    }
+
+    /** Those of the settings that say which store it is, and how to be let in. */
+    public static Map<String, String> access(Map<String, String> settings) {
+        Map<String, String> access = new TreeMap<>(settings);
+        access.keySet().removeIf(name -> !name.startsWith(Option.BACKEND.word()) || name.equals(Layout.BACKEND_KIND));
+        return access;
+    }
+
+    /** The store that {@link #access} describes. */
+    public static Backend of(Map<String, String> access) {
+        return parse(access.getOrDefault(Option.BACKEND.word(), EMBEDDED), new Credentials(access));
+    }
+
+    public boolean isVolume() {
+        return volume != null;
+    }
+
+    void checkShared() {
+        if (volume != null) {
+            throw new SettingException(
+                    "backend must not be a file: volume in a group, since a volume cannot refuse a deposed leader's late write");
+        } else if (addresses.isEmpty()) {
+            throw new SettingException(
+                    "backend must be a Redis that all members reach, since the embedded store is on one node's disk");
+        }
     }
 
     /** Checks the setting without connecting. Several Redis servers are separated by commas. */
@@ -76,6 +103,9 @@ public final class Backend {
 
     /** Refuses a scheme that these stores cannot carry. */
     void check(String scheme, StoreNeed need) {
+        if (need instanceof StoreNeed.Shards) {
+            return;
+        }
         if (volume == null && need instanceof StoreNeed.Slots slots && slots.volumeOnly()) {
             throw new SettingException("backend must be file:PATH for " + scheme
                     + ", which does not hide its reads from a store that can watch them");
@@ -93,39 +123,38 @@ public final class Backend {
     /**
      * Makes the stores, which connect when they are first read.
      *
-     * @param key gives the store's key, or null until the state folder has been made
+     * @param folder where an embedded store goes
      */
-    public List<Store> open(Path stateFolder, Layout layout, Supplier<@Nullable ScopedKey> key) {
+    public List<Store> open(Path folder, Layout layout, ScopedKey key) {
         StoreNeed need = layout.blueprint().store();
         if (volume != null) {
             return List.of(new VolumeStore(volume, (StoreNeed.Slots) need));
         }
         if (addresses.isEmpty()) {
-            Store store = new EmbeddedStore(stateFolder.resolve("store"));
+            Store store = new EmbeddedStore(folder);
             return List.of(
                     need instanceof StoreNeed.Stepped stepped
                             ? new SteppingStore(
                                     store,
                                     stepped.objectBytes(),
-                                    () -> stepped.step().open(sealing(stepped.step(), key.get())))
+                                    () -> stepped.step().open(sealing(stepped.step(), key)))
                             : store);
         }
         return servers.stream()
                 .map(address -> need instanceof StoreNeed.Stepped stepped
-                        ? new RedisStepStore(
-                                address, layout.namespace(), stepped, () -> claim(stepped.step(), key.get()))
+                        ? new RedisStepStore(address, layout.namespace(), stepped, () -> claim(stepped.step(), key))
                         : new RedisStore(address, layout.namespace()))
                 .toList();
     }
 
-    private static @Nullable Sealing sealing(Step step, @Nullable ScopedKey key) {
+    private static @Nullable Sealing sealing(Step step, ScopedKey key) {
         String purpose = step.keyPurpose();
-        return purpose == null || key == null ? null : key.key.schemeSealer(purpose, new SecureRandom());
+        return purpose == null ? null : key.key.schemeSealer(purpose, new SecureRandom());
     }
 
-    private static NodeCommand.KeyClaim claim(Step step, @Nullable ScopedKey key) {
+    private static NodeCommand.KeyClaim claim(Step step, ScopedKey key) {
         Sealing sealing = sealing(step, key);
-        return sealing == null || key == null ? NodeCommand.KeyClaim.NONE : NodeCommand.KeyClaim.of(key.scope, sealing);
+        return sealing == null ? NodeCommand.KeyClaim.NONE : NodeCommand.KeyClaim.of(key.scope, sealing);
     }
 
     /** The stores in words, without passwords. */

@@ -8,14 +8,20 @@ import java.net.InetSocketAddress;
 import java.net.UnknownHostException;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.EnumMap;
+import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 import org.oblivium.crypto.Tls;
 import org.oblivium.proxy.command.Users;
 import org.oblivium.proxy.text.Text;
+import org.oblivium.raft.Peer;
+import org.oblivium.round.Pace;
 import org.oblivium.spi.SettingException;
 import org.oblivium.spi.Settings;
 
@@ -33,6 +39,8 @@ public final class Config {
     private final String password;
     private final Tls tls;
     private final KeySource key;
+    private final List<Peer> peers;
+    private final @Nullable Topology topology;
 
     /** Refuses a bad setting with a {@link SettingException}. */
     public Config(Map<String, String> given) {
@@ -52,6 +60,10 @@ public final class Config {
         read(Option.STORE_TIMEOUT, 1, 3600);
         read(Option.HEAL_BUFFER_SIZE, 0, heap / 2);
         read(Option.SNAPSHOT_AFTER, 1024, HUGE);
+        read(Option.ELECTION_TIMEOUT, 100, 60_000);
+        read(Option.ROUTER_EPOCH, 0, 1_000_000);
+        read(Option.ROUND_INTERVAL, 0, 60_000);
+        read(Option.ROUND_SIZE, 1, 1_000_000);
         numbers.replace(Option.MAX_DIRECTORY_SIZE, 0L, heap / 3);
         numbers.replace(Option.HEAL_BUFFER_SIZE, 0L, Math.min(heap / 8, 256 * MIB));
         acceptDataLoss = new Settings(given).flag(Option.ACCEPT_DATA_LOSS.word(), false);
@@ -69,6 +81,76 @@ public final class Config {
         }
         key = credentials.key(
                 text(Option.KEY_FILE).isEmpty() ? stateFolder().resolve("master.key") : path(Option.KEY_FILE));
+        peers = Peers.read(
+                text(Option.PEERS), text(Option.NODE_ID), !text(Option.TOPOLOGY).isEmpty());
+        topology = text(Option.TOPOLOGY).isEmpty() ? null : Topology.read(path(Option.TOPOLOGY));
+        checkShared(backend);
+    }
+
+    /** The settings as they were given. */
+    public Map<String, String> given() {
+        return given;
+    }
+
+    public Config with(Map<String, String> changes) {
+        Map<String, String> changed = new HashMap<>(given);
+        changed.putAll(changes);
+        return new Config(changed);
+    }
+
+    /** The members of this node's group; none if it is on its own or in a topology. */
+    public List<Peer> peers() {
+        return peers;
+    }
+
+    /** This node among its peers. */
+    public Peer self() {
+        return peers.stream()
+                .filter(peer -> peer.id().equals(text(Option.NODE_ID)))
+                .findFirst()
+                .orElseThrow();
+    }
+
+    public @Nullable Topology topology() {
+        return topology;
+    }
+
+    /** The part of a sharded deployment that these settings are for, or null. */
+    public @Nullable ShardRole shardRole() {
+        return ShardRole.in(given);
+    }
+
+    /** Refuses a store that the members of a group could not take over from one another. */
+    public void checkShared(Backend store) {
+        ShardRole role = shardRole();
+        if (!peers.isEmpty() && !(role != null && role.stash())) {
+            store.checkShared();
+        }
+    }
+
+    /**
+     * The constant rate, or null for none.
+     *
+     * @throws SettingException if this layout cannot keep it
+     */
+    public @Nullable Pace pace(Layout layout) {
+        if (number(Option.ROUND_INTERVAL) == 0) {
+            return null;
+        }
+        if (!layout.scheme().hidesWrites()) {
+            throw new SettingException(
+                    "round-interval must be 0 for " + layout.scheme().name() + ", whose writes would show the load");
+        }
+        ShardRole role = shardRole();
+        if (role != null && role.stash()) {
+            throw new SettingException("round-interval must be 0 with ORAM shards, whose rounds follow their requests");
+        }
+        SettingException.checkRange(
+                Option.ROUND_SIZE.word(),
+                number(Option.ROUND_SIZE),
+                1,
+                layout.blueprint().maxAccesses());
+        return new Pace(Duration.ofMillis(number(Option.ROUND_INTERVAL)), integer(Option.ROUND_SIZE));
     }
 
     /** The layout that follows from these settings and from what the state folder remembers. */
@@ -147,12 +229,12 @@ public final class Config {
     }
 
     /** Every setting as clients may see it, with no secret. */
-    public Map<String, String> visible(Layout layout) {
+    public Map<String, String> visible() {
         Map<String, String> visible = new TreeMap<>();
         for (Option option : Option.values()) {
             visible.put(option.word(), numbers.containsKey(option) ? Long.toString(number(option)) : text(option));
         }
-        visible.putAll(layout.fixed());
+
         visible.put(Option.BACKEND.word(), backend.toString());
         Arrays.stream(Option.values()).filter(Option::secret).forEach(option -> visible.remove(option.word()));
         return visible;

@@ -12,7 +12,7 @@ import org.oblivium.spi.SettingException;
  * the first key, block 1 for the second, and so on, and the scheme is told the weights in that order.
  */
 public record KeyFrequencies(List<byte[]> keys, double[] weights) {
-    static final KeyFrequencies NONE = new KeyFrequencies(List.of(), new double[0]);
+    public static final KeyFrequencies NONE = new KeyFrequencies(List.of(), new double[0]);
 
     static KeyFrequencies read(Path file, int capacity) {
         Map<String, Double> counts = new LinkedHashMap<>();

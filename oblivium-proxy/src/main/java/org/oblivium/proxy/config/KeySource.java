@@ -18,6 +18,11 @@ public final class KeySource {
         this.passphrase = passphrase;
     }
 
+    /** Another key file with the same passphrase. */
+    public KeySource another(Path other) {
+        return new KeySource(other, passphrase);
+    }
+
     public Path file() {
         return file;
     }

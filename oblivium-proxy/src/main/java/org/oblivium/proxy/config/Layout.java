@@ -11,6 +11,7 @@ import org.oblivium.spi.Geometry;
 import org.oblivium.spi.SchemeProvider;
 import org.oblivium.spi.SettingException;
 import org.oblivium.spi.Settings;
+import org.oblivium.spi.StoreNeed;
 
 /**
  * The settings that shape stored data, and so are fixed at the first start.
@@ -19,7 +20,8 @@ import org.oblivium.spi.Settings;
  */
 public record Layout(
         SchemeProvider scheme, Geometry geometry, Blueprint blueprint, String namespace, Map<String, String> fixed) {
-    private static final String BACKEND_KIND = "backend-kind";
+    static final String BACKEND_KIND = "backend-kind";
+    private static final String NO_BACKEND = "none";
 
     /**
      * Works out the layout.
@@ -27,9 +29,9 @@ public record Layout(
      * @param remembered what the state folder fixed; empty at the first start
      * @throws SettingException if a given setting cannot work, or disagrees with the state folder
      */
-    static Layout resolve(Map<String, String> given, Map<String, String> remembered, Backend backend) {
+    public static Layout resolve(Map<String, String> given, Map<String, String> remembered, Backend backend) {
         String kind = remembered.getOrDefault(BACKEND_KIND, backend.kind());
-        if (!kind.equals(backend.kind())) {
+        if (!kind.equals(backend.kind()) && !kind.equals(NO_BACKEND)) {
             throw disagreement(Option.BACKEND.word(), kind, backend.kind());
         }
         // Reading each given value alone first names the setting that disagrees, and not one that follows from it.
@@ -37,7 +39,7 @@ public record Layout(
         merged.putAll(remembered);
         remembered.forEach((name, value) -> {
             String wanted = given.getOrDefault(name, value);
-            if (!sameValue(name, wanted, value)) {
+            if (!agrees(name, wanted, value)) {
                 throw disagreement(name, value, wanted);
             }
         });
@@ -65,15 +67,24 @@ public record Layout(
         if (!namespace.matches("[\\w.-]{1,32}")) {
             throw new SettingException("namespace must be 1 to 32 letters, digits, dots, dashes or underscores");
         }
-        Blueprint blueprint = scheme.configure(geometry, settings);
+        ShardRole role = settings.has(ShardRole.SETTING)
+                ? ShardRole.in(Map.of(ShardRole.SETTING, settings.text(ShardRole.SETTING, "")))
+                : null;
+        Blueprint blueprint =
+                role == null ? scheme.configure(geometry, settings) : role.blueprint(scheme, geometry, settings);
         backend.check(scheme.name(), blueprint.store());
         Map<String, String> fixed = new LinkedHashMap<>(settings.resolved());
-        fixed.put(BACKEND_KIND, backend.kind());
-        return new Layout(scheme, geometry, blueprint, namespace, fixed);
+        fixed.put(BACKEND_KIND, blueprint.store() instanceof StoreNeed.Shards ? NO_BACKEND : backend.kind());
+        return new Layout(scheme, role == null ? geometry : role.geometry(geometry), blueprint, namespace, fixed);
+    }
+
+    /** The same layout, with more at the end of the namespace that the store is given. */
+    public Layout withSuffix(String suffix) {
+        return new Layout(scheme, geometry, blueprint, namespace + suffix, fixed);
     }
 
     /** Whether two spellings mean the same, as {@code 1kb} and {@code 1024} do. */
-    private static boolean sameValue(String name, String wanted, String fixed) {
+    public static boolean agrees(String name, String wanted, String fixed) {
         if (name.equals(Option.NAMESPACE.word())) {
             return wanted.equals(fixed);
         }

@@ -33,6 +33,17 @@ public enum Option {
     KEY_PASSPHRASE("SECRET", "", "The passphrase of the key file."),
     KEY_PASSPHRASE_FILE("FILE", "", "Holds that passphrase."),
     KEY_FREQUENCIES("FILE", "", "Lines of a key and its expected count, for a scheme that can start warm."),
+    NODE_ID("ID", "", "This node's name in peers or in the topology."),
+    PEERS("ID=HOST:PORT,...", "", "The members of a group, this one included, and where they reach each other."),
+    ELECTION_TIMEOUT(
+            "MILLISECONDS", "500", "A follower that hears no leader for once to twice this long stands for election."),
+    TOPOLOGY("FILE", "", "The nodes and roles of a sharded deployment, in place of peers."),
+    ROUTER_EPOCH("MICROSECONDS", "500", "A router sends what it has gathered to all shards at this interval."),
+    ROUND_INTERVAL(
+            "MILLISECONDS",
+            "0",
+            "Starts a round at this interval, whatever clients do; 0 starts one as soon as there is work."),
+    ROUND_SIZE("ACCESSES", "100", "The accesses in every round, with a round-interval."),
     METRICS_PORT("PORT", "0", "The port for /metrics, /health and /ready; 0 turns it off."),
     METRICS_BIND("ADDRESS", "127.0.0.1", "The address for those, which need no password."),
     MAXCLIENTS("COUNT", "10000", "The most clients at once."),

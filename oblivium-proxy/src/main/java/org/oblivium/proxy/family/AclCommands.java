@@ -74,6 +74,7 @@ final class AclCommands {
         }
         refusing(() -> change.accept(users));
         call.forGood(() -> {
+            call.instance().shared().keepUsers(users);
             for (Session session : call.instance().clients().all()) {
                 if (session == call.session() && users.mustLeave(session)) {
                     session.quit();

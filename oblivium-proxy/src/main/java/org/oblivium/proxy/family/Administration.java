@@ -1,7 +1,10 @@
 package org.oblivium.proxy.family;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import org.oblivium.proxy.command.Command;
 import org.oblivium.proxy.command.Command.Keys;
 import org.oblivium.proxy.command.CommandTable;
@@ -17,6 +20,16 @@ final class Administration {
 
     static void addTo(CommandTable table) {
         CommandTable.Family rows = table.family("server", "");
+        rows.container("oblivium");
+        Map.of("cluster", -3, "backup", 2, "verify", 2, "migrate", -2, "task", 2, "fetch", 4, "cancel", 3)
+                .entrySet()
+                .stream()
+                .sorted(Map.Entry.comparingByKey())
+                .forEach(row -> rows.session(
+                        "oblivium|" + row.getKey(),
+                        row.getValue(),
+                        "admin noscript loading stale no_multi skip_slowlog",
+                        Administration::operate));
         rows.container("slowlog");
         rows.local("slowlog|get", -2, ADMIN, Administration::slowCommands);
         rows.local(
@@ -67,6 +80,13 @@ final class Administration {
             table.family(Command.REFUSED, "")
                     .local(name, -1, "", call -> Reply.error("ERR This instance has cluster support disabled"));
         }
+    }
+
+    /** The sub-commands of the {@code oblivium} program send these. */
+    private static Reply operate(Invocation call) {
+        List<String> words =
+                call.from(2).stream().map(word -> new String(word, UTF_8)).toList();
+        return new Reply.Pending(call.instance().host().operate(call.option(1), words));
     }
 
     private static void refuse(CommandTable table, String names, String reason) {

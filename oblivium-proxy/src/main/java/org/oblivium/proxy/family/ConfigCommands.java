@@ -90,6 +90,9 @@ final class ConfigCommands {
             }
         }
         changes.values().forEach(Runnable::run);
+        for (int i = 2; i < call.count(); i += 2) {
+            call.instance().shared().keep("config/" + call.option(i), "config", "set", call.text(i), call.text(i + 1));
+        }
         return Reply.OK;
     }
 

@@ -11,6 +11,7 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.oblivium.proxy.command.Channels;
+import org.oblivium.proxy.command.Host;
 import org.oblivium.proxy.command.Instance;
 import org.oblivium.proxy.command.Invocation;
 import org.oblivium.proxy.command.Reply;
@@ -33,11 +34,13 @@ final class Info {
     private static final String COMMAND_STATS = "Commandstats";
 
     private final Instance instance;
+    private final Host host;
     private final Map<String, String> settings;
     private final StringBuilder text = new StringBuilder();
 
-    private Info(Instance instance) {
+    private Info(Instance instance, Host host) {
         this.instance = instance;
+        this.host = host;
         settings = ConfigCommands.current(instance);
     }
 
@@ -46,7 +49,7 @@ final class Info {
                 IntStream.range(1, call.count()).mapToObj(call::option).collect(Collectors.toSet());
         boolean all = wanted.contains("all") || wanted.contains("everything");
         boolean usual = wanted.isEmpty() || wanted.contains("default");
-        Info info = new Info(call.instance());
+        Info info = new Info(call.instance(), call.host());
         Stream.concat(USUAL.stream(), Stream.of(COMMAND_STATS))
                 .filter(name ->
                         all || (usual && USUAL.contains(name)) || wanted.contains(name.toLowerCase(Locale.ROOT)))
@@ -84,15 +87,9 @@ final class Info {
                 System.getProperty("os.name") + " " + System.getProperty("os.version") + " "
                         + System.getProperty("os.arch"));
         field("arch_bits", Long.SIZE);
-        field("process_id", ProcessHandle.current().pid());
-        field(
-                "run_id",
-                String.format(
-                        Locale.ROOT,
-                        "%020x%020x",
-                        instance.started(),
-                        ProcessHandle.current().pid()));
-        field("tcp_port", instance.host().port());
+        field("process_id", host.pid());
+        field("run_id", String.format(Locale.ROOT, "%020x%020x", instance.started(), host.pid()));
+        field("tcp_port", host.port());
         field("server_time_usec", instance.now() * 1000);
         field("uptime_in_seconds", uptime.toSeconds());
         field("uptime_in_days", uptime.toDays());
@@ -142,11 +139,8 @@ final class Info {
     }
 
     private void oblivium() {
-        instance.host().status().forEach(this::field);
+        host.status().forEach(this::field);
         field("namespace", String.valueOf(settings.get("namespace")));
-        if (!instance.outage().isEmpty()) {
-            field("outage", instance.outage().replaceAll("\\s", " "));
-        }
         field("used_blocks", instance.census().usedBlocks());
         field("directory_bytes", instance.census().directoryBytes());
     }

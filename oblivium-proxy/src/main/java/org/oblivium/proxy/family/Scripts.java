@@ -143,7 +143,8 @@ final class Scripts {
                             source.substring(end),
                             "@user_script",
                             "ERR Error compiling script (new function): ");
-            trimTo(CACHE_BYTES - script.bytes);
+            trimTo(call, CACHE_BYTES - script.bytes);
+            call.instance().shared().keep(sha, "script", "load", source);
             cache.put(sha, script);
             cachedBytes += script.bytes;
         }
@@ -172,15 +173,17 @@ final class Scripts {
 
     private Reply flush(Invocation call) {
         checkFlushMode(call, "SCRIPT FLUSH only support");
-        trimTo(0);
+        trimTo(call, 0);
+        call.instance().shared().announce("script", "flush");
         return Reply.OK;
     }
 
-    private void trimTo(long bytes) {
+    private void trimTo(Invocation call, long bytes) {
         while (cachedBytes > bytes && !cache.isEmpty()) {
             String oldest = cache.keySet().iterator().next();
             cachedBytes -= requireNonNull(cache.remove(oldest)).bytes;
             interpreter().forget(oldest);
+            call.instance().shared().drop(oldest);
         }
     }
 }

@@ -75,7 +75,7 @@ final class ServerCommands {
         }
         call.session().setReplyMode(Session.ReplyMode.OFF);
         call.session().quit();
-        call.instance().host().shutDown();
+        call.host().shutDown();
         return Reply.OK;
     }
 }

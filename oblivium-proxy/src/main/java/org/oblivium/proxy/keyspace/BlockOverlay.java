@@ -40,6 +40,7 @@ final class BlockOverlay {
     private final Int2ObjectOpenHashMap<byte[]> written = new Int2ObjectOpenHashMap<>(2);
     private final IntArrayList allocated = new IntArrayList(0);
     private final IntArrayList alsoRead = new IntArrayList(0);
+    private int untouchedKeys;
 
     BlockOverlay(Keyspace keyspace, Footprint footprint, Deque<Runnable> undo, LongConsumer makeRoom) {
         this.makeRoom = makeRoom;
@@ -54,14 +55,19 @@ final class BlockOverlay {
 
     void opened(Key key) {
         keys.add(key);
+        untouchedKeys++;
     }
 
-    /** Bills a read, and returns whether the block is in memory. */
+    /**
+     * Bills a read, and returns whether the block may be used now. One that is in memory only by luck may not, until the
+     * command has waited for as many accesses as it has needed: else a hit would save it a round, and the store would see.
+     */
     boolean need(Key key, int block) {
         if (!touch(key, new Touch(block, Use.READ, null, 0)) && !written.containsKey(block)) {
             alsoRead.add(block);
         }
-        return written.containsKey(block) || keyspace.blocks.peek(block) != null;
+        return written.containsKey(block)
+                || (keyspace.blocks.peek(block) != null && footprint.hasEarned(block, bill()));
     }
 
     /** The blocks' bytes, or a fault that asks for all of them at once. */
@@ -85,7 +91,7 @@ final class BlockOverlay {
     Supplier<byte[][]> promise(Key key, int[] blocks) {
         Contents[] promise = new Contents[blocks.length];
         for (int i = 0; i < blocks.length; i++) {
-            key.firstTouch(blocks[i]);
+            firstTouch(key, blocks[i]);
             add(new Touch(blocks[i], Use.PROMISE, promise, i));
         }
         return () -> {
@@ -126,17 +132,14 @@ final class BlockOverlay {
 
     /** The accesses that the attempt must pay for. */
     int bill() {
-        int bill = touches.size();
-        for (Key key : keys) {
-            bill += key.touchedNothing() ? 1 : 0;
-        }
-        return bill;
+        return touches.size() + untouchedKeys;
     }
 
     /** Forgets the bill, for a command that is refused because of its size. */
     void waive() {
         touches.clear();
         keys.clear();
+        untouchedKeys = 0;
     }
 
     /** Pays the bill in advance, so that the blocks are there for the next attempt. */
@@ -182,11 +185,16 @@ final class BlockOverlay {
     }
 
     private boolean touch(Key key, Touch touch) {
-        boolean first = key.firstTouch(touch.block);
+        boolean first = firstTouch(key, touch.block);
         if (first) {
             add(touch);
         }
         return first;
+    }
+
+    private boolean firstTouch(Key key, int block) {
+        untouchedKeys -= key.touchedNothing() ? 1 : 0;
+        return key.firstTouch(block);
     }
 
     private void add(Touch touch) {

@@ -18,6 +18,11 @@ import org.oblivium.spi.Prf;
 public final class Keyspace {
     public static final int DATABASES = 16;
 
+    static final String SWAPS = "swaps";
+    static final String PAGES = "pages";
+    static final String ATTACHMENTS = "attachments";
+    static final String DATABASE = "database-";
+
     final BlockService blocks;
     final KeyspaceLimits limits;
     final Allocator allocator;
@@ -56,11 +61,11 @@ public final class Keyspace {
         zeros = new byte[blocks.geometry().blockSize()];
         allocator = new Allocator(blocks.geometry().capacity(), placedKeys.size());
         placedKeys.forEach(name -> reservedBlocks.put(ByteBuffer.wrap(name), reservedBlocks.size()));
-        swaps = blocks.tables().ints("swaps");
-        pages = new PageIndex(blocks.tables().bytes("pages"), allocator);
-        attachments = blocks.tables().bytes("attachments");
+        swaps = blocks.tables().ints(SWAPS);
+        pages = new PageIndex(blocks.tables().bytes(PAGES), allocator);
+        attachments = blocks.tables().bytes(ATTACHMENTS);
         for (int i = 0; i < DATABASES; i++) {
-            databases.add(new Database(blocks.tables().bytes("database-" + i), nameHash, this::adopt));
+            databases.add(new Database(blocks.tables().bytes(DATABASE + i), nameHash, this::adopt));
         }
     }
 

@@ -37,11 +37,16 @@ final class PageIndex {
     List<Page> pages(int head) {
         List<Page> pages = byHead.get(head);
         if (pages == null) {
-            pages = new ArrayList<>();
-            for (int id = head; id != Page.NONE; id = Page.next(requireNonNull(records.get(id)))) {
-                pages.add(Page.decode(requireNonNull(records.get(id))));
-            }
+            pages = chain(records, head);
             byHead.put(head, pages);
+        }
+        return pages;
+    }
+
+    static List<Page> chain(BytesTable records, int head) {
+        List<Page> pages = new ArrayList<>();
+        for (int id = head; id != Page.NONE; id = Page.next(requireNonNull(records.get(id)))) {
+            pages.add(Page.decode(requireNonNull(records.get(id))));
         }
         return pages;
     }

@@ -13,11 +13,11 @@ import io.micrometer.jmx.JmxMeterRegistry;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import java.net.InetSocketAddress;
+import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import java.util.stream.DoubleStream;
 import org.jspecify.annotations.Nullable;
 import org.oblivium.proxy.command.Instance;
-import org.oblivium.spi.Geometry;
 
 /** Publishes the meters over JMX, and to Prometheus if a port is set. */
 final class Metrics implements AutoCloseable {
@@ -29,7 +29,6 @@ final class Metrics implements AutoCloseable {
     private final CompositeMeterRegistry registry = new CompositeMeterRegistry();
     private final PrometheusMeterRegistry prometheus = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
     private @Nullable Probes server;
-    private Supplier<String> outage = () -> "loading";
 
     Metrics() {
         JmxConfig domain = new JmxConfig() {
@@ -63,33 +62,51 @@ final class Metrics implements AutoCloseable {
         return registry;
     }
 
-    void watch(Instance instance, Geometry geometry) {
-        outage = instance::outage;
+    /** A registry whose meters all have this tag, for one of several roles. */
+    MeterRegistry tagged(String name, String value) {
+        CompositeMeterRegistry own = new CompositeMeterRegistry();
+        own.config().commonTags(name, value);
+        return own.add(registry);
+    }
+
+    void watch(BooleanSupplier ready, BooleanSupplier led) {
+        gauge(registry, "oblivium.ready", "1 while commands can be served", () -> ready.getAsBoolean() ? 1 : 0);
         gauge(
-                "oblivium.ready",
-                "1 while commands can be served",
-                () -> instance.outage().isEmpty() ? 1 : 0);
-        gauge("oblivium.clients", "Connected clients", () -> instance.clients().count());
-        gauge("oblivium.blocks.capacity", "Blocks in all", geometry::capacity);
+                registry,
+                "oblivium.raft.has.leader",
+                "1 while a leader serves this node's clients; a node without peers leads itself",
+                () -> led.getAsBoolean() ? 1 : 0);
+    }
+
+    static void watch(MeterRegistry registry, Instance instance, Supplier<Number> capacity) {
         gauge(
+                registry,
+                "oblivium.clients",
+                "Connected clients",
+                () -> instance.clients().count());
+        gauge(registry, "oblivium.blocks.capacity", "Blocks in all", capacity);
+        gauge(
+                registry,
                 "oblivium.blocks.used",
                 "Blocks that hold data",
                 () -> instance.census().usedBlocks());
         gauge(
+                registry,
                 "oblivium.keys",
                 "Keys in all databases",
                 () -> instance.census().keys().stream().mapToLong(keys -> keys).sum());
         gauge(
+                registry,
                 "oblivium.directory.bytes",
                 "Memory for key names and their records",
                 () -> instance.census().directoryBytes());
     }
 
-    void listen(InetSocketAddress address) {
-        server = new Probes(address, prometheus::scrape, outage);
+    void listen(InetSocketAddress address, BooleanSupplier ready) {
+        server = new Probes(address, prometheus::scrape, ready);
     }
 
-    private void gauge(String name, String description, Supplier<Number> value) {
+    private static void gauge(MeterRegistry registry, String name, String description, Supplier<Number> value) {
         Gauge.builder(name, value).description(description).register(registry);
     }
 

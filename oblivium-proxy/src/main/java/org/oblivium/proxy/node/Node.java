@@ -3,49 +3,53 @@ package org.oblivium.proxy.node;
 import static java.util.Objects.requireNonNull;
 
 import io.micrometer.core.instrument.MeterRegistry;
-import java.math.BigDecimal;
+import java.net.InetSocketAddress;
 import java.nio.file.Files;
-import java.security.SecureRandom;
 import java.time.Duration;
-import java.time.InstantSource;
-import java.util.ArrayDeque;
-import java.util.Arrays;
-import java.util.Deque;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.DoubleConsumer;
 import org.jspecify.annotations.Nullable;
 import org.oblivium.crypto.Sealer;
-import org.oblivium.proxy.command.Host;
-import org.oblivium.proxy.command.Instance;
-import org.oblivium.proxy.command.Scheduler;
-import org.oblivium.proxy.command.Users;
+import org.oblivium.journal.Journal;
+import org.oblivium.journal.State;
+import org.oblivium.proxy.command.Service;
+import org.oblivium.proxy.config.Backend;
 import org.oblivium.proxy.config.Config;
 import org.oblivium.proxy.config.Layout;
 import org.oblivium.proxy.config.Option;
-import org.oblivium.proxy.family.Families;
-import org.oblivium.proxy.family.Tunables;
-import org.oblivium.proxy.resp.Listener;
+import org.oblivium.proxy.config.ShardRole;
+import org.oblivium.proxy.config.Topology;
+import org.oblivium.proxy.relay.Uplink;
 import org.oblivium.proxy.resp.RespLimits;
-import org.oblivium.round.RoundMeters;
+import org.oblivium.proxy.state.Charter;
+import org.oblivium.proxy.state.StateFolder;
+import org.oblivium.proxy.upkeep.Restore;
+import org.oblivium.spi.SettingException;
 
-/** A proxy that serves one store. */
+/** One process of Oblivium: a proxy on its own, a member of a group, or the roles that a topology gives it. */
 public final class Node implements AutoCloseable {
     private static final long TICK_MILLIS = 100;
     private static final Duration DRAIN_LIMIT = Duration.ofSeconds(5);
-    private static final Duration STOP_LIMIT = Duration.ofSeconds(3);
+    private static final String ONLY_GROUP = "group";
 
     private final Config config;
-    private final Deque<Runnable> cleanUps = new ArrayDeque<>();
+    private final List<Role> roles = new CopyOnWriteArrayList<>();
+    private final List<Service> services = new ArrayList<>();
+    private final List<String> descriptions = new ArrayList<>();
     private final CompletableFuture<Boolean> stopped = new CompletableFuture<>();
-    private volatile @Nullable Layout layout;
+    private @Nullable Surroundings surroundings;
+    private @Nullable Entrances entrances;
+    private @Nullable Future<?> ticks;
+    private volatile @Nullable Shard firstShard;
     private volatile int port;
 
     /** Starts nothing yet. */
@@ -54,67 +58,164 @@ public final class Node implements AutoCloseable {
     }
 
     /**
-     * Returns once commands can be served. Clients get {@code -LOADING} until then. Call {@link #close} even if this
-     * throws.
+     * Returns once commands can be served. Until then clients get {@code -LOADING}, or in a topology find no listener.
+     * Call {@link #close} even if this throws.
      *
      * @throws SettingException if a setting cannot work, or disagrees with the state folder
      * @throws Failure if the folder, the key, the port or the store cannot be used
      */
     public void start(DoubleConsumer formatProgress) {
-        join(launch(formatProgress));
+        join(CompletableFuture.anyOf(launch(formatProgress).started(), stopped));
+        openEntrances();
     }
 
-    private synchronized CompletableFuture<?> launch(DoubleConsumer formatProgress) {
+    private synchronized Surroundings launch(DoubleConsumer formatProgress) {
         CompletableFuture<?> warm = CompletableFuture.runAsync(Sealer::warmUp);
-        if (!Files.exists(config.stateFolder())) {
-            // A bad setting should leave no folder behind.
-            config.layout(Map.of());
-        }
-        StateFolder folder = StateFolder.open(config.stateFolder(), config.key());
-        cleanUps.push(folder::close);
-        Layout resolved = config.layout(folder.remembered());
-        layout = resolved;
-
-        Metrics metrics = new Metrics();
-        cleanUps.push(metrics::close);
-        RoundMeters meters = new RoundMeters(metrics.registry());
-        Instance instance = newInstance(new NodeHost(resolved, meters), metrics.registry());
-        metrics.watch(instance, resolved.geometry());
-        Scheduler scheduler = new Scheduler(instance, config.number(Option.MAX_PIPELINE_SIZE));
-        Watchdog watchdog = new Watchdog(Duration.ofSeconds(config.number(Option.STORE_TIMEOUT)));
-        Listener listener = new Listener();
-        cleanUps.push(listener::close);
-        Engine engine = new Engine(
-                config,
-                resolved,
-                folder,
-                new Engine.Wiring(scheduler, listener.commandThread(), watchdog, meters, formatProgress));
-        RoundThread rounds = new RoundThread(engine);
-        Thread thread = new Thread(() -> runRounds(rounds, engine), "oblivium-rounds");
-        cleanUps.push(() -> stopRounds(rounds, thread, watchdog, engine));
-
-        port = listener.open(config.listenAddress(), config.tls(), instance.clients(), scheduler, respLimits());
+        Topology topology = config.topology();
+        Surroundings node =
+                new Surroundings(config, topology == null ? List.of() : topology.lines(), formatProgress, stopped);
+        surroundings = node;
         if (config.number(Option.METRICS_PORT) != 0) {
-            metrics.listen(config.metricsAddress());
+            node.metrics().listen(config.metricsAddress(), this::ready);
         }
-        Future<?> ticks = listener.commandThread()
-                .scheduleWithFixedDelay(
-                        () -> tick(scheduler, watchdog), TICK_MILLIS, TICK_MILLIS, TimeUnit.MILLISECONDS);
-        cleanUps.push(() -> {
-            drain(listener, scheduler, instance);
-            ticks.cancel(false);
-        });
+        if (topology == null) {
+            addOnlyShard(node);
+        } else {
+            addRoles(node, topology);
+        }
+        node.metrics().watch(this::ready, () -> roles.stream().allMatch(Role::led));
+
         warm.join();
-        thread.start();
-        return CompletableFuture.anyOf(rounds.started(), stopped);
+        roles.forEach(Role::start);
+        ticks = node.listener()
+                .commandThread()
+                .scheduleWithFixedDelay(() -> node.guard(() -> tick(node)), 0, TICK_MILLIS, TimeUnit.MILLISECONDS);
+        return node;
     }
 
+    private void addOnlyShard(Surroundings node) {
+        if (!Files.exists(config.stateFolder()) && config.peers().isEmpty()) {
+            // A bad setting should leave no folder behind.
+            config.pace(config.layout(Map.of()));
+        }
+        StateFolder folder = node.folder();
+        if (config.peers().isEmpty()) {
+            folder.name("");
+        } else if (folder.hasLoneJournal()) {
+            checkBeforeGrowing(folder);
+        }
+        MeterRegistry meters = node.metrics().registry();
+        port = node.listener().open(config.listenAddress(), config.tls(), respLimits(), bound -> {
+            Service service = addShard(
+                            node, config, bound, meters, config.peers().isEmpty() ? null : ONLY_GROUP)
+                    .seat()
+                    .service();
+            services.add(service);
+            return service;
+        });
+    }
+
+    /** A folder that has been given to a group cannot serve alone again, so a mistake must show first. */
+    private void checkBeforeGrowing(StateFolder folder) {
+        try (Journal journal = folder.loneJournal(Long.MAX_VALUE)) {
+            State state = journal.recover();
+            Restore.checkFinished(state);
+            Optional.ofNullable(Charter.in(state)).ifPresent(charter -> charter.check(config));
+        }
+    }
+
+    private void addRoles(Surroundings node, Topology topology) {
+        String self = config.text(Option.NODE_ID);
+        Config first = new ShardRole(false, 0, topology.shape()).configure(config, topology);
+        first.pace(first.layout(Map.of()));
+        Map<Integer, Uplink> homes = new LinkedHashMap<>();
+        for (ShardRole role : topology.rolesOf(self)) {
+            Config own = role.configure(config, topology);
+            MeterRegistry meters = node.metrics().tagged("shard", role.group());
+            if (role.oram()) {
+                roles.add(new OramShard(node, own, role, node.join(role.group(), own, meters), meters));
+                descriptions.add(role.group());
+            } else {
+                int ownPort = topology.port(role.number(), self);
+                homes.put(role.number(), (Uplink) addShard(node, own, ownPort, meters, role.group())
+                        .seat()
+                        .service());
+                descriptions.add(role.group() + " on port " + ownPort);
+            }
+        }
+        Optional.ofNullable(topology.routers().get(self))
+                .ifPresent(router -> descriptions.add(0, "a router on port " + router.port()));
+        if (descriptions.isEmpty()) {
+            throw new SettingException(
+                    "node-id must be a name that has a role in the topology file, not '" + self + "'");
+        } else if (!homes.isEmpty() || topology.routers().containsKey(self)) {
+            entrances = new Entrances(node, config, topology, homes);
+            roles.add(entrances);
+        }
+    }
+
+    private Shard addShard(Surroundings node, Config own, int ownPort, MeterRegistry meters, @Nullable String group) {
+        Shard shard = new Shard(node, own, config.topology(), ownPort, meters, group);
+        Metrics.watch(meters, shard.instance(), shard::capacity);
+        roles.add(shard);
+        firstShard = firstShard == null ? shard : firstShard;
+        return shard;
+    }
+
+    private synchronized void openEntrances() {
+        if (entrances != null && !stopped.isDone()) {
+            entrances.byPort().forEach((each, router) -> {
+                requireNonNull(surroundings)
+                        .listener()
+                        .open(
+                                new InetSocketAddress(config.listenAddress().getAddress(), each),
+                                config.tls(),
+                                respLimits(),
+                                bound -> router);
+                services.add(router);
+                port = port == 0 ? each : port;
+            });
+        }
+    }
+
+    private void tick(Surroundings node) {
+        roles.forEach(Role::tick);
+        if (!node.started().isDone() && roles.stream().allMatch(Role::started)) {
+            node.started().complete(true);
+        }
+    }
+
+    /** The port for clients, a router's before any other, or 0 if this node takes none. */
     public int port() {
         return port;
     }
 
+    /** Whether a command with a key would be served now. */
+    public boolean ready() {
+        return !stopped.isDone() && !roles.isEmpty() && roles.stream().allMatch(Role::ready);
+    }
+
+    /** Whether it has been asked to stop, which may be before it has served. */
+    public boolean stopping() {
+        return stopped.isDone();
+    }
+
+    /** The store of a node that has started and is in no topology. */
     public Layout layout() {
-        return requireNonNull(layout);
+        return facts().layout();
+    }
+
+    public Backend backend() {
+        return facts().backend();
+    }
+
+    /** The roles that a topology gives this node, in words. */
+    public List<String> roles() {
+        return List.copyOf(descriptions);
+    }
+
+    private Shard.Facts facts() {
+        return requireNonNull(requireNonNull(firstShard).facts());
     }
 
     /** Waits until the proxy is asked to stop, and throws what stopped it if that was a fault. */
@@ -122,80 +223,37 @@ public final class Node implements AutoCloseable {
         join(stopped);
     }
 
-    /** Answers the commands that have arrived, lets the store catch up, and stops. */
+    /** Passes any leadership on, answers the commands that have arrived, lets the store catch up, and stops. */
     @Override
     public synchronized void close() {
         stopped.complete(true);
-        while (!cleanUps.isEmpty()) {
-            cleanUps.pop().run();
+        Surroundings node = surroundings;
+        surroundings = null;
+        if (node == null) {
+            return;
         }
-    }
-
-    private Instance newInstance(Host host, MeterRegistry registry) {
-        Instance instance = new Instance(Families.table(), host, InstantSource.system(), new SecureRandom(), registry);
-        Arrays.stream(Option.values())
-                .filter(option -> Tunables.NAMES.contains(option.word()))
-                .forEach(option -> Tunables.check(instance, option.word(), config.text(option))
-                        .run());
-        config.addUsersTo(instance.users());
-        return instance;
+        try (node) {
+            node.listener().stopAccepting();
+            if (ticks != null && !stopped.isCompletedExceptionally()) {
+                roles.forEach(Role::handOver);
+                node.commandThread().execute(() -> services.forEach(Service::endAll));
+                Waits.until(
+                        DRAIN_LIMIT,
+                        node.commandThread(),
+                        () -> services.stream().allMatch(Service::drained));
+            }
+            Optional.ofNullable(ticks).ifPresent(ticking -> ticking.cancel(false));
+            roles.forEach(Role::close);
+        }
     }
 
     private RespLimits respLimits() {
-        long commandBytes = config.number(Option.CLIENT_QUERY_BUFFER_LIMIT);
         return new RespLimits(
                 config.integer(Option.PROTO_MAX_BULK_LEN),
                 config.integer(Option.MAX_ARGUMENTS),
-                commandBytes,
+                config.number(Option.CLIENT_QUERY_BUFFER_LIMIT),
                 config.integer(Option.MAX_CLIENT_OUTPUT_SIZE),
                 Runtime.getRuntime().maxMemory() / 4);
-    }
-
-    private void runRounds(RoundThread rounds, Engine engine) {
-        try (engine) {
-            rounds.run();
-        } catch (RuntimeException | Error e) {
-            stopped.completeExceptionally(e);
-        }
-    }
-
-    private void tick(Scheduler scheduler, Watchdog watchdog) {
-        try {
-            String outage = watchdog.outage();
-            if (outage == null) {
-                scheduler.resume();
-            } else {
-                scheduler.interrupt(outage);
-            }
-            scheduler.tick();
-        } catch (RuntimeException | Error e) {
-            stopped.completeExceptionally(e);
-        }
-    }
-
-    private void drain(Listener listener, Scheduler scheduler, Instance instance) {
-        listener.stopAccepting();
-        listener.commandThread().execute(() -> instance.clients().all().forEach(scheduler::end));
-        long deadline = System.nanoTime() + (stopped.isCompletedExceptionally() ? 0 : DRAIN_LIMIT.toNanos());
-        while (System.nanoTime() - deadline < 0
-                && !CompletableFuture.supplyAsync(scheduler::drained, listener.commandThread())
-                        .join()) {
-            LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(10));
-        }
-    }
-
-    /** A round thread that is stuck on a store is left behind. That is no worse than a crash, which loses nothing. */
-    private static void stopRounds(RoundThread rounds, Thread thread, Watchdog watchdog, Engine engine) {
-        rounds.stop();
-        watchdog.stopping();
-        if (thread.getState() == Thread.State.NEW) {
-            engine.close();
-        }
-        try {
-            thread.join(STOP_LIMIT.toMillis());
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-        }
     }
 
     private static void join(CompletableFuture<?> future) {
@@ -203,69 +261,6 @@ public final class Node implements AutoCloseable {
             future.join();
         } catch (CompletionException e) {
             throw e.getCause() instanceof RuntimeException cause ? cause : e;
-        }
-    }
-
-    private final class NodeHost implements Host {
-        private final Layout fixed;
-        private final RoundMeters meters;
-
-        NodeHost(Layout fixed, RoundMeters meters) {
-            this.fixed = fixed;
-            this.meters = meters;
-        }
-
-        @Override
-        public int port() {
-            return port;
-        }
-
-        @Override
-        public boolean loopbackOnly() {
-            return config.listenAddress().getAddress().isLoopbackAddress();
-        }
-
-        @Override
-        public Map<String, String> settings() {
-            Map<String, String> settings = config.visible(fixed);
-            settings.put(Option.PORT.word(), Integer.toString(port));
-            settings.put(
-                    "maxmemory",
-                    Long.toString((long) fixed.geometry().capacity()
-                            * fixed.geometry().blockSize()));
-            return settings;
-        }
-
-        @Override
-        public Map<String, String> status() {
-            Map<String, String> status = new LinkedHashMap<>();
-            status.put(
-                    "oblivium_version",
-                    Objects.toString(Node.class.getPackage().getImplementationVersion(), "unknown"));
-            status.put("scheme", fixed.scheme().name());
-            status.put("block_size", Integer.toString(fixed.geometry().blockSize()));
-            status.put("capacity_blocks", Integer.toString(fixed.geometry().capacity()));
-            status.put("lost_blocks", Integer.toString(meters.lostBlocks()));
-            status.put("rounds", Long.toString(meters.roundCount()));
-            meters.schemeFigures()
-                    .forEach((name, value) -> status.put(
-                            name,
-                            Double.isFinite(value)
-                                    ? BigDecimal.valueOf(value)
-                                            .stripTrailingZeros()
-                                            .toPlainString()
-                                    : "nan"));
-            return status;
-        }
-
-        @Override
-        public Optional<Users.Storage> userStorage() {
-            return config.userStorage();
-        }
-
-        @Override
-        public void shutDown() {
-            stopped.complete(true);
         }
     }
 }

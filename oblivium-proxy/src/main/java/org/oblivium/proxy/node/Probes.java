@@ -11,6 +11,7 @@ import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import org.oblivium.io.Failure;
 
@@ -20,7 +21,7 @@ final class Probes implements AutoCloseable {
     private static final int MOST_WAITING = 64;
 
     private final Supplier<String> scrape;
-    private final Supplier<String> outage;
+    private final BooleanSupplier serving;
     private final HttpServer server;
     private final ExecutorService threads = new ThreadPoolExecutor(
             THREADS,
@@ -30,10 +31,9 @@ final class Probes implements AutoCloseable {
             new ArrayBlockingQueue<>(MOST_WAITING),
             new DefaultThreadFactory("oblivium-probes", true));
 
-    /** {@code outage} gives why commands cannot be served, or the empty string. */
-    Probes(InetSocketAddress address, Supplier<String> scrape, Supplier<String> outage) {
+    Probes(InetSocketAddress address, Supplier<String> scrape, BooleanSupplier serving) {
         this.scrape = scrape;
-        this.outage = outage;
+        this.serving = serving;
         try {
             server = HttpServer.create(address, 0);
         } catch (IOException e) {
@@ -45,7 +45,7 @@ final class Probes implements AutoCloseable {
     }
 
     private void route(HttpExchange exchange) throws IOException {
-        boolean ready = outage.get().isEmpty();
+        boolean ready = serving.getAsBoolean();
         switch (exchange.getRequestURI().getPath()) {
             case "/metrics" -> answer(exchange, 200, scrape.get());
             case "/health" -> answer(exchange, 200, "alive\n");

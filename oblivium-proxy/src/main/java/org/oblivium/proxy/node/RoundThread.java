@@ -1,8 +1,9 @@
 package org.oblivium.proxy.node;
 
 import java.time.Duration;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
 import org.oblivium.io.Failure;
 import org.oblivium.journal.Journal;
 import org.oblivium.round.RoundDriver;
@@ -10,76 +11,116 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Runs rounds until it is told to stop. When a commit fails, as on a full disk, memory may be ahead of the journal. So
- * all state is dropped and rebuilt from the journal, again and again until that works, and commands get the cause.
+ * Runs rounds whenever this node has the journal, until it is told to stop. When a commit fails, as on a full disk or
+ * when another node has come to lead, memory may be ahead of the journal. So all state is dropped and rebuilt from the
+ * journal, again and again until that works.
  */
-final class RoundThread implements Runnable {
+final class RoundThread implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(RoundThread.class);
     private static final Duration IDLE_CHECK = Duration.ofMillis(100);
+    private static final Duration LEADERSHIP_CHECK = Duration.ofMillis(10);
     private static final Duration REOPEN_PAUSE = Duration.ofSeconds(1);
+    private static final Duration STOP_LIMIT = Duration.ofSeconds(3);
 
     /** The rest of the proxy. */
-    interface Owner {
+    interface Owner extends AutoCloseable {
+        /** Null while another node leads. */
+        @Nullable
         Journal newJournal();
 
-        /** Recovers the state, and hands the keyspace to the command thread. */
+        /** Recovers the state, and hands its blocks to the command thread. */
         RoundDriver open(Journal journal);
 
-        /** The keyspace must not be used again. */
+        /** The driver for the next step. */
+        default RoundDriver next(RoundDriver driver, Journal journal) {
+            return driver;
+        }
+
+        /** The blocks must not be used again. The cause is empty if that is only because another node leads. */
         void failed(String cause);
+
+        @Override
+        void close();
     }
 
     private final Owner owner;
-    private final CompletableFuture<Boolean> started = new CompletableFuture<>();
+    private final BooleanSupplier started;
+    private final Watchdog watchdog;
+    private final Thread thread;
     private volatile boolean running = true;
     private String lastCause = "";
 
-    RoundThread(Owner owner) {
+    /** Until the node has {@code started}, a failure stops it. */
+    RoundThread(Surroundings node, Owner owner, Watchdog watchdog, BooleanSupplier started) {
         this.owner = owner;
+        this.watchdog = watchdog;
+        this.started = started;
+        thread = new Thread(() -> node.guard(this::run), "oblivium-rounds");
     }
 
-    /** Completes when commands can first be served. */
-    CompletableFuture<Boolean> started() {
-        return started;
+    void start() {
+        thread.start();
     }
 
-    void stop() {
-        running = false;
-    }
-
-    @Override
-    public void run() {
-        while (running) {
-            try {
-                serve();
-            } catch (Failure failure) {
-                if (!started.isDone()) {
-                    throw failure;
+    private void run() {
+        try (owner) {
+            while (running) {
+                try {
+                    serve();
+                } catch (Journal.Deposed e) {
+                    owner.failed("");
+                    LockSupport.parkNanos(LEADERSHIP_CHECK.toNanos());
+                } catch (Failure failure) {
+                    if (!started.getAsBoolean()) {
+                        throw failure;
+                    }
+                    report(String.valueOf(failure.getMessage()));
                 }
-                String cause = String.valueOf(failure.getMessage());
-                if (!cause.equals(lastCause)) {
-                    LOG.error("{}", cause);
-                }
-                lastCause = cause;
-                owner.failed(cause);
-                LockSupport.parkNanos(running ? REOPEN_PAUSE.toNanos() : 0);
-            } catch (InterruptedException e) {
-                Thread.currentThread().interrupt();
-                return;
             }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
         }
+    }
+
+    private void report(String cause) {
+        if (running && !cause.equals(lastCause)) {
+            LOG.error("{}", cause);
+        }
+        lastCause = cause;
+        owner.failed(cause);
+        LockSupport.parkNanos(running ? REOPEN_PAUSE.toNanos() : 0);
     }
 
     private void serve() throws InterruptedException {
         try (Journal journal = owner.newJournal()) {
+            if (journal == null) {
+                LockSupport.parkNanos(LEADERSHIP_CHECK.toNanos());
+                return;
+            }
             RoundDriver driver = owner.open(journal);
-            if (!started.complete(true)) {
+            if (!lastCause.isEmpty()) {
                 LOG.info("the state was rebuilt from the journal; serving again");
             }
             while (running) {
+                if (!journal.writable()) {
+                    throw new Journal.Deposed();
+                }
                 driver.step(IDLE_CHECK);
+                driver = owner.next(driver, journal);
             }
             driver.settle();
+        }
+    }
+
+    /** A thread that is stuck on a store is left behind. That is no worse than a crash, which loses nothing. */
+    @Override
+    public void close() {
+        running = false;
+        watchdog.stopping();
+        try {
+            thread.join(STOP_LIMIT.toMillis());
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
         }
     }
 }

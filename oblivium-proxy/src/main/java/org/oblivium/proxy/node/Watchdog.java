@@ -5,8 +5,10 @@ import static java.util.Objects.requireNonNull;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import org.oblivium.io.Failure;
+import org.oblivium.journal.Journal;
 import org.oblivium.round.StoreWatch;
 import org.oblivium.store.StoreException;
 import org.slf4j.Logger;
@@ -27,10 +29,17 @@ final class Watchdog implements StoreWatch {
     private volatile @Nullable Wait wait;
     private volatile boolean serving;
     private volatile boolean stopping;
+    private BooleanSupplier wanted = () -> true;
     private long pauseNanos;
 
     Watchdog(Duration timeout) {
         this.timeout = timeout;
+    }
+
+    /** Forgets any wait. From now on, one is given up as soon as this node is no longer {@code leading}. */
+    void begin(BooleanSupplier leading) {
+        wait = null;
+        wanted = leading;
     }
 
     void serving() {
@@ -62,6 +71,9 @@ final class Watchdog implements StoreWatch {
         Wait before = requireNonNull(wait);
         String cause = String.valueOf(failure.getMessage());
         wait = new Wait(before.since, cause);
+        if (!wanted.getAsBoolean()) {
+            throw new Journal.Deposed();
+        }
         if (stopping || (!serving && outage() != null)) {
             throw new Failure(cause, failure);
         }

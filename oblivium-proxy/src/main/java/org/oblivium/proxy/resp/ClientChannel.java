@@ -15,11 +15,9 @@ import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
-import org.oblivium.proxy.command.Clients;
 import org.oblivium.proxy.command.Connection;
 import org.oblivium.proxy.command.Reply;
-import org.oblivium.proxy.command.Scheduler;
-import org.oblivium.proxy.command.Session;
+import org.oblivium.proxy.command.Service;
 import org.oblivium.proxy.text.Text;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -30,22 +28,24 @@ final class ClientChannel extends ByteToMessageDecoder implements Connection, Re
     private static final Logger LOG = LoggerFactory.getLogger(ClientChannel.class);
 
     private final SocketChannel channel;
-    private final Clients clients;
-    private final Scheduler scheduler;
+    private final Service service;
     private final RespDecoder decoder;
     private final RespEncoder encoder;
     private final String remoteAddress;
     private final String localAddress;
     private final int outputLimit;
-    private @Nullable Session session;
+    private Service.@Nullable Caller caller;
+
+    /** Whether bytes that have arrived are waiting until the caller is ready. */
+    private boolean holding;
+
+    private boolean inputShut;
     private boolean paused;
     private boolean closing;
 
-    ClientChannel(
-            SocketChannel channel, Clients clients, Scheduler scheduler, RespLimits limits, AtomicLong sharedInput) {
+    ClientChannel(SocketChannel channel, Service service, RespLimits limits, AtomicLong sharedInput) {
         this.channel = channel;
-        this.clients = clients;
-        this.scheduler = scheduler;
+        this.service = service;
         outputLimit = limits.outputBytes();
         decoder = new RespDecoder(limits, sharedInput, this);
         encoder = new RespEncoder(channel.alloc(), full -> channel.write(full, channel.voidPromise()));
@@ -55,8 +55,8 @@ final class ClientChannel extends ByteToMessageDecoder implements Connection, Re
 
     @Override
     public void channelActive(ChannelHandlerContext context) {
-        session = clients.admit(this);
-        if (session == null) {
+        caller = service.admit(this);
+        if (caller == null) {
             decoder.close();
             send(Reply.error("ERR max number of clients reached"), 2);
             finish();
@@ -66,19 +66,23 @@ final class ClientChannel extends ByteToMessageDecoder implements Connection, Re
     @Override
     protected void decode(ChannelHandlerContext context, ByteBuf in, List<Object> unused) {
         decoder.decode(in);
+        holding = in.isReadable() && !ready();
     }
 
     /** The superclass would ask for more bytes here even while reading is paused. */
     @Override
     public void channelReadComplete(ChannelHandlerContext context) {
         discardSomeReadBytes();
-        scheduler.flush();
+        service.flush();
     }
 
     @Override
     public void userEventTriggered(ChannelHandlerContext context, Object event) {
         if (event instanceof ChannelInputShutdownEvent) {
-            endInput();
+            inputShut = true;
+            if (!holding) {
+                endInput();
+            }
         }
     }
 
@@ -105,13 +109,13 @@ final class ClientChannel extends ByteToMessageDecoder implements Connection, Re
             decoder.close();
             abort();
         } else {
-            scheduler.submit(requireNonNull(session), words);
+            requireNonNull(caller).submit(words);
         }
     }
 
     @Override
     public void refused(String error) {
-        scheduler.reject(requireNonNull(session), Reply.error(error));
+        requireNonNull(caller).reject(error);
     }
 
     @Override
@@ -122,13 +126,32 @@ final class ClientChannel extends ByteToMessageDecoder implements Connection, Re
 
     @Override
     public boolean unauthenticated() {
-        return clients.mustAuthenticate(requireNonNull(session));
+        return requireNonNull(caller).unauthenticated();
+    }
+
+    @Override
+    public boolean ready() {
+        return caller == null || caller.ready();
+    }
+
+    private void decodeHeld() {
+        ChannelHandlerContext context = channel.pipeline().context(this);
+        try {
+            if (context != null) {
+                channelRead(context, Unpooled.EMPTY_BUFFER);
+            }
+        } catch (Exception e) {
+            exceptionCaught(context, e);
+        }
+        if (inputShut && !holding) {
+            endInput();
+        }
     }
 
     private void endInput() {
         decoder.close();
-        if (session != null) {
-            scheduler.end(session);
+        if (caller != null) {
+            caller.end();
         }
     }
 
@@ -164,6 +187,10 @@ final class ClientChannel extends ByteToMessageDecoder implements Connection, Re
         if (pause != paused) {
             paused = pause;
             channel.config().setAutoRead(!pause);
+        }
+        if (holding && !pause) {
+            holding = false;
+            channel.eventLoop().execute(this::decodeHeld);
         }
     }
 

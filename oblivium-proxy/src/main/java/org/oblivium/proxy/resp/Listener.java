@@ -15,15 +15,17 @@ import io.netty.channel.socket.nio.NioServerSocketChannel;
 import io.netty.util.NetUtil;
 import io.netty.util.concurrent.FastThreadLocalThread;
 import java.net.InetSocketAddress;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
-import org.jspecify.annotations.Nullable;
+import java.util.function.IntFunction;
 import org.oblivium.crypto.Tls;
 import org.oblivium.io.Failure;
-import org.oblivium.proxy.command.Clients;
-import org.oblivium.proxy.command.Scheduler;
+import org.oblivium.proxy.command.Service;
 
 /** Accepts clients. As in Redis, one thread both serves their sockets and runs their commands. */
 @SuppressWarnings("FutureReturnValueIgnored") // Netty reports the failures that matter to the channel's handler.
@@ -37,22 +39,24 @@ public final class Listener implements AutoCloseable {
             (ThreadFactory) task -> new FastThreadLocalThread(null, task, "oblivium-commands", STACK_BYTES),
             NioIoHandler.newFactory());
     private final EventLoop loop = group.next();
-    private @Nullable Channel socket;
+    private final List<Channel> sockets = new ArrayList<>();
+    private final AtomicLong sharedInput = new AtomicLong();
 
     /** The thread that runs commands. */
     public ScheduledExecutorService commandThread() {
         return loop;
     }
 
-    /** Starts listening, and returns the port. */
-    public int open(InetSocketAddress address, Tls tls, Clients clients, Scheduler scheduler, RespLimits limits) {
-        AtomicLong sharedInput = new AtomicLong();
+    /** Starts listening on one more port, and returns it. {@code services} is given that port, and makes what serves it. */
+    public int open(InetSocketAddress address, Tls tls, RespLimits limits, IntFunction<Service> services) {
+        CompletableFuture<Service> service = new CompletableFuture<>();
         TlsEntrance entrance = tls.identity() == null ? null : new TlsEntrance(tls);
         ChannelFuture bound = new ServerBootstrap()
                 .group(group)
                 .channel(NioServerSocketChannel.class)
                 .option(ChannelOption.SO_REUSEADDR, true)
                 .option(ChannelOption.SO_BACKLOG, BACKLOG)
+                .option(ChannelOption.AUTO_READ, false)
                 .childOption(ChannelOption.TCP_NODELAY, true)
                 .childOption(ChannelOption.SO_KEEPALIVE, true)
                 .childOption(ChannelOption.ALLOW_HALF_CLOSURE, true)
@@ -65,7 +69,7 @@ public final class Listener implements AutoCloseable {
                         if (entrance != null) {
                             entrance.secure(channel);
                         }
-                        channel.pipeline().addLast(new ClientChannel(channel, clients, scheduler, limits, sharedInput));
+                        channel.pipeline().addLast(new ClientChannel(channel, service.join(), limits, sharedInput));
                     }
                 })
                 .bind(address)
@@ -73,14 +77,16 @@ public final class Listener implements AutoCloseable {
         if (!bound.isSuccess()) {
             throw Failure.of("cannot listen on " + NetUtil.toSocketAddressString(address), bound.cause());
         }
-        socket = bound.channel();
-        return ((InetSocketAddress) socket.localAddress()).getPort();
+        Channel socket = bound.channel();
+        sockets.add(socket);
+        int port = ((InetSocketAddress) socket.localAddress()).getPort();
+        service.complete(services.apply(port));
+        socket.config().setAutoRead(true);
+        return port;
     }
 
     public void stopAccepting() {
-        if (socket != null) {
-            socket.close().awaitUninterruptibly();
-        }
+        sockets.forEach(socket -> socket.close().awaitUninterruptibly());
     }
 
     @Override

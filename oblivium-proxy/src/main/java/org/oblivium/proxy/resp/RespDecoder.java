@@ -28,6 +28,11 @@ public final class RespDecoder {
 
         /** Whether the client has yet to give a password, which allows it only small commands. */
         boolean unauthenticated();
+
+        /** Whether the next command may be read. If not, the rest of the input is left. */
+        default boolean ready() {
+            return true;
+        }
     }
 
     private static final int LONGEST_LINE = 64 << 10;
@@ -70,7 +75,7 @@ public final class RespDecoder {
     /** Reads all that it can. At most an unfinished line is left, to be offered again with what follows it. */
     public void decode(ByteBuf in) {
         boolean progress = true;
-        while (progress && in.isReadable()) {
+        while (progress && in.isReadable() && (state != State.COMMAND || sink.ready())) {
             progress = switch (state) {
                 case COMMAND -> in.getByte(in.readerIndex()) == '*' ? readWordCount(in) : readInline(in);
                 case BULK_LENGTH -> readBulkLength(in);

@@ -94,7 +94,7 @@ class ConfigTest {
     @Test
     void clientsSeeNoSecret() {
         Config config = new Config(Map.of("requirepass", "secret", "backend", "redis://user:secret@127.0.0.1:1/2"));
-        assertThat(config.visible(config.layout(Map.of())))
+        assertThat(config.visible())
                 .containsEntry("backend", "redis://127.0.0.1:1/2")
                 .doesNotContainValue("secret");
     }

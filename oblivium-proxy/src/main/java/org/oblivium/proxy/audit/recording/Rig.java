@@ -3,15 +3,14 @@ package org.oblivium.proxy.audit.recording;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.nio.ByteBuffer;
 import java.time.Duration;
-import java.util.Iterator;
 import java.util.List;
 import java.util.SplittableRandom;
-import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import org.oblivium.crypto.MasterKey;
 import org.oblivium.io.Failure;
 import org.oblivium.journal.Image;
 import org.oblivium.journal.Journal;
+import org.oblivium.journal.State;
 import org.oblivium.proxy.audit.workload.Kind;
 import org.oblivium.round.Assembly;
 import org.oblivium.round.BlockService;
@@ -127,7 +126,9 @@ public final class Rig {
     /** A rig never starts again, so nothing needs to be kept. */
     private static final class Forgetful implements Journal {
         @Override
-        public void recover(Consumer<Iterator<byte[]>> state) {}
+        public State recover() {
+            return new State();
+        }
 
         @Override
         public void commit(List<byte[]> chunks) {}

@@ -7,6 +7,7 @@ import org.oblivium.spi.Cost;
 import org.oblivium.spi.Geometry;
 import org.oblivium.spi.SchemeProvider;
 import org.oblivium.spi.Settings;
+import org.oblivium.spi.Sharding;
 import org.oblivium.spi.StoreNeed;
 
 /** Registers {@code encrypt-only}. It has no settings. */
@@ -41,5 +42,15 @@ public final class EncryptOnlyProvider implements SchemeProvider {
     public Optional<Cost> cost(Geometry geometry, Settings settings, Cost.Load load) {
         return Optional.of(
                 new Cost(1, load.writeShare(), geometry.capacity(), (long) Long.BYTES * geometry.capacity()));
+    }
+
+    @Override
+    public boolean hidesWrites() {
+        return false;
+    }
+
+    @Override
+    public Sharding sharding() {
+        return new Sharding.Independent();
     }
 }

@@ -11,6 +11,7 @@ import org.oblivium.spi.SchemeContext;
 import org.oblivium.spi.SchemeProvider;
 import org.oblivium.spi.SettingException;
 import org.oblivium.spi.Settings;
+import org.oblivium.spi.Sharding;
 import org.oblivium.spi.StoreNeed;
 
 /** Registers {@code ortoa}. */
@@ -95,5 +96,10 @@ public final class OrtoaProvider implements SchemeProvider {
                 need,
                 true,
                 context -> new Ortoa(protocol.apply(context), need, blockSize, context));
+    }
+
+    @Override
+    public Sharding sharding() {
+        return new Sharding.Independent();
     }
 }

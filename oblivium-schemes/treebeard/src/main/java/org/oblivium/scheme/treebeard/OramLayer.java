@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
+import java.util.function.IntConsumer;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 import org.oblivium.scheme.treebeard.Buckets.Resident;
@@ -71,7 +72,7 @@ final class OramLayer {
     }
 
     /** Reads the paths and those that are due for eviction in one round trip, and reshuffles what is used up. */
-    PathsRead read(List<ReadPath> reads, Round round) {
+    PathsRead read(List<ReadPath> reads, Round round, IntConsumer lose) {
         int[] evictions = dueEvictions(reads.size());
         ReadPlan plan = new ReadPlan(parameters, buckets, reads, evictions, round.random());
         List<byte @Nullable []> payloads = round.read(plan.slots());
@@ -86,7 +87,7 @@ final class OramLayer {
                 byte[] contents =
                         forest.isStored(visit.bucket) ? payloads.get(visit.firstSlot + i) : top.get(resident.block());
                 if (contents == null) {
-                    round.lose(resident.block());
+                    lose.accept(resident.block());
                 }
                 Block block = new Block(resident.block(), resident.path(), contents == null ? zeros : contents);
                 if (plan.wants(resident)) {

@@ -112,6 +112,17 @@ final class StashLayer {
         return new Offer(blocks);
     }
 
+    /** The stashed blocks that the open round has not asked for. */
+    Offer unrequested() {
+        List<Block> blocks = new ArrayList<>();
+        stash.forEach((block, contents) -> {
+            if (!requested.contains(block)) {
+                blocks.add(new Block(block, positions.get(block) - 1, contents));
+            }
+        });
+        return new Offer(blocks);
+    }
+
     /** Lets go of the blocks that found a place, and journals the round's blocks that did not. */
     void release(Acknowledgement placed) {
         for (int block : placed.blocks()) {

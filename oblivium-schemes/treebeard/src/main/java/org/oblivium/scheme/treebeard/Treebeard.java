@@ -23,6 +23,7 @@ import org.oblivium.spi.SchemeContext;
  * buckets' metadata and the top of each tree stay at the proxy.
  */
 final class Treebeard implements Scheme {
+
     private final int stashLimit;
     private final StashLayer stash;
     private final OramLayer oram;
@@ -37,9 +38,8 @@ final class Treebeard implements Scheme {
         stashLimit = parameters.stashLimit();
         stash = new StashLayer(parameters.forest(), blockSize, context.tables());
         oram = new OramLayer(parameters, blockSize, context.tables());
-        stashBlocks = context.gauge("treebeard_stash_blocks", "Blocks in the stash after the last round's evictions");
-        context.gauge("treebeard_stash_limit", "The stash size above which keyed commands are refused")
-                .set(stashLimit);
+        stashBlocks = stashGauge(context);
+        publishLimit(context, parameters);
         topBlocks = context.gauge("treebeard_top_blocks", "Blocks in the tree levels that are kept at the proxy");
         slotsPerRequest =
                 context.gauge("treebeard_slots_per_request", "Slots read and written for each access since the start");
@@ -58,7 +58,7 @@ final class Treebeard implements Scheme {
         Router router = new Router(accesses);
         List<ReadPath> reads = stash.request(router.forward(), round.random());
         reads.forEach(path -> leaves.accept(path.path()));
-        PathsRead read = oram.read(reads, round);
+        PathsRead read = oram.read(reads, round, round::lose);
         router.answer(stash.receive(read));
         requests += accesses.size();
     }
@@ -83,5 +83,14 @@ final class Treebeard implements Scheme {
         stashBlocks.set(stash.size());
         topBlocks.set(oram.topBlocks());
         slotsPerRequest.set((double) oram.slotsMoved() / (double) Math.max(1, requests));
+    }
+
+    static void publishLimit(SchemeContext context, TreebeardParameters parameters) {
+        context.gauge("treebeard_stash_limit", "The stash size above which keyed commands are refused")
+                .set(parameters.stashLimit());
+    }
+
+    static Gauge stashGauge(SchemeContext context) {
+        return context.gauge("treebeard_stash_blocks", "Blocks in the stash after the last round's evictions");
     }
 }

@@ -19,7 +19,7 @@ import org.oblivium.spi.StoreNeed;
 record TreebeardParameters(
         Forest forest, int realSlots, int dummySlots, int evictionRate, int stashLimit, int roundAccesses) {
     static final String STASH_LIMIT = "treebeard.stash-limit";
-    private static final String TREES = "treebeard.trees";
+    static final String TREES = "treebeard.trees";
     private static final String REAL_SLOTS = "treebeard.real-slots";
     private static final String DUMMY_SLOTS = "treebeard.dummy-slots";
     private static final String EVICTION_RATE = "treebeard.eviction-rate";
@@ -40,8 +40,12 @@ record TreebeardParameters(
     private static final int TABLE_BYTES_PER_BLOCK = 30;
 
     static TreebeardParameters read(Geometry geometry, Settings settings) {
+        return read(geometry, settings, 2);
+    }
+
+    static TreebeardParameters read(Geometry geometry, Settings settings, int usualTrees) {
         int blocks = geometry.capacity();
-        int trees = settings.integer(TREES, 2, 1, MOST_TREES);
+        int trees = settings.integer(TREES, usualTrees, 1, MOST_TREES);
         int real = settings.integer(REAL_SLOTS, geometry.blockSize() > LARGE_BLOCK_BYTES ? 4 : 24, 1, MOST_REAL_SLOTS);
         int proven = provenEvictionRate(real);
         int rate = settings.integer(EVICTION_RATE, Math.max(1, proven), 1, Math.max(1, proven));

@@ -7,6 +7,7 @@ import org.oblivium.spi.Cost;
 import org.oblivium.spi.Geometry;
 import org.oblivium.spi.SchemeProvider;
 import org.oblivium.spi.Settings;
+import org.oblivium.spi.Sharding;
 import org.oblivium.spi.StoreNeed;
 
 /** Registers {@code treebeard}. */
@@ -38,5 +39,10 @@ public final class TreebeardProvider implements SchemeProvider {
     @Override
     public Optional<Cost> cost(Geometry geometry, Settings settings, Cost.Load load) {
         return Optional.of(TreebeardParameters.read(geometry, settings).cost(geometry, load.roundAccesses()));
+    }
+
+    @Override
+    public Sharding sharding() {
+        return new Layers();
     }
 }

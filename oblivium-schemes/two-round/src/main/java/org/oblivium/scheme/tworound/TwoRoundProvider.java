@@ -7,6 +7,7 @@ import org.oblivium.spi.Cost;
 import org.oblivium.spi.Geometry;
 import org.oblivium.spi.SchemeProvider;
 import org.oblivium.spi.Settings;
+import org.oblivium.spi.Sharding;
 import org.oblivium.spi.StoreNeed;
 
 /** Registers {@code two-round}. It has no settings. */
@@ -40,5 +41,10 @@ public final class TwoRoundProvider implements SchemeProvider {
     @Override
     public Optional<Cost> cost(Geometry geometry, Settings settings, Cost.Load load) {
         return Optional.of(new Cost(1, 1, geometry.capacity(), (long) Long.BYTES * geometry.capacity()));
+    }
+
+    @Override
+    public Sharding sharding() {
+        return new Sharding.Independent();
     }
 }

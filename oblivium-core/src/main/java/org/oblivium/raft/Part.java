@@ -1,0 +1,76 @@
+package org.oblivium.raft;
+
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import org.oblivium.crypto.RingSealer;
+import org.oblivium.io.Failure;
+import org.oblivium.spi.Sealing;
+
+/**
+ * One Raft entry's share of a commit. Stored, it is a version byte and the first four fields, and then each chunk's
+ * length and the chunk, sealed with that header and its place.
+ *
+ * @param term the term in which the writer recovered its state. An entry that lands in another is void.
+ * @param commit drawn at random, to tell the parts of two commits apart
+ */
+record Part(long term, long commit, int index, boolean last, List<byte[]> chunks) {
+    /** Half of what Ratis allows in an entry. */
+    static final int MOST_BYTES = 2 << 20;
+
+    private static final int VERSION = 1;
+    private static final int HEADER_BYTES = 2 + 2 * Long.BYTES + Integer.BYTES;
+
+    /** Cuts a commit into parts. An empty commit has one, which confirms leadership. */
+    static List<Part> split(long term, long commit, List<byte[]> chunks) {
+        List<Part> parts = new ArrayList<>();
+        int end = 0;
+        do {
+            int start = end;
+            for (int bytes = 0; end < chunks.size() && bytes < MOST_BYTES; end++) {
+                bytes += chunks.get(end).length + Sealing.OVERHEAD;
+            }
+            parts.add(new Part(term, commit, parts.size(), end == chunks.size(), chunks.subList(start, end)));
+        } while (end < chunks.size());
+        return parts;
+    }
+
+    byte[] seal(RingSealer sealer) {
+        int bytes = chunks.stream()
+                .mapToInt(chunk -> Integer.BYTES + chunk.length + Sealing.OVERHEAD)
+                .sum();
+        ByteBuffer out = ByteBuffer.allocate(HEADER_BYTES + bytes);
+        out.put((byte) VERSION).putLong(term).putLong(commit).putInt(index).put((byte) (last ? 1 : 0));
+        for (byte[] chunk : chunks) {
+            out.putInt(chunk.length + Sealing.OVERHEAD);
+            sealer.seal(chunk, binding(out), out.array(), out.position());
+            out.position(out.position() + chunk.length + Sealing.OVERHEAD);
+        }
+        return out.array();
+    }
+
+    /** @throws Failure if the entry is from a later release, or was not sealed with these keys */
+    static Part open(byte[] entry, RingSealer sealer) {
+        ByteBuffer in = ByteBuffer.wrap(entry);
+        Failure.checkVersion("an entry of the Raft log", in.get(), VERSION);
+        Part part = new Part(in.getLong(), in.getLong(), in.getInt(), in.get() != 0, new ArrayList<>());
+        while (in.hasRemaining()) {
+            int length = in.getInt();
+            byte[] chunk = length > in.remaining() ? null : sealer.open(entry, in.position(), length, binding(in));
+            if (chunk == null) {
+                throw new Failure("the state folder is corrupt: an entry of the Raft log has been altered");
+            }
+            part.chunks.add(chunk);
+            in.position(in.position() + length);
+        }
+        return part;
+    }
+
+    private static byte[] binding(ByteBuffer entry) {
+        return ByteBuffer.allocate(HEADER_BYTES + 2 * Integer.BYTES)
+                .put(entry.array(), 0, HEADER_BYTES)
+                .putInt(entry.position())
+                .putInt(entry.capacity())
+                .array();
+    }
+}

@@ -1,0 +1,239 @@
+package org.oblivium.raft;
+
+import io.netty.util.concurrent.DefaultThreadFactory;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
+import javax.net.ssl.SSLException;
+import org.apache.ratis.conf.Parameters;
+import org.apache.ratis.grpc.GrpcConfigKeys;
+import org.apache.ratis.grpc.GrpcTlsConfig;
+import org.apache.ratis.thirdparty.io.grpc.CallOptions;
+import org.apache.ratis.thirdparty.io.grpc.ManagedChannel;
+import org.apache.ratis.thirdparty.io.grpc.MethodDescriptor;
+import org.apache.ratis.thirdparty.io.grpc.ServerServiceDefinition;
+import org.apache.ratis.thirdparty.io.grpc.netty.GrpcSslContexts;
+import org.apache.ratis.thirdparty.io.grpc.netty.NettyChannelBuilder;
+import org.apache.ratis.thirdparty.io.grpc.stub.ClientCalls;
+import org.apache.ratis.thirdparty.io.grpc.stub.ServerCalls;
+import org.apache.ratis.thirdparty.io.grpc.stub.StreamObserver;
+import org.apache.ratis.thirdparty.io.netty.handler.ssl.SslContext;
+import org.oblivium.crypto.KeyRing;
+import org.oblivium.io.Failure;
+import org.oblivium.io.Packer;
+import org.oblivium.io.Unpacker;
+import org.oblivium.spi.SettingException;
+
+/**
+ * Named services between nodes. They share Raft's port and its TLS, in which both sides prove that they hold the master
+ * key. A pipe's first message has the protocol's version, the service's name, and the caller's creed.
+ */
+public final class Pipes implements AutoCloseable {
+    /** The cause with which a pipe to a stranger closes. */
+    public static final String ANOTHER_KEY = "has another master key; give every node the same key-file";
+
+    private static final int VERSION = 1;
+    private static final long BEAT_MILLIS = 250;
+    private static final Duration FIRST_PATIENCE = Duration.ofSeconds(5);
+    private static final MethodDescriptor<byte[], byte[]> OPEN = MethodDescriptor.newBuilder(
+                    new Verbatim(), new Verbatim())
+            .setType(MethodDescriptor.MethodType.BIDI_STREAMING)
+            .setFullMethodName("oblivium.Pipes/open")
+            .build();
+
+    /** gRPC logs each failed connection with a stack trace. Held here, or the logger would forget its level. */
+    private static final java.util.logging.Logger GRPC_LOG =
+            java.util.logging.Logger.getLogger("org.apache.ratis.thirdparty.io.grpc");
+
+    private final PeerKeys keys;
+    private final LongAdder bytesSent = new LongAdder();
+    private final SslContext dialling;
+    private final List<String> creed;
+    private final Map<String, Function<Pipe, Pipe.Listener>> services = new ConcurrentHashMap<>();
+    private final Set<StreamPipe> open = ConcurrentHashMap.newKeySet();
+    private final ScheduledThreadPoolExecutor timer = new ScheduledThreadPoolExecutor(
+            1, new DefaultThreadFactory("oblivium-pipes", true), new ThreadPoolExecutor.DiscardPolicy());
+
+    /** {@code creed} is what all nodes must agree on, as lines. A caller with another is refused. */
+    @SuppressWarnings("FutureReturnValueIgnored") // A beat does not throw.
+    public Pipes(KeyRing ring, List<String> creed) {
+        GRPC_LOG.setLevel(java.util.logging.Level.OFF);
+        this.creed = creed;
+        keys = new PeerKeys(ring);
+        try {
+            dialling = GrpcSslContexts.forClient()
+                    .keyManager(keys)
+                    .trustManager(new PeerTrust(keys))
+                    .protocols("TLSv1.3")
+                    .build();
+        } catch (SSLException e) {
+            throw Failure.of("cannot set up TLS for peers", e);
+        }
+        timer.scheduleWithFixedDelay(
+                () -> open.forEach(StreamPipe::beat), BEAT_MILLIS, BEAT_MILLIS, TimeUnit.MILLISECONDS);
+    }
+
+    public long bytesSent() {
+        return bytesSent.sum();
+    }
+
+    /** Gives each pipe that asks for this service to {@code acceptor}. */
+    public void serve(String service, Function<Pipe, Pipe.Listener> acceptor) {
+        services.put(service, acceptor);
+    }
+
+    /** Serves {@link #ask}. The handler may block, and a {@link Failure} that it throws goes to the caller. */
+    public void answer(String service, UnaryOperator<byte[]> handler) {
+        serve(
+                service,
+                pipe -> listener(
+                        question -> new Thread(
+                                        () -> {
+                                            try {
+                                                pipe.send(handler.apply(question));
+                                            } catch (Failure | SettingException refusal) {
+                                                pipe.close("says: " + refusal.getMessage());
+                                            }
+                                        },
+                                        "oblivium-answer")
+                                .start(),
+                        cause -> {}));
+    }
+
+    /** Opens a pipe, which takes messages at once. If the peer cannot be reached, it closes. */
+    @SuppressWarnings("FutureReturnValueIgnored") // Shutting a channel down does not fail.
+    public Pipe dial(Peer peer, String service, Pipe.Listener listener) {
+        ManagedChannel channel = NettyChannelBuilder.forTarget(peer.address())
+                .overrideAuthority("oblivium")
+                .sslContext(dialling)
+                .directExecutor()
+                .disableRetry()
+                .build();
+        StreamPipe pipe = new StreamPipe(listener, FIRST_PATIENCE, bytesSent, ended -> {
+            open.remove(ended);
+            channel.shutdown();
+            timer.schedule(channel::shutdownNow, 1, TimeUnit.SECONDS);
+        });
+        open.add(pipe);
+        pipe.writeTo(ClientCalls.asyncBidiStreamingCall(channel.newCall(OPEN, CallOptions.DEFAULT), pipe));
+        pipe.send(new Packer()
+                .number(VERSION)
+                .text(service)
+                .list(creed, Packer::text)
+                .toBytes());
+        return pipe;
+    }
+
+    /** One question and its answer. It fails with a {@link Failure} that names the peer. */
+    public CompletableFuture<byte[]> ask(Peer peer, String service, byte[] question) {
+        CompletableFuture<byte[]> answer = new CompletableFuture<>();
+        Pipe pipe = dial(
+                peer,
+                service,
+                listener(
+                        answer::complete,
+                        cause -> answer.completeExceptionally(new Failure("node " + peer + " " + cause))));
+        pipe.send(question);
+        return answer.whenComplete((unused, problem) -> pipe.close("has its answer"));
+    }
+
+    /** Puts the services and the TLS into a Ratis server's parameters. */
+    Parameters ratisParameters() {
+        Parameters parameters = new Parameters();
+        GrpcConfigKeys.TLS.setConf(
+                parameters,
+                GrpcTlsConfig.newBuilder()
+                        .setKeyManager(keys)
+                        .setTrustManager(new PeerTrust(keys))
+                        .setMutualTls(true)
+                        .setProtocols("TLSv1.3")
+                        .build());
+        ServerServiceDefinition definition = ServerServiceDefinition.builder("oblivium.Pipes")
+                .addMethod(OPEN, ServerCalls.asyncBidiStreamingCall(this::accept))
+                .build();
+        GrpcConfigKeys.Server.setServicesCustomizer(parameters, (builder, types) -> builder.addService(definition));
+        return parameters;
+    }
+
+    private StreamObserver<byte[]> accept(StreamObserver<byte[]> output) {
+        StreamPipe pipe = new StreamPipe(listener(message -> {}, cause -> {}), FIRST_PATIENCE, bytesSent, open::remove);
+        pipe.handOver(listener(first -> greet(pipe, new Unpacker(first)), cause -> {}));
+        pipe.writeTo(output);
+        open.add(pipe);
+        return pipe;
+    }
+
+    private void greet(StreamPipe pipe, Unpacker first) {
+        if (first.number() != VERSION) {
+            pipe.close("speaks version " + VERSION + " of the protocol between nodes; upgrade the older node");
+            return;
+        }
+        Function<Pipe, Pipe.Listener> service = services.get(first.text());
+        List<String> theirs = first.list(Unpacker::text);
+        if (!Set.copyOf(theirs).equals(Set.copyOf(creed))) {
+            pipe.close("has another topology: only its file has " + without(creed, theirs)
+                    + ", and only this node's has " + without(theirs, creed));
+        } else if (service == null) {
+            pipe.close("is still starting");
+        } else {
+            pipe.handOver(service.apply(pipe));
+        }
+    }
+
+    private static List<String> without(List<String> lines, List<String> others) {
+        return lines.stream().filter(line -> !others.contains(line)).toList();
+    }
+
+    public static Pipe.Listener listener(Consumer<byte[]> messages, Consumer<String> ending) {
+        return new Pipe.Listener() {
+            @Override
+            public void received(byte[] message) {
+                messages.accept(message);
+            }
+
+            @Override
+            public void closed(String cause) {
+                ending.accept(cause);
+            }
+        };
+    }
+
+    @Override
+    public void close() {
+        services.clear();
+        open.forEach(pipe -> pipe.close("has stopped"));
+        timer.shutdown();
+    }
+
+    private static final class Verbatim implements MethodDescriptor.Marshaller<byte[]> {
+        @Override
+        public InputStream stream(byte[] piece) {
+            return new ByteArrayInputStream(piece);
+        }
+
+        @Override
+        public byte[] parse(InputStream in) {
+            try {
+                byte[] piece = new byte[in.available()];
+                in.readNBytes(piece, 0, piece.length);
+                return piece;
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+        }
+    }
+}

@@ -1,0 +1,126 @@
+package org.oblivium.raft;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.InetSocketAddress;
+import java.net.ServerSocket;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import org.apache.ratis.conf.RaftProperties;
+import org.apache.ratis.grpc.GrpcConfigKeys;
+import org.apache.ratis.protocol.RaftPeerId;
+import org.apache.ratis.server.RaftServer;
+import org.apache.ratis.server.RaftServerConfigKeys;
+import org.apache.ratis.server.storage.RaftStorage;
+import org.apache.ratis.util.ExitUtils;
+import org.apache.ratis.util.SizeInBytes;
+import org.apache.ratis.util.TimeDuration;
+import org.oblivium.crypto.KeyRing;
+import org.oblivium.io.DurableFiles;
+import org.oblivium.io.Failure;
+
+/** This process's Ratis server: one port, for any number of groups and for the {@link Pipes}. */
+public final class RaftNode implements AutoCloseable {
+    /**
+     * @param folder holds a folder for each group
+     * @param electionTimeout the least silence after which a follower stands for election
+     * @param fatal hears of a fault that this node cannot go on from
+     */
+    public record Setup(
+            Peer self,
+            Path folder,
+            KeyRing keys,
+            long snapshotAfterBytes,
+            Duration electionTimeout,
+            Consumer<Failure> fatal) {}
+
+    private static final long MOST_SEGMENT_BYTES = 32 << 20;
+    private static final long LEAST_SEGMENT_BYTES = 64 << 10;
+
+    private final Setup setup;
+    private final RaftServer server;
+
+    /**
+     * Starts listening, and takes up the groups that are in the folder.
+     *
+     * @throws Failure if the port or the folder cannot be used
+     */
+    public RaftNode(Setup setup, Pipes pipes) {
+        this.setup = setup;
+        ExitUtils.disableSystemExit();
+        checkPort(setup.self());
+        try {
+            DurableFiles.createFolder(setup.folder());
+            server = RaftServer.newBuilder()
+                    .setServerId(RaftPeerId.valueOf(setup.self().id()))
+                    .setStateMachineRegistry(group -> new Replica(setup))
+                    .setOption(RaftStorage.StartupOption.RECOVER)
+                    .setProperties(properties(setup))
+                    .setParameters(pipes.ratisParameters())
+                    .build();
+            server.start();
+        } catch (IOException | CompletionException | ExitUtils.ExitException e) {
+            throw Failure.of("cannot start Raft in " + setup.folder(), e);
+        }
+    }
+
+    /** Ratis would only find out after it has replayed its logs, and then with a stack trace. */
+    private static void checkPort(Peer self) {
+        try (ServerSocket probe = new ServerSocket()) {
+            probe.setReuseAddress(true);
+            probe.bind(new InetSocketAddress(self.host(), self.port()));
+        } catch (IOException e) {
+            throw Failure.of("cannot listen for peers on " + self.address(), e);
+        }
+    }
+
+    private static RaftProperties properties(Setup setup) {
+        RaftProperties all = new RaftProperties();
+        RaftServerConfigKeys.setStorageDir(all, List.of(setup.folder().toFile()));
+        GrpcConfigKeys.Server.setHost(all, setup.self().host());
+        GrpcConfigKeys.Server.setPort(all, setup.self().port());
+        GrpcConfigKeys.setFlowControlWindow(all, SizeInBytes.valueOf(8 << 20));
+
+        long timeout = setup.electionTimeout().toMillis();
+        RaftServerConfigKeys.Rpc.setTimeoutMin(all, millis(timeout));
+        RaftServerConfigKeys.Rpc.setTimeoutMax(all, millis(2 * timeout));
+        RaftServerConfigKeys.LeaderElection.setLeaderStepDownWaitTime(all, millis(2 * timeout));
+        RaftServerConfigKeys.setStagingTimeout(all, millis(15_000));
+        RaftServerConfigKeys.setStagingCatchupGap(all, 100);
+        // Ratis closes itself after a long pause, but a node that was frozen can simply follow again.
+        RaftServerConfigKeys.setCloseThreshold(all, TimeDuration.valueOf(3650, TimeUnit.DAYS));
+        RaftServerConfigKeys.RetryCache.setExpiryTime(all, millis(1000));
+
+        RaftServerConfigKeys.Log.Appender.setWaitTimeMin(all, TimeDuration.ZERO);
+        RaftServerConfigKeys.Log.Appender.setRetryPolicy(all, "10ms,10, 200ms," + Integer.MAX_VALUE / 2);
+        // These entries record the commit index, at the price of a second forced write for each commit.
+        RaftServerConfigKeys.Log.setLogMetadataEnabled(all, false);
+        RaftServerConfigKeys.Log.setPurgeGap(all, 1);
+        long segment = Math.max(LEAST_SEGMENT_BYTES, Math.min(MOST_SEGMENT_BYTES, setup.snapshotAfterBytes() / 4));
+        RaftServerConfigKeys.Log.setSegmentSizeMax(all, SizeInBytes.valueOf(segment));
+        RaftServerConfigKeys.Log.setSegmentCacheNumMax(all, 2);
+        return all;
+    }
+
+    private static TimeDuration millis(long count) {
+        return TimeDuration.valueOf(count, TimeUnit.MILLISECONDS);
+    }
+
+    /** This node's part in the group of that name, whether or not it has one yet. */
+    public Group group(String name) {
+        return new Group(server, setup, name);
+    }
+
+    @Override
+    public void close() {
+        try {
+            server.close();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+}

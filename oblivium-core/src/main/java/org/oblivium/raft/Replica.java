@@ -1,0 +1,248 @@
+package org.oblivium.raft;
+
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.security.SecureRandom;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicLong;
+import org.apache.ratis.io.MD5Hash;
+import org.apache.ratis.proto.RaftProtos.LogEntryProto;
+import org.apache.ratis.protocol.Message;
+import org.apache.ratis.protocol.RaftClientRequest;
+import org.apache.ratis.protocol.RaftGroupId;
+import org.apache.ratis.server.RaftServer;
+import org.apache.ratis.server.protocol.TermIndex;
+import org.apache.ratis.server.storage.FileInfo;
+import org.apache.ratis.server.storage.RaftStorage;
+import org.apache.ratis.statemachine.SnapshotInfo;
+import org.apache.ratis.statemachine.SnapshotRetentionPolicy;
+import org.apache.ratis.statemachine.StateMachineStorage;
+import org.apache.ratis.statemachine.TransactionContext;
+import org.apache.ratis.statemachine.impl.BaseStateMachine;
+import org.apache.ratis.statemachine.impl.SimpleStateMachineStorage;
+import org.apache.ratis.statemachine.impl.SingleFileSnapshotInfo;
+import org.apache.ratis.thirdparty.com.google.protobuf.ByteString;
+import org.apache.ratis.util.LifeCycle;
+import org.apache.ratis.util.MD5FileUtil;
+import org.jspecify.annotations.Nullable;
+import org.oblivium.crypto.KeyRing;
+import org.oblivium.crypto.RingSealer;
+import org.oblivium.io.DurableFiles;
+import org.oblivium.io.Failure;
+import org.oblivium.journal.Image;
+import org.oblivium.journal.SnapshotFile;
+import org.oblivium.journal.State;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * A member's copy of the committed state. It only applies changes to tables, on the leader too, whose rounds work on a
+ * fork of it. So a step-down undoes nothing here, and a snapshot can hold nothing uncommitted.
+ *
+ * <p>Ratis's own snapshots would stall all commits while they are written. These are frozen between two commits,
+ * written on another thread, and announced to Ratis only when they are whole.
+ */
+final class Replica extends BaseStateMachine {
+    static final Message APPLIED = Message.valueOf("applied");
+
+    private static final Logger LOG = LoggerFactory.getLogger(Replica.class);
+
+    /** The log may reach this many times the last snapshot, which keeps snapshots a small share of all writing. */
+    private static final int LOG_TO_SNAPSHOT = 4;
+
+    /** What Ratis adds to each entry on disk, roughly. */
+    private static final int ENTRY_OVERHEAD_BYTES = 64;
+
+    private final SimpleStateMachineStorage storage = new SimpleStateMachineStorage();
+    private final RaftNode.Setup setup;
+    private final RingSealer entries;
+    private final RingSealer snapshots;
+    private final List<Part> gathered = new ArrayList<>();
+    private final AtomicLong appliedBytes = new AtomicLong();
+    private State state = new State();
+    private CompletableFuture<?> writing = CompletableFuture.completedFuture(null);
+    private long logBytes;
+    private volatile long snapshotBytes;
+
+    /** A part on its way into the leader's own log, which then need not open it again. */
+    record Proposal(Part part, ByteString sealed) implements Message {
+        @Override
+        public ByteString getContent() {
+            return sealed;
+        }
+    }
+
+    Replica(RaftNode.Setup setup) {
+        this.setup = setup;
+        entries = entrySealer(setup.keys());
+        snapshots = new RingSealer(setup.keys(), "raft-snapshot", new SecureRandom());
+    }
+
+    static RingSealer entrySealer(KeyRing keys) {
+        return new RingSealer(keys, "raft-log", new SecureRandom());
+    }
+
+    synchronized State fork() {
+        return state.fork();
+    }
+
+    /** The bytes of all entries applied since the start. */
+    long appliedBytes() {
+        return appliedBytes.get();
+    }
+
+    @Override
+    public void initialize(RaftServer server, RaftGroupId group, RaftStorage files) throws IOException {
+        super.initialize(server, group, files);
+        storage.init(files);
+        getLifeCycle().startAndTransition(this::load, IOException.class);
+    }
+
+    @Override
+    public synchronized void pause() {
+        writing.join();
+        if (getLifeCycle().compareAndTransition(LifeCycle.State.RUNNING, LifeCycle.State.PAUSING)) {
+            getLifeCycle().transition(LifeCycle.State.PAUSED);
+        }
+    }
+
+    /** Takes up a snapshot that the leader has sent. */
+    @Override
+    public void reinitialize() throws IOException {
+        getLifeCycle().startAndTransition(this::load, IOException.class);
+    }
+
+    private synchronized void load() throws IOException {
+        SingleFileSnapshotInfo latest = storage.loadLatestSnapshot();
+        if (latest == null) {
+            return;
+        }
+        Path file = latest.getFile().getPath();
+        State loaded = new State();
+        try (FileChannel channel = FileChannel.open(file)) {
+            // Ratis does not force a snapshot that it has received.
+            channel.force(true);
+            DurableFiles.forceParent(file);
+            SnapshotFile.read(file, latest.getIndex(), snapshots, loaded::apply);
+        } catch (Failure damage) {
+            throw fatal(damage);
+        }
+        state = loaded;
+        gathered.clear();
+        logBytes = 0;
+        snapshotBytes = Files.size(file);
+        setLastAppliedTermIndex(latest.getTermIndex());
+    }
+
+    @Override
+    public TransactionContext startTransaction(RaftClientRequest request) throws IOException {
+        return super.startTransaction(request).setStateMachineContext(request.getMessage());
+    }
+
+    @Override
+    public synchronized CompletableFuture<Message> applyTransaction(TransactionContext transaction) {
+        LogEntryProto entry = transaction.getLogEntry();
+        ByteString sealed = entry.getStateMachineLogEntry().getLogData();
+        Part part;
+        try {
+            part = transaction.getStateMachineContext() instanceof Proposal own
+                    ? own.part
+                    : Part.open(sealed.toByteArray(), entries);
+        } catch (Failure damage) {
+            throw fatal(damage);
+        }
+        boolean whole = gather(part, entry.getTerm());
+        if (whole) {
+            state.apply(gathered.stream()
+                    .flatMap(each -> each.chunks().stream())
+                    .toList()
+                    .iterator());
+            gathered.clear();
+        }
+        logBytes += sealed.size() + ENTRY_OVERHEAD_BYTES;
+        appliedBytes.addAndGet(sealed.size());
+        updateLastAppliedTermIndex(entry.getTerm(), entry.getIndex());
+        if (whole
+                && writing.isDone()
+                && getLifeCycleState() == LifeCycle.State.RUNNING
+                && logBytes >= Math.max(setup.snapshotAfterBytes(), LOG_TO_SNAPSHOT * snapshotBytes)) {
+            Image image = state.freeze();
+            logBytes = 0;
+            writing = CompletableFuture.runAsync(
+                    () -> save(image, TermIndex.valueOf(entry)), task -> new Thread(task, "oblivium-snapshot").start());
+        }
+        return CompletableFuture.completedFuture(whole ? APPLIED : Message.EMPTY);
+    }
+
+    /** Returns whether the part completes a commit. The parts of one that was given up are dropped. */
+    private boolean gather(Part part, long term) {
+        if (part.index() == 0) {
+            gathered.clear();
+        }
+        if (part.term() != term
+                || part.index() != gathered.size()
+                || (part.index() > 0 && gathered.get(0).commit() != part.commit())) {
+            gathered.clear();
+            return false;
+        }
+        gathered.add(part);
+        return part.last();
+    }
+
+    private void save(Image image, TermIndex at) {
+        Path file = storage.getSnapshotFile(at.getTerm(), at.getIndex()).toPath();
+        Path draft = file.resolveSibling("draft");
+        try {
+            SnapshotFile.write(draft, at.getIndex(), image, snapshots);
+            MD5Hash digest = MD5FileUtil.computeMd5ForFile(draft.toFile());
+            MD5FileUtil.saveMD5File(file.toFile(), digest);
+            Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
+            DurableFiles.forceParent(file);
+            snapshotBytes = Files.size(file);
+            SnapshotInfo before = storage.getLatestSnapshot();
+            storage.updateLatestSnapshot(new SingleFileSnapshotInfo(new FileInfo(file, digest), at));
+            // The snapshot before stays, with the log since it: a follower may be fetching one or the other.
+            storage.cleanupOldSnapshots(new SnapshotRetentionPolicy() {
+                @Override
+                public int getNumSnapshotsRetained() {
+                    return 2;
+                }
+            });
+            if (before != null) {
+                purge(before.getIndex());
+            }
+        } catch (IOException e) {
+            LOG.warn("cannot write a snapshot in {}, so the log is kept: {}", file.getParent(), Failure.reason(e));
+        }
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // The next snapshot purges what this one could not.
+    private void purge(long index) throws IOException {
+        getServer().join().getDivision(getGroupId()).getRaftLog().purge(index);
+    }
+
+    @Override
+    public StateMachineStorage getStateMachineStorage() {
+        return storage;
+    }
+
+    @Override
+    public void notifyLogFailed(Throwable cause, @Nullable LogEntryProto entry) {
+        setup.fatal().accept(Failure.of("cannot write the Raft log in " + setup.folder(), cause));
+    }
+
+    private Failure fatal(Failure failure) {
+        setup.fatal().accept(failure);
+        return failure;
+    }
+
+    @Override
+    public synchronized void close() {
+        writing.join();
+    }
+}

@@ -1,0 +1,142 @@
+package org.oblivium.raft;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.ByteArrayOutputStream;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.Objects;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.apache.ratis.thirdparty.io.grpc.StatusRuntimeException;
+import org.apache.ratis.thirdparty.io.grpc.stub.CallStreamObserver;
+import org.apache.ratis.thirdparty.io.grpc.stub.StreamObserver;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A pipe over one gRPC stream. A message travels in pieces, each led by a byte that says whether it is the last, and an
+ * empty piece is a heartbeat. A peer that is frozen or cut off closes nothing, so silence closes the pipe.
+ */
+final class StreamPipe implements Pipe, StreamObserver<byte[]> {
+    private static final long SILENCE_NANOS = TimeUnit.SECONDS.toNanos(2);
+    private static final int PIECE_BYTES = 1 << 20;
+    private static final long MOST_BACKLOG_BYTES = 1L << 30;
+    private static final byte MORE = 0;
+    private static final byte LAST = 1;
+    private static final byte FAREWELL = 2;
+
+    private final ByteArrayOutputStream arriving = new ByteArrayOutputStream();
+    private final AtomicBoolean closed = new AtomicBoolean();
+    private final Consumer<StreamPipe> onClose;
+    private final LongAdder bytesSent;
+    private volatile Listener listener;
+    private volatile long deadline;
+    private @Nullable CallStreamObserver<byte[]> output;
+    private long backlogBytes;
+
+    /** {@code patience} is for the first sign of life, which has a connection and a handshake before it. */
+    StreamPipe(Listener listener, Duration patience, LongAdder bytesSent, Consumer<StreamPipe> onClose) {
+        this.listener = listener;
+        this.onClose = onClose;
+        this.bytesSent = bytesSent;
+        deadline = System.nanoTime() + patience.toNanos();
+    }
+
+    synchronized void writeTo(StreamObserver<byte[]> stream) {
+        output = closed.get() ? null : (CallStreamObserver<byte[]>) stream;
+    }
+
+    void handOver(Listener next) {
+        listener = next;
+    }
+
+    /** Call it several times a second. */
+    void beat() {
+        if (System.nanoTime() - deadline > 0) {
+            close("does not answer");
+        } else if (!write(new byte[0])) {
+            close("does not keep up");
+        }
+    }
+
+    @Override
+    public synchronized void send(byte[] message) {
+        bytesSent.add(message.length);
+        int done = 0;
+        do {
+            int count = Math.min(PIECE_BYTES, message.length - done);
+            byte[] piece = new byte[1 + count];
+            System.arraycopy(message, done, piece, 1, count);
+            done += count;
+            piece[0] = done == message.length ? LAST : MORE;
+            write(piece);
+        } while (done < message.length);
+    }
+
+    /** Returns whether the far end is keeping up. */
+    private synchronized boolean write(byte[] piece) {
+        if (output != null) {
+            backlogBytes = output.isReady() ? 0 : backlogBytes + piece.length;
+            try {
+                output.onNext(piece);
+            } catch (StatusRuntimeException | IllegalStateException cancelled) {
+                output = null;
+            }
+        }
+        return backlogBytes <= MOST_BACKLOG_BYTES;
+    }
+
+    @Override
+    public void close(String cause) {
+        if (closed.getAndSet(true)) {
+            return;
+        }
+        synchronized (this) {
+            write(((char) FAREWELL + cause).getBytes(UTF_8));
+            if (output != null) {
+                output.onCompleted();
+            }
+            output = null;
+        }
+        onClose.accept(this);
+        listener.closed(cause);
+    }
+
+    @Override
+    public void onNext(byte[] piece) {
+        deadline = System.nanoTime() + SILENCE_NANOS;
+        if (piece.length == 0 || closed.get()) {
+            return;
+        }
+        if (piece[0] == FAREWELL) {
+            close(new String(piece, 1, piece.length - 1, UTF_8));
+        } else if (piece[0] == LAST && arriving.size() == 0) {
+            listener.received(Arrays.copyOfRange(piece, 1, piece.length));
+        } else {
+            arriving.write(piece, 1, piece.length - 1);
+            if (piece[0] == LAST) {
+                byte[] message = arriving.toByteArray();
+                arriving.reset();
+                listener.received(message);
+            }
+        }
+    }
+
+    @Override
+    public void onError(Throwable problem) {
+        synchronized (this) {
+            output = null;
+        }
+        boolean stranger = Stream.iterate(problem, Objects::nonNull, Throwable::getCause)
+                .anyMatch(cause -> Pipes.ANOTHER_KEY.equals(cause.getMessage()));
+        close(stranger ? Pipes.ANOTHER_KEY : "cannot be reached");
+    }
+
+    @Override
+    public void onCompleted() {
+        close("has closed the connection");
+    }
+}

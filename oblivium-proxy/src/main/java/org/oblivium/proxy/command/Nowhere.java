@@ -1,0 +1,34 @@
+package org.oblivium.proxy.command;
+
+/** A connection with no client. */
+final class Nowhere implements Connection {
+    @Override
+    public void send(Reply reply, int protocol) {}
+
+    @Override
+    public void flush() {}
+
+    @Override
+    public void pause(boolean paused) {}
+
+    @Override
+    public void finish() {}
+
+    @Override
+    public void abort() {}
+
+    @Override
+    public String remoteAddress() {
+        return "";
+    }
+
+    @Override
+    public String localAddress() {
+        return "";
+    }
+
+    @Override
+    public long unsentBytes() {
+        return 0;
+    }
+}

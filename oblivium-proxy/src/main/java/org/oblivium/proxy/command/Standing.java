@@ -1,0 +1,179 @@
+package org.oblivium.proxy.command;
+
+import java.util.Collection;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import org.oblivium.io.Packer;
+import org.oblivium.io.Unpacker;
+import org.oblivium.proxy.text.Text;
+
+/**
+ * What a client's commands have chosen, kept apart from its session so that another node can carry the session on.
+ *
+ * <p>It travels as changes: all the small settings, and then the subscriptions that were made or ended. Watched keys do
+ * not travel. A session that had any is taken to have seen them change, so its next {@code EXEC} fails.
+ */
+public final class Standing {
+    public static final byte[] UNCHANGED = {};
+
+    private final Set<Subscription> subscriptions = new LinkedHashSet<>();
+    private @Nullable Choices choices;
+
+    record Subscription(Channels.Kind kind, String name, boolean made) {
+        private static Subscription read(Unpacker in) {
+            return new Subscription(in.constant(Channels.Kind.values()), Text.of(in.bytes()), in.flag());
+        }
+
+        private static void write(Packer out, Subscription change) {
+            out.constant(change.kind).bytes(Text.bytes(change.name)).flag(change.made);
+        }
+    }
+
+    private record Choices(
+            long id,
+            int database,
+            int protocol,
+            String name,
+            String user,
+            boolean authenticated,
+            boolean noEvict,
+            Session.ReplyMode replyMode,
+            boolean watching) {
+        static Choices of(Session session, Clients clients) {
+            return new Choices(
+                    session.id(),
+                    session.database(),
+                    session.protocol(),
+                    session.name(),
+                    session.user(),
+                    !clients.mustAuthenticate(session),
+                    session.noEvict(),
+                    session.replyMode(),
+                    !session.watched.isEmpty() || session.watchIntactUntil != Long.MAX_VALUE);
+        }
+
+        static Choices read(Unpacker in) {
+            return new Choices(
+                    in.number(),
+                    in.integer(),
+                    in.integer(),
+                    in.text(),
+                    in.text(),
+                    in.flag(),
+                    in.flag(),
+                    in.constant(Session.ReplyMode.values()),
+                    in.flag());
+        }
+
+        byte[] with(Collection<Subscription> changes) {
+            return new Packer()
+                    .number(id)
+                    .number(database)
+                    .number(protocol)
+                    .text(name)
+                    .text(user)
+                    .flag(authenticated)
+                    .flag(noEvict)
+                    .constant(replyMode)
+                    .flag(watching)
+                    .list(changes, Subscription::write)
+                    .toBytes();
+        }
+    }
+
+    /** Whether the client has given a password, or {@code otherwise} before its first reply. */
+    public boolean authenticated(boolean otherwise) {
+        return choices == null ? otherwise : choices.authenticated;
+    }
+
+    public int protocol() {
+        return choices == null ? 2 : choices.protocol;
+    }
+
+    public boolean subscribed() {
+        return !subscriptions.isEmpty();
+    }
+
+    /** Takes the settings of the same client's session on another shard, and drops the subscriptions if that has none. */
+    public void follow(Standing model) {
+        Choices theirs = model.choices;
+        if (theirs != null) {
+            choices = new Choices(
+                    theirs.id,
+                    theirs.database,
+                    theirs.protocol,
+                    theirs.name,
+                    theirs.user,
+                    theirs.authenticated,
+                    theirs.noEvict,
+                    theirs.replyMode,
+                    choices != null && choices.watching);
+        }
+        if (!model.subscribed()) {
+            subscriptions.clear();
+        }
+    }
+
+    /** All of it, as a change to a new session. */
+    public byte[] whole() {
+        return choices == null ? UNCHANGED : choices.with(subscriptions);
+    }
+
+    /** Takes in a change, on the node that has the client. */
+    public void apply(byte[] change) {
+        if (change.length > 0) {
+            Unpacker in = new Unpacker(change);
+            choices = Choices.read(in);
+            for (Subscription each : in.list(Subscription::read)) {
+                if (each.made) {
+                    subscriptions.add(each);
+                } else {
+                    subscriptions.remove(new Subscription(each.kind, each.name, true));
+                }
+            }
+        }
+    }
+
+    /** What has changed since the last call, on the node that has the session. */
+    public byte[] takeChange(Instance instance, Session session) {
+        Choices now = Choices.of(session, instance.clients());
+        List<Subscription> changes = session.subscriptionChanges;
+        if (now.equals(choices) && changes.isEmpty()) {
+            return UNCHANGED;
+        }
+        choices = now;
+        byte[] change = now.with(changes);
+        changes.clear();
+        return change;
+    }
+
+    /** Makes a session's settings what they were on another node. */
+    public static void restore(Instance instance, Session session, byte[] change) {
+        if (change.length == 0) {
+            return;
+        }
+        Unpacker in = new Unpacker(change);
+        Choices saved = Choices.read(in);
+        instance.clients().renumber(session, saved.id);
+        session.reset(false);
+        if (saved.authenticated) {
+            session.authenticate(saved.user);
+        }
+        session.select(saved.database);
+        session.speak(saved.protocol);
+        session.rename(saved.name);
+        session.setNoEvict(saved.noEvict);
+        session.setReplyMode(saved.replyMode);
+        session.watchIntactUntil = saved.watching ? Long.MIN_VALUE : Long.MAX_VALUE;
+        for (Subscription each : in.list(Subscription::read)) {
+            if (each.made) {
+                instance.channels().subscribe(session, each.kind, each.name);
+            } else {
+                instance.channels().unsubscribe(session, each.kind, each.name);
+            }
+        }
+        session.subscriptionChanges.clear();
+    }
+}

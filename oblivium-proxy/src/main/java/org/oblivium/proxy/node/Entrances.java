@@ -1,0 +1,118 @@
+package org.oblivium.proxy.node;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
+import org.oblivium.proxy.config.Config;
+import org.oblivium.proxy.config.Option;
+import org.oblivium.proxy.config.ShardRole;
+import org.oblivium.proxy.config.Topology;
+import org.oblivium.proxy.relay.Hub;
+import org.oblivium.proxy.relay.Origin;
+import org.oblivium.proxy.relay.Uplink;
+import org.oblivium.proxy.route.Router;
+import org.oblivium.raft.Peer;
+import org.oblivium.spi.Settings;
+
+/** The ports of a node in a sharded deployment: its router's, and one for each shard of keys that it is a member of. */
+final class Entrances implements Role, Uplink.Owner {
+    /** The ports open when all shards serve, or after this long, so that one that is down does not shut out the rest. */
+    private static final Duration PATIENCE = Duration.ofSeconds(10);
+
+    private final Surroundings node;
+    private final Config config;
+    private final Topology topology;
+    private final List<Uplink> uplinks = new ArrayList<>();
+    private final Map<Integer, Router> byPort = new LinkedHashMap<>();
+    private final long made = System.nanoTime();
+    private final int mostClients;
+
+    /** {@code homes} has the uplinks of this node's own shards, by their numbers. */
+    Entrances(Surroundings node, Config config, Topology topology, Map<Integer, Uplink> homes) {
+        this.node = node;
+        this.config = config;
+        this.topology = topology;
+        mostClients = new Settings(config.given())
+                .integer(Option.MAXCLIENTS.word(), Integer.parseInt(Option.MAXCLIENTS.fallback()), 1, 1_000_000);
+        String self = config.text(Option.NODE_ID);
+        Peer router = topology.routers().get(self);
+        long epoch = TimeUnit.MICROSECONDS.toNanos(config.number(Option.ROUTER_EPOCH));
+        Executor endOfEpoch = node.after(() -> epoch == 0 ? 0 : epoch - Math.floorMod(System.nanoTime(), epoch));
+        for (int shard = 0; shard < topology.shards().size(); shard++) {
+            String service = Hub.service(new ShardRole(false, shard, topology.shape()).group());
+            Uplink.Dialler dialler = (peer, listener) -> node.pipes().dial(peer, service, listener);
+            uplinks.add(new Uplink(
+                    node.commandThread(),
+                    endOfEpoch,
+                    dialler,
+                    Origin.here(self, "router", router == null ? 0 : router.port()),
+                    this,
+                    config.number(Option.MAX_PIPELINE_SIZE)));
+        }
+        if (router != null) {
+            byPort.put(router.port(), new Router(uplinks, Router.NO_HOME, topology, self));
+        }
+        homes.forEach((shard, home) -> {
+            List<Uplink> ways = new ArrayList<>(uplinks);
+            ways.set(shard, home);
+            byPort.put(topology.port(shard, self), new Router(ways, shard, topology, self));
+        });
+    }
+
+    /** What serves each port, the router's first. */
+    Map<Integer, Router> byPort() {
+        return byPort;
+    }
+
+    @Override
+    public void start() {
+        node.pipes();
+    }
+
+    @Override
+    public void tick() {
+        for (int shard = 0; shard < uplinks.size(); shard++) {
+            uplinks.get(shard).tick(topology.shardPeers(shard));
+        }
+    }
+
+    @Override
+    public boolean started() {
+        return led()
+                || (System.nanoTime() - made > PATIENCE.toNanos()
+                        && uplinks.stream().anyMatch(Uplink::led));
+    }
+
+    @Override
+    public boolean led() {
+        return uplinks.stream().allMatch(Uplink::led);
+    }
+
+    @Override
+    public void attached(byte[] charter) {}
+
+    @Override
+    public void share(byte[][] words) {}
+
+    @Override
+    public void shutDown() {
+        node.stopped().complete(true);
+    }
+
+    @Override
+    public boolean needsPassword() {
+        return !config.password().isEmpty() || config.userStorage().isPresent();
+    }
+
+    @Override
+    public int mostClients() {
+        return mostClients;
+    }
+
+    @Override
+    public void close() {}
+}

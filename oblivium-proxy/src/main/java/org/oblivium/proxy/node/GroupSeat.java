@@ -1,0 +1,211 @@
+package org.oblivium.proxy.node;
+
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import org.jspecify.annotations.Nullable;
+import org.oblivium.crypto.KeyRing;
+import org.oblivium.io.Failure;
+import org.oblivium.journal.Journal;
+import org.oblivium.journal.State;
+import org.oblivium.proxy.command.Reply;
+import org.oblivium.proxy.command.Scheduler;
+import org.oblivium.proxy.command.Service;
+import org.oblivium.proxy.config.Option;
+import org.oblivium.proxy.keyspace.Keyspace;
+import org.oblivium.proxy.relay.GroupClock;
+import org.oblivium.proxy.relay.Hub;
+import org.oblivium.proxy.relay.Origin;
+import org.oblivium.proxy.relay.Uplink;
+import org.oblivium.proxy.state.Charter;
+import org.oblivium.raft.Group;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A member of a Raft group. Its clients go through an uplink to the hub of whichever member leads. */
+final class GroupSeat implements Seat, Uplink.Owner {
+    private static final Logger LOG = LoggerFactory.getLogger(GroupSeat.class);
+    private static final Duration QUIET_LIMIT = Duration.ofSeconds(1);
+
+    /** For this long, a node that has yet to find a leader says that it is loading. */
+    private static final Duration FIRST_SEARCH = Duration.ofSeconds(4);
+
+    private final Shard.Parts parts;
+    private final Membership membership;
+    private final Group group;
+    private final GroupClock clock;
+    private final Hub hub;
+    private final Uplink uplink;
+    private final long started = System.nanoTime();
+    private @Nullable Journal serving;
+    private String trouble = "";
+    private boolean joined;
+    private boolean everLed;
+
+    GroupSeat(Shard.Parts parts, Membership membership, GroupClock clock, int port) {
+        this.parts = parts;
+        this.membership = membership;
+        this.clock = clock;
+        group = membership.group();
+        hub = new Hub(parts.commandThread(), parts.instance(), parts.scheduler());
+        String service = Hub.service(group.name());
+        uplink = new Uplink(
+                parts.commandThread(),
+                parts.commandThread(),
+                (peer, listener) -> membership.pipes().dial(peer, service, listener),
+                Origin.here(group.self().id(), "follower", port),
+                this,
+                parts.config().number(Option.MAX_PIPELINE_SIZE));
+        parts.commandThread().execute(() -> uplink.joinHome(hub));
+        membership.pipes().serve(service, hub::accept);
+    }
+
+    @Override
+    public @Nullable Journal journal() {
+        return membership.journal();
+    }
+
+    /** A group that grows out of a single node takes that node's state in its first commit. */
+    @Override
+    public State inherit(Journal journal, State recovered) {
+        if (!parts.folder().hasLoneJournal()) {
+            return recovered;
+        }
+        State state = recovered;
+        if (Charter.in(recovered) == null) {
+            try (Journal lone = parts.folder().loneJournal(Long.MAX_VALUE)) {
+                state = lone.recover();
+            }
+            journal.commit(state.freeze().chunks());
+        }
+        parts.folder().dropLoneJournal();
+        return state;
+    }
+
+    @Override
+    public Service service() {
+        return uplink;
+    }
+
+    @Override
+    public void serve(Keyspace keyspace, Charter charter, Journal journal) {
+        if (serving != journal) {
+            LOG.info("this node leads {}, in term {}", group.name(), journal.term());
+        }
+        serving = journal;
+        trouble = "";
+        hub.clear();
+        parts.scheduler().attach(keyspace, clock.follow(keyspace.blocks().tables()));
+        hub.reign(journal.term(), keyspace.blocks(), charter.encode());
+    }
+
+    @Override
+    public void lose(String cause) {
+        trouble = cause;
+        if (serving != null) {
+            if (cause.isEmpty()) {
+                LOG.info("this node no longer leads {}", group.name());
+            }
+            serving = null;
+            hub.resign(cause);
+            parts.scheduler().detach(uplink.outage());
+        }
+    }
+
+    @Override
+    public void tick(@Nullable String outage) {
+        if (serving != null && !serving.writable()) {
+            lose("");
+        }
+        if (serving == null) {
+            hub.resign(group.leadingTerm() == Group.NOT_LEADING ? "" : Objects.requireNonNullElse(outage, trouble));
+            parts.scheduler().interrupt(loading() ? Scheduler.LOADING : uplink.outage());
+        } else if (outage == null) {
+            parts.scheduler().resume();
+        } else {
+            parts.scheduler().interrupt("ERR " + outage);
+        }
+        hub.tick();
+        joined |= membership.enrolled();
+        uplink.tick(joined ? membership.others() : List.of());
+    }
+
+    private boolean loading() {
+        return !everLed
+                && (System.nanoTime() - started < FIRST_SEARCH.toNanos()
+                        || !group.status().leader().isEmpty());
+    }
+
+    @Override
+    public boolean led() {
+        return uplink.led();
+    }
+
+    @Override
+    public Map<String, String> status() {
+        return membership.status();
+    }
+
+    @Override
+    public Reply administer(List<String> words) {
+        return membership.administer(words, this::transfer);
+    }
+
+    @Override
+    public void changeKeyElsewhere(Path file, String fingerprint, KeyRing.Stage stage) {
+        membership.changeKeyElsewhere(file, fingerprint, stage);
+    }
+
+    @Override
+    public void handOver() {
+        membership.handOver(this::transfer);
+    }
+
+    /** Lets the commands that have run be answered first, so that no message of theirs is lost. */
+    private void transfer(String heir) {
+        Executor loop = parts.commandThread();
+        CompletableFuture.runAsync(hub::retire, loop).join();
+        Waits.until(QUIET_LIMIT, loop, parts.scheduler()::quiet);
+        try {
+            group.transfer(heir);
+        } catch (Failure failure) {
+            loop.execute(hub::carryOn);
+            throw failure;
+        }
+    }
+
+    @Override
+    public void attached(byte[] charter) {
+        everLed = true;
+        parts.reached().accept(Charter.decode(charter));
+    }
+
+    @Override
+    public void share(byte[][] words) {
+        parts.scheduler().obey(words);
+    }
+
+    @Override
+    public void shutDown() {
+        parts.instance().host().shutDown();
+    }
+
+    @Override
+    public boolean needsPassword() {
+        return !parts.instance().users().open();
+    }
+
+    @Override
+    public int mostClients() {
+        return parts.instance().clients().limit();
+    }
+
+    @Override
+    public void close() {
+        membership.close();
+    }
+}

@@ -1,0 +1,144 @@
+package org.oblivium.proxy.node;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import java.util.List;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import org.oblivium.io.Packer;
+import org.oblivium.io.Unpacker;
+import org.oblivium.raft.Peer;
+import org.oblivium.raft.Pipe;
+import org.oblivium.raft.Pipes;
+import org.oblivium.store.BackShard;
+import org.oblivium.store.StoreException;
+
+/** A stash shard's way to whichever member of an ORAM shard leads it. The round thread uses it. */
+final class OramLink implements BackShard {
+    /** How a reply begins. */
+    enum Outcome {
+        SERVED,
+        NOT_LEADING,
+        REFUSED
+    }
+
+    private static final long PATIENCE_SECONDS = 5;
+
+    private final Pipes pipes;
+    private final String group;
+    private final List<Peer> members;
+    private final int shard;
+    private final byte[] owner;
+    private int member;
+    private @Nullable Line line;
+
+    private static final class Line implements Pipe.Listener {
+        final BlockingQueue<byte[]> replies = new LinkedBlockingQueue<>();
+
+        @Nullable
+        Pipe pipe;
+
+        @Override
+        public void received(byte[] message) {
+            replies.add(message);
+        }
+
+        @Override
+        public void closed(String cause) {
+            replies.add(new Packer()
+                    .constant(cause.startsWith("has another") ? Outcome.REFUSED : Outcome.NOT_LEADING)
+                    .number(-1)
+                    .text(cause)
+                    .toBytes());
+        }
+    }
+
+    OramLink(Pipes pipes, String group, List<Peer> members, int shard, String owner) {
+        this.pipes = pipes;
+        this.group = group;
+        this.members = members;
+        this.shard = shard;
+        this.owner = owner.getBytes(UTF_8);
+    }
+
+    static String service(String group) {
+        return "requests/" + group;
+    }
+
+    @Override
+    public Pending send(long round, byte[] request) {
+        byte[] message = new Packer()
+                .number(shard)
+                .bytes(owner)
+                .number(round)
+                .bytes(request)
+                .toBytes();
+        Line first = post(message);
+        return () -> {
+            for (int tried = 1; ; tried++) {
+                Unpacker reply = new Unpacker(await(tried == 1 ? first : post(message), round));
+                Outcome outcome = reply.constant(Outcome.values());
+                reply.number();
+                if (outcome == Outcome.SERVED) {
+                    return reply.bytes();
+                }
+                turnToNext();
+                if (outcome == Outcome.REFUSED || tried == members.size()) {
+                    throw new StoreException(this, outcome == Outcome.REFUSED ? reply.text() : "has no leader");
+                }
+            }
+        };
+    }
+
+    private Line post(byte[] message) {
+        Line open = line;
+        if (open == null) {
+            open = new Line();
+            open.pipe = pipes.dial(members.get(member), service(group), open);
+            line = open;
+        }
+        requireNonNull(open.pipe).send(message);
+        return open;
+    }
+
+    /** Replies to a round that was given up, when this node stopped leading, are passed over. */
+    private byte[] await(Line open, long round) throws StoreException {
+        try {
+            while (true) {
+                byte[] reply = open.replies.poll(PATIENCE_SECONDS, TimeUnit.SECONDS);
+                if (reply == null) {
+                    turnToNext();
+                    throw new StoreException(this, "did not answer in " + PATIENCE_SECONDS + " s");
+                }
+                Unpacker head = new Unpacker(reply);
+                if (head.constant(Outcome.values()) != Outcome.SERVED || head.number() == round) {
+                    return reply;
+                }
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new StoreException(this, "was not waited for", e);
+        }
+    }
+
+    private void turnToNext() {
+        close();
+        member = (member + 1) % members.size();
+    }
+
+    @Override
+    public String describe() {
+        return "the ORAM shard " + group;
+    }
+
+    @Override
+    public void close() {
+        if (line != null) {
+            requireNonNull(line.pipe).close("has left");
+            line = null;
+        }
+    }
+}

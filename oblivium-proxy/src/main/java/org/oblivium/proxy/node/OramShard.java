@@ -1,0 +1,188 @@
+package org.oblivium.proxy.node;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.micrometer.core.instrument.MeterRegistry;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import org.oblivium.io.Failure;
+import org.oblivium.io.Packer;
+import org.oblivium.io.Unpacker;
+import org.oblivium.journal.Journal;
+import org.oblivium.journal.State;
+import org.oblivium.proxy.config.Config;
+import org.oblivium.proxy.config.Option;
+import org.oblivium.proxy.config.ShardRole;
+import org.oblivium.raft.Pipe;
+import org.oblivium.raft.Pipes;
+import org.oblivium.round.Mailboxes;
+import org.oblivium.round.RoundDriver;
+import org.oblivium.round.RoundMeters;
+import org.slf4j.LoggerFactory;
+
+/**
+ * A member of an ORAM shard. While it leads, it runs rounds on the stash shards' requests.
+ *
+ * <p>Requests are let in by epochs: together, once every stash shard has sent one or the epoch is over. Otherwise each
+ * would tend to get a round to itself, and the store could count the busy stash shards from the rounds' sizes.
+ */
+final class OramShard implements Role {
+    private static final long EPOCH_NANOS = TimeUnit.MILLISECONDS.toNanos(2);
+
+    private final Surroundings node;
+    private final Executor commandThread;
+    private final Config config;
+    private final int stashShards;
+    private final Membership membership;
+    private final RoundMeters meters;
+    private final Watchdog watchdog;
+    private final Generations generations;
+    private final RoundThread rounds;
+    private final List<Runnable> epoch = new ArrayList<>();
+    private final Set<Pipe> callers = new HashSet<>();
+    private long epochs;
+    private @Nullable Mailboxes mail;
+    private volatile boolean served;
+
+    OramShard(Surroundings node, Config config, ShardRole role, Membership membership, MeterRegistry registry) {
+        this.node = node;
+        this.config = config;
+        this.membership = membership;
+        commandThread = node.commandThread();
+        stashShards = role.shape().front();
+        meters = new RoundMeters(registry);
+        watchdog = new Watchdog(Duration.ofSeconds(config.number(Option.STORE_TIMEOUT)));
+        generations = new Generations(config, node.folder(), charter -> List.of());
+        rounds = new RoundThread(
+                node, new Opener(), watchdog, () -> served || node.started().isDone());
+        membership
+                .pipes()
+                .serve(
+                        OramLink.service(role.group()),
+                        pipe -> Pipes.listener(
+                                message -> commandThread.execute(() -> take(pipe, new Unpacker(message))),
+                                cause -> commandThread.execute(() -> callers.remove(pipe))));
+    }
+
+    @Override
+    public void start() {
+        rounds.start();
+    }
+
+    @Override
+    public void tick() {}
+
+    @Override
+    public boolean started() {
+        return served
+                || (membership.enrolled() && membership.group().status().role().equals("follower") && led());
+    }
+
+    @Override
+    public boolean led() {
+        return !membership.group().status().leader().isEmpty();
+    }
+
+    @Override
+    public boolean ready() {
+        return led() && watchdog.outage() == null;
+    }
+
+    @Override
+    public void handOver() {
+        membership.handOver(membership.group()::transfer);
+    }
+
+    @Override
+    public void close() {
+        membership.close();
+        rounds.close();
+    }
+
+    private void take(Pipe pipe, Unpacker in) {
+        int shard = in.integer();
+        byte[] owner = in.bytes();
+        long round = in.number();
+        byte[] request = in.bytes();
+        callers.add(pipe);
+        epoch.add(() -> post(pipe, shard, owner, round, request));
+        long number = epochs;
+        if (epoch.size() >= stashShards || mail == null) {
+            endEpoch(number);
+        } else if (epoch.size() == 1) {
+            node.after(() -> EPOCH_NANOS).execute(() -> endEpoch(number));
+        }
+    }
+
+    private void endEpoch(long number) {
+        if (number == epochs) {
+            epochs++;
+            epoch.forEach(Runnable::run);
+            epoch.clear();
+        }
+    }
+
+    private void post(Pipe pipe, int shard, byte[] owner, long round, byte[] request) {
+        if (mail == null) {
+            reply(pipe, OramLink.Outcome.NOT_LEADING, round, new byte[0]);
+            return;
+        }
+        try {
+            mail.post(shard, owner, round, request, reply -> reply(pipe, OramLink.Outcome.SERVED, round, reply));
+        } catch (Failure refusal) {
+            reply(
+                    pipe,
+                    OramLink.Outcome.REFUSED,
+                    round,
+                    String.valueOf(refusal.getMessage()).getBytes(UTF_8));
+        }
+    }
+
+    private static void reply(Pipe pipe, OramLink.Outcome outcome, long round, byte[] body) {
+        pipe.send(new Packer().constant(outcome).number(round).bytes(body).toBytes());
+    }
+
+    private final class Opener implements RoundThread.Owner {
+        @Override
+        public @Nullable Journal newJournal() {
+            return membership.journal();
+        }
+
+        @Override
+        public RoundDriver open(Journal journal) {
+            watchdog.begin(journal::writable);
+            State state = journal.recover();
+            RoundDriver driver = RoundDriver.openBack(
+                    generations.of(state).assemble(config, journal, watchdog, meters, new double[0]),
+                    state,
+                    commandThread,
+                    node.formatProgress());
+            served = true;
+            watchdog.serving();
+            LoggerFactory.getLogger(OramShard.class)
+                    .info("this node leads {}, in term {}", membership.group().name(), journal.term());
+            commandThread.execute(() -> mail = driver.mail());
+            return driver;
+        }
+
+        @Override
+        public void failed(String cause) {
+            watchdog.begin(() -> true);
+            commandThread.execute(() -> {
+                mail = null;
+                List.copyOf(callers).forEach(pipe -> pipe.close("no longer leads"));
+            });
+        }
+
+        @Override
+        public void close() {
+            generations.close();
+        }
+    }
+}

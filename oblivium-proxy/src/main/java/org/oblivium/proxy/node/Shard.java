@@ -1,0 +1,307 @@
+package org.oblivium.proxy.node;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.micrometer.core.instrument.MeterRegistry;
+import java.math.BigDecimal;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.InstantSource;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+import org.oblivium.crypto.KeyRing;
+import org.oblivium.io.Failure;
+import org.oblivium.proxy.command.Host;
+import org.oblivium.proxy.command.Instance;
+import org.oblivium.proxy.command.Reply;
+import org.oblivium.proxy.command.Scheduler;
+import org.oblivium.proxy.command.Users;
+import org.oblivium.proxy.config.Backend;
+import org.oblivium.proxy.config.Config;
+import org.oblivium.proxy.config.Layout;
+import org.oblivium.proxy.config.Option;
+import org.oblivium.proxy.config.ShardRole;
+import org.oblivium.proxy.config.Topology;
+import org.oblivium.proxy.relay.GroupClock;
+import org.oblivium.proxy.route.Slots;
+import org.oblivium.proxy.state.Charter;
+import org.oblivium.proxy.state.StateFolder;
+import org.oblivium.proxy.text.Text;
+import org.oblivium.proxy.upkeep.Upkeep;
+import org.oblivium.round.RoundMeters;
+import org.oblivium.spi.SettingException;
+import org.oblivium.store.Store;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One keyspace and all that serves it: the commands, the rounds, and its seat in a group if it has one. */
+final class Shard implements Role, Host, Upkeep.Site {
+    private static final Logger LOG = LoggerFactory.getLogger(Shard.class);
+
+    /** @param reached hears, on the command thread, each time that clients' commands start to reach a keyspace */
+    record Parts(
+            Config config,
+            StateFolder folder,
+            Executor commandThread,
+            Instance instance,
+            Scheduler scheduler,
+            Consumer<Charter> reached) {}
+
+    /** What is being served. */
+    record Facts(Charter charter, Layout layout, Backend backend) {}
+
+    private final Surroundings node;
+    private final Parts parts;
+    private final int port;
+    private final boolean loopbackOnly;
+    private final RoundMeters meters;
+    private final Watchdog watchdog;
+    private final Seat seat;
+    private final Upkeep upkeep;
+    private final RoundThread rounds;
+    private final FillWarning fillWarning = new FillWarning();
+    private final @Nullable ShardRole role;
+    private final Slots slots;
+    private volatile @Nullable Facts facts;
+
+    /** {@code group} is null for a node without peers. */
+    Shard(
+            Surroundings node,
+            Config config,
+            @Nullable Topology topology,
+            int port,
+            MeterRegistry registry,
+            @Nullable String group) {
+        role = config.shardRole();
+        slots = new Slots(role == null ? 1 : role.shape().front());
+        this.node = node;
+        this.port = port;
+        loopbackOnly = config.listenAddress().getAddress().isLoopbackAddress();
+        meters = new RoundMeters(registry);
+        GroupClock clock = new GroupClock(InstantSource.system());
+        Instance instance = Instances.create(config, this, group == null ? InstantSource.system() : clock, registry);
+        Scheduler scheduler = new Scheduler(instance, config.number(Option.MAX_PIPELINE_SIZE));
+        parts = new Parts(config, node.folder(), node.commandThread(), instance, scheduler, this::reached);
+        seat = group == null
+                ? new LoneSeat(parts)
+                : new GroupSeat(parts, node.join(group, config, registry), clock, port);
+        watchdog = new Watchdog(Duration.ofSeconds(config.number(Option.STORE_TIMEOUT)));
+        upkeep = new Upkeep(this);
+        Engine engine = new Engine(
+                parts, seat, upkeep, meters, watchdog, node.formatProgress(), charter -> backShards(topology, charter));
+        rounds = new RoundThread(node, engine, watchdog, this::started);
+        if (role != null && role.stash()) {
+            // The ORAM shards may take any time to start and to format.
+            watchdog.serving();
+        }
+    }
+
+    private List<Store> backShards(@Nullable Topology topology, Charter charter) {
+        if (topology == null || role == null) {
+            return List.of();
+        }
+        return IntStream.range(0, role.shape().back())
+                .<Store>mapToObj(number -> new OramLink(
+                        node.pipes(),
+                        new ShardRole(true, number, role.shape()).group(),
+                        topology.oramPeers(number),
+                        role.number(),
+                        charter.storeId()))
+                .toList();
+    }
+
+    @Override
+    public void start() {
+        rounds.start();
+    }
+
+    @Override
+    public boolean started() {
+        return facts != null;
+    }
+
+    @Override
+    public boolean led() {
+        return seat.led();
+    }
+
+    @Override
+    public void handOver() {
+        seat.handOver();
+    }
+
+    @Override
+    public boolean owns(byte[] key) {
+        return role == null || slots.shardOf(key) == role.number();
+    }
+
+    @Override
+    public Optional<Users.Storage> userStorage() {
+        return parts.config.userStorage();
+    }
+
+    Instance instance() {
+        return parts.instance;
+    }
+
+    Seat seat() {
+        return seat;
+    }
+
+    /** Null until commands can first be served. */
+    @Nullable
+    Facts facts() {
+        return facts;
+    }
+
+    @Override
+    public boolean ready() {
+        return started() && seat.led() && watchdog.outage() == null;
+    }
+
+    int capacity() {
+        Facts known = facts;
+        return known == null ? 0 : known.layout.geometry().capacity();
+    }
+
+    private void reached(Charter charter) {
+        Facts known = facts;
+        if (known == null || !known.charter.storeId().equals(charter.storeId())) {
+            List<String> outdated = charter.check(parts.config);
+            if (!outdated.isEmpty()) {
+                LOG.warn(
+                        "a migration has overtaken these settings, which are ignored: {}", String.join(", ", outdated));
+            }
+            Backend backend = Backend.of(charter.access(parts.config));
+            facts = new Facts(charter, charter.layout(backend), backend);
+        }
+        watchdog.serving();
+    }
+
+    @Override
+    public void tick() {
+        seat.tick(watchdog.outage());
+        parts.scheduler.tick();
+        fillWarning.check(parts.instance.census().usedBlocks(), capacity());
+    }
+
+    @Override
+    public int port() {
+        return port;
+    }
+
+    @Override
+    public boolean loopbackOnly() {
+        return loopbackOnly;
+    }
+
+    @Override
+    public Map<String, String> settings() {
+        Map<String, String> settings = parts.config.visible();
+        Facts known = facts;
+        long room = 0;
+        if (known != null) {
+            settings.putAll(known.layout.fixed());
+            settings.put(Option.BACKEND.word(), known.backend.toString());
+            room = (long) capacity() * known.layout.geometry().blockSize();
+        }
+        settings.put(Option.PORT.word(), Integer.toString(port));
+        settings.put("maxmemory", Long.toString(room));
+        return settings;
+    }
+
+    @Override
+    public Map<String, String> status() {
+        Map<String, String> status = new LinkedHashMap<>();
+        status.put(
+                "oblivium_version", Objects.toString(Shard.class.getPackage().getImplementationVersion(), "unknown"));
+        Facts known = facts;
+        if (known != null) {
+            status.put("scheme", known.layout.scheme().name());
+            status.put("store_id", known.charter.storeId());
+            status.put("block_size", Integer.toString(known.layout.geometry().blockSize()));
+            status.put("capacity_blocks", Integer.toString(capacity()));
+        }
+        status.put("lost_blocks", Integer.toString(meters.lostBlocks()));
+        status.put("rounds", Long.toString(meters.roundCount()));
+        if (role != null) {
+            status.put("shard", Integer.toString(role.number()));
+        }
+        status.putAll(seat.status());
+        // A follower's own scheduler is always out of service, and its clients never meet it.
+        if (!ready()) {
+            status.put("outage", parts.instance.outage().replaceAll("\\s", " "));
+        }
+        meters.schemeFigures()
+                .forEach((name, value) -> status.put(
+                        name,
+                        Double.isFinite(value)
+                                ? BigDecimal.valueOf(value).stripTrailingZeros().toPlainString()
+                                : "nan"));
+        return status;
+    }
+
+    @Override
+    public CompletableFuture<Reply> operate(String name, List<String> words) {
+        Supplier<Reply> work = name.equals("cluster") ? () -> seat.administer(words) : upkeep.begin(name, words);
+        return CompletableFuture.supplyAsync(work, task -> new Thread(task, "oblivium-operation").start())
+                .handleAsync(
+                        (reply, problem) -> problem == null ? reply : refusal(problem.getCause()), parts.commandThread);
+    }
+
+    private static Reply refusal(@Nullable Throwable problem) {
+        if (!(problem instanceof Failure || problem instanceof SettingException)) {
+            LOG.error("internal error in an operation", problem);
+            return Reply.error("ERR internal error; the proxy's log has the details");
+        }
+        return Reply.error(
+                Text.of(((problem instanceof Failure ? "ERR " : "SETTING ") + problem.getMessage()).getBytes(UTF_8)));
+    }
+
+    @Override
+    public void shutDown() {
+        node.stopped().complete(true);
+    }
+
+    @Override
+    public Config config() {
+        return parts.config;
+    }
+
+    @Override
+    public StateFolder folder() {
+        return parts.folder;
+    }
+
+    @Override
+    public Executor commandThread() {
+        return parts.commandThread;
+    }
+
+    @Override
+    public Scheduler scheduler() {
+        return parts.scheduler;
+    }
+
+    @Override
+    public void changeKey(Path file, String fingerprint, KeyRing.Stage stage) {
+        seat.changeKeyElsewhere(file, fingerprint, stage);
+        parts.folder.changeKey(file, fingerprint, stage);
+    }
+
+    @Override
+    public void close() {
+        seat.close();
+        upkeep.close();
+        rounds.close();
+    }
+}

@@ -1,0 +1,152 @@
+package org.oblivium.proxy.node;
+
+import io.micrometer.core.instrument.FunctionCounter;
+import io.micrometer.core.instrument.MeterRegistry;
+import java.nio.file.Files;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.function.DoubleConsumer;
+import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
+import org.oblivium.crypto.KeyRing;
+import org.oblivium.proxy.config.Config;
+import org.oblivium.proxy.config.Option;
+import org.oblivium.proxy.resp.Listener;
+import org.oblivium.proxy.state.StateFolder;
+import org.oblivium.raft.Pipes;
+import org.oblivium.raft.RaftNode;
+
+/** What all the parts of one process share. Those that not every process needs are made when first asked for. */
+final class Surroundings implements AutoCloseable {
+    private final Config config;
+    private final List<String> creed;
+    private final DoubleConsumer formatProgress;
+    private final CompletableFuture<Boolean> started = new CompletableFuture<>();
+    private final CompletableFuture<Boolean> stopped;
+    private final Listener listener = new Listener();
+    private final Metrics metrics = new Metrics();
+    private @Nullable StateFolder folder;
+    private @Nullable Pipes pipes;
+    private @Nullable RaftNode raft;
+
+    /**
+     * @param creed see {@link Pipes#Pipes}
+     * @param stopped completes to stop the process, exceptionally for a fault
+     */
+    Surroundings(Config config, List<String> creed, DoubleConsumer formatProgress, CompletableFuture<Boolean> stopped) {
+        this.config = config;
+        this.creed = creed;
+        this.formatProgress = formatProgress;
+        this.stopped = stopped;
+    }
+
+    synchronized StateFolder folder() {
+        if (folder == null) {
+            if (!config.text(Option.NODE_ID).isEmpty()
+                    && !Files.exists(config.stateFolder().resolve("manifest"))) {
+                // A key that this node made for itself would be of no use in a group.
+                config.key().read();
+            }
+            folder = StateFolder.open(config.stateFolder(), config.key());
+        }
+        return folder;
+    }
+
+    /** A node that has a state folder must have asked for that first. */
+    synchronized Pipes pipes() {
+        if (pipes == null) {
+            pipes = new Pipes(folder == null ? new KeyRing(config.key().read()) : folder.keys(), creed);
+            FunctionCounter.builder("oblivium.peer.bytes.sent", pipes, each -> (double) each.bytesSent())
+                    .description("Bytes of commands, replies and blocks sent to other nodes, Raft's entries aside")
+                    .register(metrics.registry());
+        }
+        return pipes;
+    }
+
+    /** Starts Raft if need be, and takes this node's place in a group. {@code own} is the group's configuration. */
+    Membership join(String group, Config own, MeterRegistry meters) {
+        StateFolder state = folder();
+        if (raft == null) {
+            state.name(own.self().id());
+            Duration timeout = Duration.ofMillis(config.number(Option.ELECTION_TIMEOUT));
+            raft = new RaftNode(
+                    new RaftNode.Setup(
+                            own.self(),
+                            state.raft(),
+                            state.keys(),
+                            config.number(Option.SNAPSHOT_AFTER),
+                            timeout,
+                            stopped::completeExceptionally),
+                    pipes());
+        }
+        return new Membership(this, own, pipes(), raft.group(group), meters);
+    }
+
+    Listener listener() {
+        return listener;
+    }
+
+    Metrics metrics() {
+        return metrics;
+    }
+
+    DoubleConsumer formatProgress() {
+        return formatProgress;
+    }
+
+    /** Completes once all of the node's roles have first served. */
+    CompletableFuture<Boolean> started() {
+        return started;
+    }
+
+    CompletableFuture<Boolean> stopped() {
+        return stopped;
+    }
+
+    /** Once the process stops, tasks are dropped. */
+    Executor commandThread() {
+        return after(() -> 0);
+    }
+
+    /** The command thread, after a delay in nanoseconds. */
+    @SuppressWarnings("FutureReturnValueIgnored") // The task is guarded.
+    Executor after(LongSupplier delay) {
+        return task -> {
+            try {
+                long nanos = delay.getAsLong();
+                if (nanos == 0) {
+                    listener.commandThread().execute(() -> guard(task));
+                } else {
+                    listener.commandThread().schedule(() -> guard(task), nanos, TimeUnit.NANOSECONDS);
+                }
+            } catch (RejectedExecutionException e) {
+                if (!stopped.isDone()) {
+                    throw e;
+                }
+            }
+        };
+    }
+
+    /** Runs a task, and stops the process if it throws. */
+    void guard(Runnable task) {
+        try {
+            task.run();
+        } catch (RuntimeException | Error e) {
+            stopped.completeExceptionally(e);
+        }
+    }
+
+    @Override
+    public void close() {
+        Optional.ofNullable(pipes).ifPresent(Pipes::close);
+        Optional.ofNullable(raft).ifPresent(RaftNode::close);
+        listener.close();
+        metrics.close();
+        Optional.ofNullable(folder).ifPresent(StateFolder::close);
+    }
+}

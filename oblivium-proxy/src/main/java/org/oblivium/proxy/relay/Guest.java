@@ -1,0 +1,178 @@
+package org.oblivium.proxy.relay;
+
+import static java.util.Objects.requireNonNull;
+
+import it.unimi.dsi.fastutil.longs.LongArrayFIFOQueue;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import org.jspecify.annotations.Nullable;
+import org.oblivium.proxy.command.Connection;
+import org.oblivium.proxy.command.Host;
+import org.oblivium.proxy.command.Queued;
+import org.oblivium.proxy.command.Reply;
+import org.oblivium.proxy.command.Session;
+import org.oblivium.proxy.command.Standing;
+import org.oblivium.proxy.relay.Message.Answer;
+import org.oblivium.proxy.relay.Message.Close;
+import org.oblivium.proxy.relay.Message.Open;
+import org.oblivium.proxy.relay.Message.Phase;
+import org.oblivium.proxy.relay.Message.Push;
+import org.oblivium.proxy.relay.Message.Request;
+
+/**
+ * A client of some node, as the leader's commands see it.
+ *
+ * <p>A write gets a receipt. So do the commands before it whose replies the client's node has yet to confirm: run again,
+ * they would see that write. Commands after the last write need none, since running them again is harmless.
+ */
+final class Guest implements Connection {
+    private static final Reply IN_DOUBT =
+            Reply.error("CLUSTERDOWN the leader was lost; the outcome of this command is unknown");
+
+    private final Visit visit;
+    private final Open opening;
+    private final Standing standing = new Standing();
+    private final LongArrayFIFOQueue submitted = new LongArrayFIFOQueue(4);
+    private final Deque<Answer> unsent = new ArrayDeque<>(4);
+    private final Deque<Answer> unrecorded = new ArrayDeque<>(4);
+    private final @Nullable Session session;
+    private boolean closed;
+
+    Guest(Visit visit, Open opening) {
+        this.visit = visit;
+        this.opening = opening;
+        session = visit.instance.clients().admit(this);
+        if (session == null) {
+            send(Reply.error("ERR max number of clients reached"), 2);
+            finish();
+        } else {
+            Standing.restore(visit.instance, session, opening.standing());
+        }
+    }
+
+    void take(Request request) {
+        settle(request.settled());
+        if (session == null) {
+            return;
+        }
+        Receipts.Account account = visit.account;
+        boolean again = request.firstAttachment() != visit.attachment;
+        Answer receipt = again && account != null ? account.find(opening.session(), request.sequence()) : null;
+        if (receipt != null) {
+            Standing.restore(visit.instance, session, receipt.standing());
+            visit.send(receipt);
+            return;
+        }
+        submitted.enqueue(request.sequence());
+        if (request.words().length == 0) {
+            visit.scheduler.reject(session, Reply.error(request.refusal()));
+        } else {
+            boolean doubtful = again && (account == null || request.firstAttachment() < account.since);
+            visit.scheduler.submit(
+                    session, request.words(), Duration.ofMillis(request.ageMillis()), doubtful ? IN_DOUBT : null);
+        }
+    }
+
+    void settle(long sequence) {
+        while (!unrecorded.isEmpty() && unrecorded.getFirst().sequence() <= sequence) {
+            unrecorded.remove();
+        }
+        if (visit.account != null) {
+            visit.account.settle(opening.session(), sequence);
+        }
+    }
+
+    void end() {
+        if (session != null) {
+            visit.scheduler.end(session);
+        }
+    }
+
+    /** Forgets the commands that have not run. The client's node sends them again. */
+    void drop() {
+        closed = true;
+        if (session != null) {
+            visit.scheduler.drop(session);
+        }
+    }
+
+    @Override
+    public boolean relayed() {
+        return true;
+    }
+
+    @Override
+    public void ran(Reply reply, int protocol, boolean wrote) {
+        Queued queued = requireNonNull(session).queued();
+        Phase phase = queued == null ? Phase.PLAIN : queued.spoiled() ? Phase.SPOILED : Phase.QUEUEING;
+        byte[] change = standing.takeChange(visit.instance, session);
+        Answer answer = new Answer(opening.session(), submitted.dequeueLong(), phase, change, protocol, reply);
+        unsent.add(answer);
+        if (visit.account != null) {
+            unrecorded.add(answer);
+            while (wrote && !unrecorded.isEmpty()) {
+                visit.account.keep(unrecorded.remove());
+            }
+        }
+    }
+
+    @Override
+    public void answer(Reply reply, int protocol) {
+        Answer ran = unsent.remove();
+        tell(
+                reply == ran.reply()
+                        ? ran
+                        : new Answer(ran.session(), ran.sequence(), ran.phase(), ran.standing(), protocol, reply));
+    }
+
+    @Override
+    public void send(Reply reply, int protocol) {
+        tell(new Push(opening.session(), protocol, reply));
+    }
+
+    @Override
+    public void finish() {
+        tell(new Close(opening.session(), false));
+        closed = true;
+    }
+
+    @Override
+    public void abort() {
+        tell(new Close(opening.session(), true));
+    }
+
+    private void tell(Message message) {
+        if (!closed) {
+            visit.send(message);
+        }
+    }
+
+    /** A wire flushes itself. */
+    @Override
+    public void flush() {}
+
+    /** The client's node bounds what it sends ahead. */
+    @Override
+    public void pause(boolean paused) {}
+
+    @Override
+    public Host host(Host own) {
+        return visit.host(own);
+    }
+
+    @Override
+    public String remoteAddress() {
+        return opening.remoteAddress();
+    }
+
+    @Override
+    public String localAddress() {
+        return opening.localAddress();
+    }
+
+    @Override
+    public long unsentBytes() {
+        return 0;
+    }
+}

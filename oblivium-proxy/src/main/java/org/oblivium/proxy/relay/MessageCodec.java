@@ -1,0 +1,119 @@
+package org.oblivium.proxy.relay;
+
+import java.util.Arrays;
+import org.oblivium.io.Packer;
+import org.oblivium.io.Unpacker;
+import org.oblivium.proxy.relay.Message.Answer;
+import org.oblivium.proxy.relay.Message.Attach;
+import org.oblivium.proxy.relay.Message.Attached;
+import org.oblivium.proxy.relay.Message.Close;
+import org.oblivium.proxy.relay.Message.Detach;
+import org.oblivium.proxy.relay.Message.End;
+import org.oblivium.proxy.relay.Message.Gone;
+import org.oblivium.proxy.relay.Message.Open;
+import org.oblivium.proxy.relay.Message.Phase;
+import org.oblivium.proxy.relay.Message.Push;
+import org.oblivium.proxy.relay.Message.Reign;
+import org.oblivium.proxy.relay.Message.Request;
+import org.oblivium.proxy.relay.Message.Resumed;
+import org.oblivium.proxy.relay.Message.Settled;
+import org.oblivium.proxy.relay.Message.Share;
+import org.oblivium.proxy.relay.Message.Stop;
+
+/** Messages as bytes: a number for the kind, and then the fields in order. Add kinds, and never renumber. */
+final class MessageCodec {
+    private MessageCodec() {}
+
+    static void write(Packer out, Message message) {
+        if (message instanceof Request request) {
+            out.number(1)
+                    .number(request.session())
+                    .number(request.sequence())
+                    .number(request.settled())
+                    .number(request.firstAttachment())
+                    .number(request.ageMillis())
+                    .list(Arrays.asList(request.words()), Packer::bytes)
+                    .text(request.refusal());
+        } else if (message instanceof Answer answer) {
+            out.number(2)
+                    .number(answer.session())
+                    .number(answer.sequence())
+                    .constant(answer.phase())
+                    .bytes(answer.standing())
+                    .number(answer.protocol());
+            ReplyCodec.write(out, answer.reply());
+        } else if (message instanceof Push push) {
+            ReplyCodec.write(out.number(3).number(push.session()).number(push.protocol()), push.reply());
+        } else if (message instanceof Settled settled) {
+            out.number(4).number(settled.session()).number(settled.sequence());
+        } else if (message instanceof Open open) {
+            out.number(5)
+                    .number(open.session())
+                    .text(open.remoteAddress())
+                    .text(open.localAddress())
+                    .bytes(open.standing());
+        } else if (message instanceof End end) {
+            out.number(6).number(end.session());
+        } else if (message instanceof Gone gone) {
+            out.number(7).number(gone.session());
+        } else if (message instanceof Close close) {
+            out.number(8).number(close.session()).flag(close.atOnce());
+        } else if (message instanceof Reign reign) {
+            out.number(9).number(reign.number()).text(reign.trouble());
+        } else if (message instanceof Attach attach) {
+            Origin origin = attach.origin();
+            out.number(10)
+                    .number(attach.reign())
+                    .number(attach.attachment())
+                    .number(origin.incarnation())
+                    .text(origin.node())
+                    .text(origin.role())
+                    .number(origin.port())
+                    .number(origin.pid());
+        } else if (message instanceof Attached attached) {
+            out.number(11).number(attached.attachment()).bytes(attached.charter());
+        } else if (message instanceof Share share) {
+            out.number(12).list(Arrays.asList(share.words()), Packer::bytes);
+        } else {
+            out.number(message instanceof Resumed ? 13 : message instanceof Detach ? 14 : 15);
+        }
+    }
+
+    static Message read(Unpacker in) {
+        int kind = in.integer();
+        return switch (kind) {
+            case 1 ->
+                new Request(in.number(), in.number(), in.number(), in.number(), in.number(), words(in), in.text());
+            case 2 ->
+                new Answer(
+                        in.number(),
+                        in.number(),
+                        in.constant(Phase.values()),
+                        in.bytes(),
+                        in.integer(),
+                        ReplyCodec.read(in));
+            case 3 -> new Push(in.number(), in.integer(), ReplyCodec.read(in));
+            case 4 -> new Settled(in.number(), in.number());
+            case 5 -> new Open(in.number(), in.text(), in.text(), in.bytes());
+            case 6 -> new End(in.number());
+            case 7 -> new Gone(in.number());
+            case 8 -> new Close(in.number(), in.flag());
+            case 9 -> new Reign(in.number(), in.text());
+            case 10 ->
+                new Attach(
+                        in.number(),
+                        in.number(),
+                        new Origin(in.number(), in.text(), in.text(), in.integer(), in.number()));
+            case 11 -> new Attached(in.number(), in.bytes());
+            case 12 -> new Share(words(in));
+            case 13 -> new Resumed();
+            case 14 -> new Detach();
+            case 15 -> new Stop();
+            default -> throw new IllegalArgumentException("unknown message " + kind);
+        };
+    }
+
+    private static byte[][] words(Unpacker in) {
+        return in.list(Unpacker::bytes).toArray(byte[][]::new);
+    }
+}

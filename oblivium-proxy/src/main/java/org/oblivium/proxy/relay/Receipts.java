@@ -1,0 +1,158 @@
+package org.oblivium.proxy.relay;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.BitSet;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import org.oblivium.io.Failure;
+import org.oblivium.io.Packer;
+import org.oblivium.io.Unpacker;
+import org.oblivium.proxy.relay.Message.Answer;
+import org.oblivium.spi.BytesTable;
+import org.oblivium.spi.Tables;
+
+/**
+ * The outcomes of commands that might be sent again, committed together with the commands' own changes.
+ *
+ * <p>Each is in a slot of one table, as a version, its origin and an {@link Answer}. Another table lists the origins,
+ * each with the attachment since which its receipts are complete. An origin that has been away for long is forgotten,
+ * and what it then sends again is answered as having an unknown outcome.
+ */
+final class Receipts {
+    static final String ORIGINS = "relay/origins";
+    static final String ANSWERS = "relay/receipts";
+
+    private static final int VERSION = 1;
+    private static final long KEEP_NANOS = TimeUnit.MINUTES.toNanos(10);
+
+    private final BytesTable origins;
+    private final BytesTable answers;
+    private final BitSet usedOrigins = new BitSet();
+    private final BitSet usedAnswers = new BitSet();
+    private final Map<Long, Account> accounts = new HashMap<>();
+
+    /** One origin's receipts. */
+    final class Account {
+        final long since;
+        private final long origin;
+        private final int slot;
+
+        /** For each session, the slots of its receipts by their commands' numbers. */
+        private final Map<Long, NavigableMap<Long, Integer>> sessions = new HashMap<>();
+
+        private long lastSeen = System.nanoTime();
+
+        private Account(int slot, long origin, long since) {
+            this.slot = slot;
+            this.origin = origin;
+            this.since = since;
+            usedOrigins.set(slot);
+            accounts.put(origin, this);
+        }
+
+        void keep(Answer answer) {
+            int free = usedAnswers.nextClearBit(0);
+            Packer out = new Packer().number(VERSION).number(slot);
+            MessageCodec.write(out, answer);
+            answers.put(free, out.toBytes());
+            index(answer, free);
+        }
+
+        @Nullable
+        Answer find(long session, long sequence) {
+            Integer found = sessions.getOrDefault(session, Collections.emptyNavigableMap())
+                    .get(sequence);
+            if (found == null) {
+                return null;
+            }
+            Unpacker in = open(answers, found);
+            in.number();
+            return (Answer) MessageCodec.read(in);
+        }
+
+        /** Drops a session's receipts up to and including this one. */
+        void settle(long session, long sequence) {
+            NavigableMap<Long, Integer> slots = sessions.get(session);
+            while (slots != null && !slots.isEmpty() && slots.firstKey() <= sequence) {
+                int freed = slots.pollFirstEntry().getValue();
+                answers.remove(freed);
+                usedAnswers.clear(freed);
+            }
+            if (slots != null && slots.isEmpty()) {
+                sessions.remove(session);
+            }
+        }
+
+        void retain(Set<Long> live) {
+            sessions.keySet().stream()
+                    .filter(session -> !live.contains(session))
+                    .toList()
+                    .forEach(session -> settle(session, Long.MAX_VALUE));
+        }
+
+        void seen() {
+            lastSeen = System.nanoTime();
+        }
+
+        private void index(Answer answer, int at) {
+            usedAnswers.set(at);
+            sessions.computeIfAbsent(answer.session(), unused -> new TreeMap<>())
+                    .put(answer.sequence(), at);
+        }
+    }
+
+    Receipts(Tables tables) {
+        origins = tables.bytes(ORIGINS);
+        answers = tables.bytes(ANSWERS);
+        Map<Integer, Account> bySlot = new HashMap<>();
+        for (int slot = origins.nextKey(0); slot >= 0; slot = origins.nextKey(slot + 1)) {
+            Unpacker in = open(origins, slot);
+            bySlot.put(slot, new Account(slot, in.number(), in.number()));
+        }
+        for (int slot = answers.nextKey(0); slot >= 0; slot = answers.nextKey(slot + 1)) {
+            Unpacker in = open(answers, slot);
+            requireNonNull(bySlot.get(in.integer())).index((Answer) MessageCodec.read(in), slot);
+        }
+    }
+
+    /** The origin's account, which is begun with this attachment if it has none. */
+    Account of(long origin, long attachment) {
+        Account account = accounts.get(origin);
+        if (account == null) {
+            account = new Account(usedOrigins.nextClearBit(0), origin, attachment);
+            origins.put(
+                    account.slot,
+                    new Packer()
+                            .number(VERSION)
+                            .number(origin)
+                            .number(attachment)
+                            .toBytes());
+        }
+        return account;
+    }
+
+    void forgetAbsent() {
+        for (Account account : List.copyOf(accounts.values())) {
+            if (System.nanoTime() - account.lastSeen > KEEP_NANOS) {
+                account.retain(Set.of());
+                accounts.remove(account.origin);
+                origins.remove(account.slot);
+                usedOrigins.clear(account.slot);
+            }
+        }
+    }
+
+    private static Unpacker open(BytesTable table, int slot) {
+        Unpacker in = new Unpacker(requireNonNull(table.get(slot)));
+        Failure.checkVersion("a receipt in the journal", in.integer(), VERSION);
+        return in;
+    }
+}

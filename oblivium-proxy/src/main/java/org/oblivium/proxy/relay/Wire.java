@@ -1,0 +1,67 @@
+package org.oblivium.proxy.relay;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Executor;
+import java.util.function.Consumer;
+import org.oblivium.io.Packer;
+import org.oblivium.io.Unpacker;
+import org.oblivium.raft.Pipe;
+import org.oblivium.raft.Pipes;
+
+/** The sending end of a line of messages. Those of one turn of the command thread leave together, after it. */
+final class Wire {
+    private static final int BATCH_BYTES = 1 << 20;
+
+    private final Executor commandThread;
+    private final Consumer<List<Message>> carrier;
+    private List<Message> outgoing = new ArrayList<>();
+
+    private Wire(Executor commandThread, Consumer<List<Message>> carrier) {
+        this.commandThread = commandThread;
+        this.carrier = carrier;
+    }
+
+    /** To a receiver on the same thread. */
+    static Wire local(Executor commandThread, Consumer<List<Message>> receiver) {
+        return new Wire(commandThread, receiver);
+    }
+
+    static Wire over(Executor commandThread, Pipe pipe) {
+        return new Wire(commandThread, messages -> {
+            Packer batch = new Packer();
+            for (Message message : messages) {
+                if (batch.size() >= BATCH_BYTES) {
+                    pipe.send(batch.toBytes());
+                    batch = new Packer();
+                }
+                MessageCodec.write(batch, message);
+            }
+            pipe.send(batch.toBytes());
+        });
+    }
+
+    /** The receiving end of {@link #over}, which calls back on the command thread. */
+    static Pipe.Listener listener(Executor commandThread, Consumer<List<Message>> receiver, Consumer<String> ending) {
+        return Pipes.listener(
+                batch -> {
+                    List<Message> messages = new ArrayList<>();
+                    for (Unpacker in = new Unpacker(batch); in.hasMore(); ) {
+                        messages.add(MessageCodec.read(in));
+                    }
+                    commandThread.execute(() -> receiver.accept(messages));
+                },
+                cause -> commandThread.execute(() -> ending.accept(cause)));
+    }
+
+    void send(Message message) {
+        outgoing.add(message);
+        if (outgoing.size() == 1) {
+            commandThread.execute(() -> {
+                List<Message> batch = outgoing;
+                outgoing = new ArrayList<>();
+                carrier.accept(batch);
+            });
+        }
+    }
+}

@@ -1,0 +1,266 @@
+package org.oblivium.proxy.route;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.ArrayDeque;
+import java.util.Arrays;
+import java.util.Deque;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import org.oblivium.proxy.command.Connection;
+import org.oblivium.proxy.command.Queued;
+import org.oblivium.proxy.command.Reply;
+import org.oblivium.proxy.command.Service;
+import org.oblivium.proxy.command.Standing;
+import org.oblivium.proxy.relay.Relay;
+
+/**
+ * One client of a router, with a session on each shard that it has used. The primary shard's session is the one that
+ * logs in and selects; the others are made to stand as it does. Replies leave in the order of the commands.
+ */
+final class RoutedClient implements Service.Caller {
+    private static final int MOST_UNANSWERED = 16_384;
+    private static final long MOST_HELD_BYTES = 4 << 20;
+
+    private final Router router;
+    private final Connection client;
+    private final Routing routing;
+    private final @Nullable Leg[] legs;
+    private final Leg primary;
+    private final Deque<Outcome> outcomes = new ArrayDeque<>();
+    private final Deque<Held> held = new ArrayDeque<>();
+    private long heldBytes;
+    private boolean barred;
+    private boolean ended;
+    private boolean closed;
+
+    /** A command that waits behind a barrier, or with no words an error. */
+    private record Held(byte[][] words, String error) {}
+
+    private static final class Outcome {
+        final Route route;
+        final Reply[] replies;
+        int missing;
+
+        Outcome(Route route) {
+            this.route = route;
+            replies = new Reply[route.parts().size()];
+            missing = route.parts().stream()
+                    .mapToInt(part -> part.commands().size())
+                    .sum();
+        }
+    }
+
+    RoutedClient(Router router, Connection client, int primaryShard) {
+        this.router = router;
+        this.client = client;
+        routing = new Routing(router);
+        legs = new Leg[router.uplinks().size()];
+        primary = new Leg(primaryShard, null);
+        legs[primaryShard] = primary;
+    }
+
+    @Override
+    public void submit(byte[][] words) {
+        hold(new Held(words, ""));
+    }
+
+    @Override
+    public void reject(String error) {
+        hold(new Held(new byte[0][], error));
+    }
+
+    @Override
+    public void end() {
+        ended = true;
+        advance();
+    }
+
+    @Override
+    public boolean unauthenticated() {
+        return primary.relay.unauthenticated();
+    }
+
+    @Override
+    public boolean ready() {
+        return idle() || !unauthenticated();
+    }
+
+    boolean idle() {
+        return outcomes.isEmpty() && held.isEmpty();
+    }
+
+    private void hold(Held command) {
+        if (!ended) {
+            held.add(command);
+            heldBytes += Queued.bytes(command.words);
+            advance();
+        }
+    }
+
+    private void advance() {
+        boolean answered = answer();
+        while (!barred && !closed && !held.isEmpty()) {
+            Held next = held.remove();
+            heldBytes -= Queued.bytes(next.words);
+            Standing standing = primary.relay.standing();
+            boolean plain = !unauthenticated() && (standing.protocol() == 3 || !standing.subscribed());
+            dispatch(next.words.length == 0 ? routing.reject(next.error) : routing.route(next.words, plain));
+            answered |= answer();
+        }
+        if (answered) {
+            client.flush();
+        }
+        if (ended && idle()) {
+            close(false);
+        } else if (ended
+                && barred
+                && outcomes.getLast().route.kind() == Route.Kind.BLOCKING
+                && outcomes.getLast().route.parts().size() == 1) {
+            // Whatever it waited for would go to a client that has left.
+            leg(outcomes.getLast().route.parts().get(0).shard()).relay.end();
+        }
+        client.pause(!ready()
+                || outcomes.size() + held.size() >= MOST_UNANSWERED
+                || heldBytes > MOST_HELD_BYTES
+                || Arrays.stream(legs).anyMatch(leg -> leg != null && leg.paused));
+    }
+
+    private void dispatch(Route route) {
+        Outcome outcome = new Outcome(route);
+        outcomes.add(outcome);
+        barred = route.kind() != Route.Kind.PLAIN;
+        for (int i = 0; i < route.parts().size(); i++) {
+            Leg leg = leg(route.parts().get(i).shard());
+            for (byte[][] words : route.parts().get(i).commands()) {
+                leg.expected.add(Map.entry(outcome, i));
+                leg.relay.submit(words);
+            }
+        }
+    }
+
+    private boolean answer() {
+        boolean any = false;
+        while (!closed && !outcomes.isEmpty() && outcomes.getFirst().missing == 0) {
+            Outcome done = outcomes.remove();
+            List<Reply> replies = Arrays.asList(done.replies);
+            client.send(
+                    done.route.merge().apply(replies), primary.relay.standing().protocol());
+            any = true;
+            barred &= done.route.kind() == Route.Kind.PLAIN;
+            if (done.route.kind() == Route.Kind.SESSION) {
+                Arrays.stream(legs)
+                        .filter(leg -> leg != null && leg != primary)
+                        .forEach(leg -> requireNonNull(leg).relay.standLike(primary.relay));
+            } else if (done.route.kind() == Route.Kind.SUBSCRIPTION
+                    && replies.stream()
+                                    .map(Reply.Failed.class::isInstance)
+                                    .distinct()
+                                    .count()
+                            > 1) {
+                // It would miss some shards' messages without knowing.
+                close(false);
+            }
+        }
+        return any;
+    }
+
+    private Leg leg(int shard) {
+        Leg leg = shard == Route.PRIMARY ? primary : legs[shard];
+        if (leg == null) {
+            leg = new Leg(shard, primary.relay);
+            legs[shard] = leg;
+        }
+        return leg;
+    }
+
+    private void close(boolean atOnce) {
+        if (!closed) {
+            closed = true;
+            ended = true;
+            router.clients().remove(this);
+            Arrays.stream(legs).filter(Objects::nonNull).forEach(leg -> leg.relay.end());
+            if (atOnce) {
+                client.abort();
+            } else {
+                client.finish();
+            }
+        }
+    }
+
+    /** The client as one shard's uplink sees it. */
+    private final class Leg implements Connection {
+        final Relay relay;
+        final Deque<Map.Entry<Outcome, Integer>> expected = new ArrayDeque<>();
+        boolean paused;
+
+        Leg(int shard, @Nullable Relay model) {
+            relay = router.uplinks().get(shard).open(this, model);
+        }
+
+        @Override
+        public void answer(Reply reply, int protocol) {
+            Map.Entry<Outcome, Integer> place = expected.remove();
+            place.getKey().replies[place.getValue()] = reply;
+            place.getKey().missing--;
+        }
+
+        /** A message waits for the replies before it, but not for a command that may block for ever. */
+        @Override
+        public void send(Reply reply, int protocol) {
+            if (outcomes.isEmpty()
+                    || outcomes.stream().noneMatch(outcome -> outcome.route.kind() == Route.Kind.SUBSCRIPTION)) {
+                client.send(reply, protocol);
+            } else {
+                outcomes.add(new Outcome(Route.answer(reply)));
+            }
+        }
+
+        @Override
+        public void flush() {
+            advance();
+            client.flush();
+        }
+
+        @Override
+        public void pause(boolean pause) {
+            boolean resumed = paused && !pause;
+            paused = pause;
+            if (resumed) {
+                advance();
+            }
+        }
+
+        /** The shard has ended the session, as after {@code QUIT}. The replies that other shards owe still go out. */
+        @Override
+        public void finish() {
+            ended = true;
+            held.clear();
+            expected.forEach(place -> outcomes.remove(place.getKey()));
+            barred = false;
+            advance();
+        }
+
+        @Override
+        public void abort() {
+            close(true);
+        }
+
+        @Override
+        public String remoteAddress() {
+            return client.remoteAddress();
+        }
+
+        @Override
+        public String localAddress() {
+            return client.localAddress();
+        }
+
+        @Override
+        public long unsentBytes() {
+            return client.unsentBytes();
+        }
+    }
+}

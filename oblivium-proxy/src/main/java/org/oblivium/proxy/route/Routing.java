@@ -1,0 +1,193 @@
+package org.oblivium.proxy.route;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import org.oblivium.proxy.command.Command;
+import org.oblivium.proxy.command.Queued;
+import org.oblivium.proxy.command.Reply;
+import org.oblivium.proxy.keyspace.Refusal;
+import org.oblivium.proxy.text.Text;
+
+/** Finds the route of each of one client's commands. It holds an open transaction, which goes to its shard whole. */
+final class Routing {
+    private static final String CROSS_SLOT = "CROSSSLOT Keys in request don't hash to the same slot";
+    private static final int NO_SLOT = -1;
+    private static final Set<String> SESSION =
+            Set.of("select", "auth", "hello", "reset", "quit", "client|setname", "client|no-evict");
+    private static final Set<String> OWN = Set.of("cluster", "readonly", "readwrite", "asking");
+
+    private final Router router;
+    private final Slots slots;
+    private @Nullable List<byte[][]> queued;
+    private long queuedBytes;
+    private boolean spoiled;
+
+    /** The slot of the watched and queued keys. */
+    private int boundSlot = NO_SLOT;
+
+    Routing(Router router) {
+        this.router = router;
+        slots = router.slots();
+    }
+
+    /** {@code plain} says that the client is logged in and may send any command, so that errors here are the right ones. */
+    Route route(byte[][] words, boolean plain) {
+        Command command;
+        try {
+            command = router.commands().resolve(words);
+        } catch (Refusal refusal) {
+            return reject(String.valueOf(refusal.getMessage()));
+        }
+        String name = command.name();
+        if (name.matches("[ps]?(un)?subscribe") && queued == null) {
+            return Spanning.everywhere(slots, words, Spanning::first, Route.Kind.SUBSCRIPTION);
+        } else if (name.equals("reset") || name.equals("quit")) {
+            endTransaction();
+            return Route.to(Route.PRIMARY, words, Route.Kind.SESSION);
+        } else if (!plain && !SESSION.contains(name)) {
+            return Route.to(Route.PRIMARY, words, Route.Kind.PLAIN);
+        }
+        try {
+            return switch (name) {
+                case "multi" -> begin();
+                case "exec" -> execute(words);
+                case "discard" -> queued == null ? Route.refusal("ERR DISCARD without MULTI") : unwatch();
+                case "watch" ->
+                    queued != null
+                            ? Route.refusal("ERR WATCH inside MULTI is not allowed")
+                            : Route.to(slots.shardOf(bind(command, words)), words, Route.Kind.PLAIN);
+                default -> queued != null ? queue(command, words, queued) : alone(command, words);
+            };
+        } catch (Refusal refusal) {
+            return reject(String.valueOf(refusal.getMessage()));
+        }
+    }
+
+    /** An error in the place of a command, which spoils an open transaction. */
+    Route reject(String error) {
+        spoiled = queued != null;
+        return Route.refusal(error);
+    }
+
+    private Route alone(Command command, byte[][] words) {
+        String name = command.name();
+        if (OWN.contains(name)) {
+            return Route.answer(name.equals("cluster") ? router.view().answer(words) : Reply.OK);
+        } else if (name.equals("unwatch")) {
+            return unwatch();
+        } else if (SESSION.contains(name)) {
+            return Route.to(Route.PRIMARY, words, Route.Kind.SESSION)
+                    .then(name.equals("hello") ? router.view()::hello : reply -> reply);
+        } else if (name.equals("client|reply") || (name.startsWith("oblivium|") && router.home() == Router.NO_HOME)) {
+            throw new Refusal("ERR " + name.replace('|', ' ').toUpperCase(Locale.ROOT)
+                    + (name.equals("client|reply")
+                            ? " cannot be used with shards"
+                            : " must be sent to a shard, not to a router"));
+        } else if (name.equals("publish") || name.equals("spublish")) {
+            return Route.to(slots.shardOf(words[1]), words, Route.Kind.PLAIN);
+        }
+        Route spanning = router.home() == Router.NO_HOME ? Spanning.data(slots, name, words) : null;
+        spanning = spanning == null ? Spanning.configuration(slots, name, words) : spanning;
+        if (spanning != null) {
+            return spanning;
+        }
+        int slot = slotOf(command, words, NO_SLOT);
+        Route route = Route.to(
+                slot == NO_SLOT ? Route.PRIMARY : slots.shardOf(slot),
+                words,
+                command.has("blocking") ? Route.Kind.BLOCKING : Route.Kind.PLAIN);
+        return name.equals("info") ? route.then(router.view()::info) : route;
+    }
+
+    private Route begin() {
+        if (queued != null) {
+            return Route.refusal("ERR MULTI calls can not be nested");
+        }
+        queued = new ArrayList<>();
+        queued.add(new byte[][] {Text.bytes("multi")});
+        return Route.answer(Reply.OK);
+    }
+
+    private Route queue(Command command, byte[][] words, List<byte[][]> commands) {
+        String name = command.name();
+        if (command.has("no_multi")
+                || SESSION.contains(name)
+                || OWN.contains(name)
+                || name.matches("[ps]?(un)?subscribe|client\\|reply")) {
+            throw new Refusal("ERR Command not allowed inside a transaction");
+        }
+        boolean spans = Spanning.configuration(slots, name, words) != null
+                || (router.home() == Router.NO_HOME
+                        && !command.keys().any()
+                        && !name.equals("info")
+                        && Spanning.data(slots, name, words) != null);
+        if (spans && slots.shards() > 1) {
+            throw new Refusal("CROSSSLOT " + name.replace('|', ' ').toUpperCase(Locale.ROOT)
+                    + " spans all shards, so it cannot be in a transaction");
+        }
+        if (!name.equals("spublish")) {
+            bind(command, words);
+        }
+        queuedBytes += Queued.bytes(words);
+        if (queuedBytes > Queued.MOST_BYTES) {
+            throw new Refusal("ERR the transaction is larger than " + Queued.MOST_BYTES + " bytes");
+        }
+        commands.add(words);
+        return Route.answer(new Reply.Status("QUEUED"));
+    }
+
+    private Route execute(byte[][] words) {
+        List<byte[][]> commands = queued;
+        if (commands == null) {
+            return Route.refusal("ERR EXEC without MULTI");
+        } else if (spoiled) {
+            return unwatch().then(unused -> Reply.error("EXECABORT Transaction discarded because of previous errors."));
+        }
+        commands.add(words);
+        Route route = new Route(List.of(new Route.Part(boundShard(), commands)), Spanning::first, Route.Kind.PLAIN);
+        endTransaction();
+        return route;
+    }
+
+    private Route unwatch() {
+        Route route = Route.to(boundShard(), new byte[][] {Text.bytes("unwatch")}, Route.Kind.PLAIN);
+        endTransaction();
+        return route;
+    }
+
+    private int boundShard() {
+        return boundSlot == NO_SLOT ? Route.PRIMARY : slots.shardOf(boundSlot);
+    }
+
+    private void endTransaction() {
+        queued = null;
+        queuedBytes = 0;
+        spoiled = false;
+        boundSlot = NO_SLOT;
+    }
+
+    private int bind(Command command, byte[][] words) {
+        boundSlot = slotOf(command, words, boundSlot);
+        return boundSlot;
+    }
+
+    /** Keys that merely share a shard are refused too, so that what works does not hang on the number of shards. */
+    private int slotOf(Command command, byte[][] words, int required) {
+        int slot = required;
+        for (byte[] key : command.keys().of(words)) {
+            int own = Slots.of(key);
+            if (slot != NO_SLOT && own != slot && slots.shards() > 1) {
+                throw new Refusal(CROSS_SLOT);
+            }
+            slot = own;
+        }
+        if (slot != NO_SLOT && router.home() != Router.NO_HOME && slots.shardOf(slot) != router.home()) {
+            throw new Refusal("MOVED " + slot + " "
+                    + router.view().master(slots.shardOf(slot)).address());
+        }
+        return slot;
+    }
+}

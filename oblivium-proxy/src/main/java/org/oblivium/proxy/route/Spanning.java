@@ -1,0 +1,218 @@
+package org.oblivium.proxy.route;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Function;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+import org.oblivium.proxy.command.Reply;
+import org.oblivium.proxy.text.Text;
+
+/** The commands that go to several shards, and how their replies are joined. None is atomic across shards. */
+final class Spanning {
+    private static final Pattern CONFIGURING = Pattern.compile(
+            "config\\|(set|resetstat)|script\\|(load|flush)|function\\|(load|delete|flush|restore)|acl\\|(setuser|deluser|load|save)|client\\|(pause|unpause)");
+    private static final Pattern SUMMED = Pattern.compile(
+            "(used_blocks|capacity_blocks|lost_blocks|rounds|directory_bytes|used_memory|maxmemory|expired_keys|evicted_keys|blocked_clients|total_commands_processed|db\\d+):.*");
+
+    private Spanning() {}
+
+    /** The route of a command that changes every shard's set-up alike, or null for any other. */
+    static @Nullable Route configuration(Slots slots, String name, byte[][] words) {
+        if (name.equals("script|exists")) {
+            return everywhere(
+                    slots,
+                    words,
+                    replies -> Reply.array(IntStream.range(0, words.length - 2)
+                            .mapToObj(i -> Reply.of(replies.stream()
+                                    .allMatch(reply -> items(reply).get(i).equals(Reply.of(1)))))
+                            .toList()),
+                    Route.Kind.PLAIN);
+        }
+        return CONFIGURING.matcher(name).matches()
+                ? everywhere(slots, words, Spanning::first, Route.Kind.BLOCKING)
+                : null;
+    }
+
+    /** The route of a command that a router spreads over the shards' data, or null for any other. */
+    static @Nullable Route data(Slots slots, String name, byte[][] words) {
+        return switch (name) {
+            case "mget" -> values(slots, words);
+            case "mset" ->
+                words.length % 2 == 0
+                        ? Route.to(Route.PRIMARY, words, Route.Kind.PLAIN)
+                        : new Route(split(slots, words, 2), orError(Spanning::first), Route.Kind.PLAIN);
+            case "del", "unlink", "exists", "touch" ->
+                new Route(split(slots, words, 1), orError(Spanning::sum), Route.Kind.PLAIN);
+            case "dbsize" -> everywhere(slots, words, Spanning::sum, Route.Kind.PLAIN);
+            case "flushall", "flushdb" -> everywhere(slots, words, Spanning::first, Route.Kind.PLAIN);
+            case "keys" ->
+                everywhere(
+                        slots,
+                        words,
+                        replies -> Reply.array(replies.stream()
+                                .flatMap(reply -> items(reply).stream())
+                                .toList()),
+                        Route.Kind.PLAIN);
+            case "randomkey" -> everywhere(slots, words, Spanning::any, Route.Kind.PLAIN);
+            case "info" ->
+                new Route(
+                        everywhere(slots, words, Spanning::first, Route.Kind.PLAIN)
+                                .parts(),
+                        Spanning::info,
+                        Route.Kind.PLAIN);
+            case "scan" -> scan(slots, words);
+            case "swapdb" ->
+                slots.shards() == 1 ? null : Route.refusal("CROSSSLOT SWAPDB cannot be atomic across shards");
+            default -> null;
+        };
+    }
+
+    static Route everywhere(Slots slots, byte[][] words, Function<List<Reply>, Reply> merge, Route.Kind kind) {
+        return new Route(
+                IntStream.range(0, slots.shards())
+                        .mapToObj(shard -> Route.Part.of(shard, words))
+                        .toList(),
+                orError(merge),
+                kind);
+    }
+
+    static Reply first(List<Reply> replies) {
+        return replies.get(0);
+    }
+
+    private static Function<List<Reply>, Reply> orError(Function<List<Reply>, Reply> merge) {
+        return replies -> replies.stream()
+                .filter(Reply.Failed.class::isInstance)
+                .findFirst()
+                .orElseGet(() -> merge.apply(replies));
+    }
+
+    /** Deals the arguments out in groups of {@code step}, each led by a key. The parts are in the order of their shards. */
+    private static List<Route.Part> split(Slots slots, byte[][] words, int step) {
+        SortedMap<Integer, List<byte[]>> shares = new TreeMap<>();
+        for (int i = 1; i < words.length; i += step) {
+            shares.computeIfAbsent(slots.shardOf(words[i]), unused -> new ArrayList<>(List.of(words[0])))
+                    .addAll(Arrays.asList(words).subList(i, i + step));
+        }
+        return shares.entrySet().stream()
+                .map(share -> Route.Part.of(share.getKey(), share.getValue().toArray(byte[][]::new)))
+                .toList();
+    }
+
+    private static Route values(Slots slots, byte[][] words) {
+        List<Route.Part> parts = split(slots, words, 1);
+        return new Route(
+                parts,
+                orError(replies -> {
+                    Map<Integer, Iterator<? extends Reply>> byShard = new HashMap<>();
+                    for (int i = 0; i < parts.size(); i++) {
+                        byShard.put(parts.get(i).shard(), items(replies.get(i)).iterator());
+                    }
+                    return Reply.array(Arrays.stream(words)
+                            .skip(1)
+                            .<Reply>map(key -> requireNonNull(byShard.get(slots.shardOf(key)))
+                                    .next())
+                            .toList());
+                }),
+                Route.Kind.PLAIN);
+    }
+
+    /** The cursor is a shard's own, times the count of shards, plus the shard's number. */
+    private static Route scan(Slots slots, byte[][] words) {
+        long cursor = Text.integer(words[1]).orElse(-1);
+        if (cursor < 0) {
+            return Route.refusal("ERR invalid cursor");
+        }
+        int shard = (int) (cursor % slots.shards());
+        byte[][] own = words.clone();
+        own[1] = Text.bytes(cursor / slots.shards());
+        return new Route(
+                List.of(Route.Part.of(shard, own)),
+                orError(replies -> {
+                    List<? extends Reply> page = items(replies.get(0));
+                    long next = Text.integer(((Reply.Bulk) page.get(0)).bytes()).orElseThrow();
+                    return Reply.array(
+                            Reply.bulk(Text.bytes(
+                                    next == 0 ? (shard + 1) % slots.shards() : next * slots.shards() + shard)),
+                            page.get(1));
+                }),
+                Route.Kind.PLAIN);
+    }
+
+    private static Reply sum(List<Reply> replies) {
+        return Reply.of(
+                replies.stream().mapToLong(reply -> ((Reply.Int) reply).value()).sum());
+    }
+
+    private static Reply any(List<Reply> replies) {
+        List<Reply> found =
+                replies.stream().filter(Reply.Bulk.class::isInstance).toList();
+        return found.isEmpty()
+                ? Reply.NULL
+                : found.get(ThreadLocalRandom.current().nextInt(found.size()));
+    }
+
+    /** The first shard's text, with the counts of all that answer added up. What is about one shard's group is left out. */
+    private static Reply info(List<Reply> replies) {
+        List<String> texts = replies.stream()
+                .filter(Reply.Verbatim.class::isInstance)
+                .map(reply -> ((Reply.Verbatim) reply).text())
+                .toList();
+        if (texts.isEmpty()) {
+            return replies.get(0);
+        }
+        Map<String, String> totals = new TreeMap<>();
+        texts.stream()
+                .flatMap(String::lines)
+                .filter(SUMMED.asMatchPredicate())
+                .forEach(line -> totals.merge(field(line), line, Spanning::add));
+        StringBuilder joined = new StringBuilder();
+        texts.get(0)
+                .lines()
+                .filter(line -> !line.matches("(db\\d+|raft_\\w+|store_id|shard|\\w+memory_human):.*"))
+                .forEach(line -> {
+                    joined.append(totals.getOrDefault(field(line), line)).append("\r\n");
+                    if (line.equals("# Keyspace")) {
+                        totals.values().stream()
+                                .filter(total -> total.startsWith("db"))
+                                .forEach(total -> joined.append(total).append("\r\n"));
+                    } else if (line.equals("# Oblivium")) {
+                        joined.append("shards:")
+                                .append(replies.size())
+                                .append("\r\nshards_up:")
+                                .append(texts.size())
+                                .append("\r\n");
+                    }
+                });
+        return new Reply.Verbatim(joined.toString());
+    }
+
+    private static String field(String line) {
+        return line.split(":", 2)[0];
+    }
+
+    /** Adds the numbers that follow a colon or an equals sign in two lines of one form. */
+    private static String add(String line, String other) {
+        Pattern number = Pattern.compile("(?<=[:=])\\d+");
+        Iterator<MatchResult> others = number.matcher(other).results().iterator();
+        return number.matcher(line)
+                .replaceAll(own -> Long.toString(Long.parseLong(own.group())
+                        + Long.parseLong(others.next().group())));
+    }
+
+    private static List<? extends Reply> items(Reply reply) {
+        return ((Reply.Aggregate) reply).items();
+    }
+}

@@ -1,0 +1,176 @@
+package org.oblivium.proxy.state;
+
+import java.security.SecureRandom;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HexFormat;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.oblivium.crypto.MasterKey;
+import org.oblivium.io.Failure;
+import org.oblivium.io.Packer;
+import org.oblivium.io.Unpacker;
+import org.oblivium.journal.State;
+import org.oblivium.proxy.config.Backend;
+import org.oblivium.proxy.config.Config;
+import org.oblivium.proxy.config.Layout;
+import org.oblivium.proxy.config.Option;
+
+/**
+ * What is fixed about a store: made at the first start, and replaced by a migration. It is journaled, so all the nodes of
+ * a group have the same.
+ *
+ * @param storeId scopes the store's keys, and is bound into each object
+ * @param keyFingerprint of the master key that those keys come from
+ * @param suffix follows the namespace, so that a migration's two stores can share a server; empty for the first
+ * @param settings see {@link Layout#fixed}
+ * @param access the backend settings that a migration was given, for a node whose own still name a former store
+ * @param superseded settings, as a name, a space and a value, that were right before a migration
+ */
+public record Charter(
+        String storeId,
+        String keyFingerprint,
+        String suffix,
+        Map<String, String> settings,
+        Map<String, String> access,
+        List<String> superseded) {
+    private static final int VERSION = 1;
+    private static final String TABLE = "node/charter";
+    private static final String BACKEND = Option.BACKEND.word();
+
+    /** @throws SettingException if the settings cannot work */
+    public static Charter first(Config config, MasterKey key) {
+        return new Charter(
+                freshId(), key.fingerprint(), "", config.layout(Map.of()).fixed(), Map.of(), List.of());
+    }
+
+    static String freshId() {
+        byte[] id = new byte[16];
+        new SecureRandom().nextBytes(id);
+        return HexFormat.of().formatHex(id);
+    }
+
+    /** The state's charter, or null if it has none yet. */
+    public static @Nullable Charter in(State state) {
+        byte[] bytes = state.front().bytes(TABLE).get(0);
+        return bytes == null ? null : decode(bytes);
+    }
+
+    public void putIn(State state) {
+        state.front().bytes(TABLE).put(0, encode());
+    }
+
+    public static Charter decode(byte[] bytes) {
+        Unpacker in = new Unpacker(bytes);
+        Failure.checkVersion("the store's description in the journal", in.integer(), VERSION);
+        return new Charter(in.text(), in.text(), in.text(), in.map(), in.map(), in.list(Unpacker::text));
+    }
+
+    public byte[] encode() {
+        return new Packer()
+                .number(VERSION)
+                .text(storeId)
+                .text(keyFingerprint)
+                .text(suffix)
+                .map(settings)
+                .map(access)
+                .list(superseded, Packer::text)
+                .toBytes();
+    }
+
+    /**
+     * Checks a node's settings against this, and returns the names of those that a migration has overtaken.
+     *
+     * @throws SettingException if any other disagrees
+     */
+    public List<String> check(Config config) {
+        Map<String, String> given = new HashMap<>(config.given());
+        List<String> outdated = new ArrayList<>(moved(config) ? List.of(BACKEND) : List.of());
+        config.given().forEach((name, value) -> {
+            if (!name.equals(BACKEND)
+                    && !Layout.agrees(name, value, settings.getOrDefault(name, ""))
+                    && wasOnce(name, value)) {
+                given.remove(name);
+                outdated.add(name);
+            }
+        });
+        Layout.resolve(given, settings, Backend.of(access(config)));
+        return outdated;
+    }
+
+    /** The settings by which a node with this configuration reaches the store. */
+    public Map<String, String> access(Config config) {
+        return moved(config) ? access : Backend.access(config.given());
+    }
+
+    public Layout layout(Backend backend) {
+        return Layout.resolve(Map.of(), settings, backend).withSuffix(suffix);
+    }
+
+    /**
+     * The charter of a store to migrate to.
+     *
+     * @param changes the settings that are to differ
+     * @throws SettingException if they cannot work
+     */
+    public Charter successor(Config config, Map<String, String> changes, MasterKey key) {
+        Map<String, String> wanted = new HashMap<>(settings);
+        if (Stream.of(Option.SCHEME, Option.CAPACITY, Option.BLOCK_SIZE)
+                .map(Option::word)
+                .anyMatch(name -> changes.containsKey(name)
+                        && !Layout.agrees(name, changes.get(name), settings.getOrDefault(name, "")))) {
+            // A scheme's defaults follow from the geometry, so only what the operator chose is carried over.
+            String scheme = changes.getOrDefault(Option.SCHEME.word(), settings.getOrDefault(Option.SCHEME.word(), ""));
+            wanted.keySet()
+                    .removeIf(name -> name.contains(".")
+                            && !(config.given().containsKey(name)
+                                    && name.startsWith(scheme.toLowerCase(Locale.ROOT) + ".")));
+        }
+        wanted.putAll(changes);
+        Set<String> former = new LinkedHashSet<>(superseded);
+        settings.forEach((name, value) -> former.add(name + " " + value));
+        Map<String, String> route = access(config);
+        if (changes.containsKey(BACKEND)) {
+            former.add(BACKEND + " " + config.backend());
+            former.add(BACKEND + " " + Backend.of(route));
+            route = Backend.access(changes);
+        }
+        Map<String, String> fixed =
+                Layout.resolve(wanted, Map.of(), Backend.of(route)).fixed();
+        return new Charter(
+                        "",
+                        key.fingerprint(),
+                        "",
+                        fixed,
+                        changes.containsKey(BACKEND) ? route : access,
+                        List.copyOf(former))
+                .renewed();
+    }
+
+    /** The same settings for a store that shares no key and no label with this one. */
+    public Charter renewed() {
+        String id = freshId();
+        return new Charter(id, keyFingerprint, "." + id.substring(0, 8), settings, access, superseded);
+    }
+
+    /** This charter with the route to its store written in, for {@link Generation#former}. */
+    public Charter pinned(Config config) {
+        return new Charter(storeId, keyFingerprint, suffix, settings, access(config), List.of());
+    }
+
+    private boolean moved(Config config) {
+        return superseded.contains(BACKEND + " " + config.backend())
+                && !Backend.of(access).toString().equals(config.backend().toString());
+    }
+
+    private boolean wasOnce(String name, String value) {
+        return superseded.stream()
+                .anyMatch(line ->
+                        line.startsWith(name + " ") && Layout.agrees(name, value, line.substring(name.length() + 1)));
+    }
+}

@@ -1,0 +1,157 @@
+package org.oblivium.proxy.state;
+
+import java.nio.file.Path;
+import java.security.SecureRandom;
+import java.util.HexFormat;
+import java.util.List;
+import org.oblivium.crypto.MasterKey;
+import org.oblivium.io.Failure;
+import org.oblivium.journal.Journal;
+import org.oblivium.proxy.config.Backend;
+import org.oblivium.proxy.config.Config;
+import org.oblivium.proxy.config.Layout;
+import org.oblivium.proxy.config.Option;
+import org.oblivium.round.Assembly;
+import org.oblivium.round.RoundMeters;
+import org.oblivium.round.StoreWatch;
+import org.oblivium.spi.SettingException;
+import org.oblivium.store.Store;
+import org.oblivium.store.StoreException;
+
+/** A charter with its stores, which connect when they are first read. One thread uses it. */
+public final class Generation implements AutoCloseable {
+    /** A rough cost in heap of a block's entries in a scheme's tables, before any cache. */
+    private static final int TABLE_BYTES_PER_BLOCK = 48;
+
+    private final Charter charter;
+    private final Backend backend;
+    private final Layout layout;
+    private final MasterKey key;
+    private final List<Store> stores;
+
+    public Generation(Charter charter, Backend backend, MasterKey master, Path stateFolder) {
+        this(charter, backend, master, stateFolder, List.of());
+    }
+
+    private Generation(Charter charter, Backend backend, MasterKey master, Path stateFolder, List<Store> backShards) {
+        this.charter = charter;
+        this.backend = backend;
+        layout = charter.layout(backend);
+        key = master.scope(charter.storeId());
+        stores = !backShards.isEmpty()
+                ? backShards
+                : backend.open(
+                        stateFolder.resolve("store" + charter.suffix()),
+                        layout,
+                        new Backend.ScopedKey(charter.storeId(), key));
+    }
+
+    public static Generation of(Charter charter, Config config, StateFolder folder) {
+        return of(charter, config, folder, List.of());
+    }
+
+    /** With back shards in the place of the backend's stores, unless there are none. */
+    public static Generation of(Charter charter, Config config, StateFolder folder, List<Store> backShards) {
+        return new Generation(
+                charter, Backend.of(charter.access(config)), masterKey(charter, folder), folder.path(), backShards);
+    }
+
+    /** The stores of a {@link Charter#pinned} charter. */
+    public static Generation former(Charter pinned, StateFolder folder) {
+        return new Generation(
+                pinned,
+                Backend.of(pinned.access()),
+                folder.keys().find(pinned.keyFingerprint()).orElse(folder.keys().newest()),
+                folder.path());
+    }
+
+    private static MasterKey masterKey(Charter charter, StateFolder folder) {
+        return folder.keys()
+                .find(charter.keyFingerprint())
+                .orElseThrow(() -> new Failure("wrong key file: the store was made with another master key"));
+    }
+
+    public Charter charter() {
+        return charter;
+    }
+
+    public Backend backend() {
+        return backend;
+    }
+
+    public Layout layout() {
+        return layout;
+    }
+
+    /** The master key, scoped to this store, so that one key file can serve several. */
+    public MasterKey key() {
+        return key;
+    }
+
+    /**
+     * Checks that a new store can be made here. This comes before its settings are journaled, so that others can be tried.
+     *
+     * @throws SettingException if formatting it would run out of memory
+     * @throws Failure if it cannot be reached, or is in use
+     */
+    public void checkNew() {
+        long perBlock = TABLE_BYTES_PER_BLOCK + layout.geometry().blockSize() / 50L;
+        long most = Runtime.getRuntime().maxMemory() / 2 / perBlock;
+        if (layout.geometry().capacity() > most) {
+            throw new SettingException(
+                    "capacity must be at most " + most + " with this heap; raise -Xmx in JAVA_OPTS for more");
+        }
+        for (Store store : stores) {
+            if (isUsed(store)) {
+                throw new Failure(store.describe()
+                        + " belongs to another state folder; use that folder, or another store or namespace");
+            }
+        }
+    }
+
+    /** @throws Failure if a store cannot be reached */
+    public boolean isUsed() {
+        return stores.stream().anyMatch(Generation::isUsed);
+    }
+
+    private static boolean isUsed(Store store) {
+        try {
+            return store.read(new byte[0]).fence() != null;
+        } catch (StoreException e) {
+            throw new Failure(String.valueOf(e.getMessage()), e);
+        }
+    }
+
+    public Assembly assemble(
+            Config config, Journal journal, StoreWatch watch, RoundMeters meters, double[] frequencies) {
+        return new Assembly(
+                layout.geometry(),
+                layout.blueprint(),
+                key,
+                HexFormat.of().parseHex(charter.storeId()),
+                journal,
+                stores,
+                watch,
+                new SecureRandom(),
+                meters,
+                config.number(Option.HEAL_BUFFER_SIZE),
+                config.acceptDataLoss(),
+                frequencies);
+    }
+
+    /** Deletes all objects, and the fence. */
+    public void erase() {
+        for (Store store : stores) {
+            try {
+                store.erase();
+            } catch (StoreException e) {
+                throw new Failure(String.valueOf(e.getMessage()), e);
+            }
+        }
+    }
+
+    @Override
+    public void close() {
+        stores.forEach(Store::close);
+    }
+}

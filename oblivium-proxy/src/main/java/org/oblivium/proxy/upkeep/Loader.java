@@ -1,0 +1,137 @@
+package org.oblivium.proxy.upkeep;
+
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import java.time.Duration;
+import java.util.BitSet;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
+import java.util.function.DoubleConsumer;
+import java.util.function.IntConsumer;
+import org.oblivium.io.Failure;
+import org.oblivium.journal.Image;
+import org.oblivium.journal.Journal;
+import org.oblivium.journal.State;
+import org.oblivium.proxy.config.Config;
+import org.oblivium.proxy.config.Option;
+import org.oblivium.proxy.keyspace.Repacking;
+import org.oblivium.proxy.state.Generation;
+import org.oblivium.round.Lease;
+import org.oblivium.round.RoundDriver;
+import org.oblivium.round.RoundMeters;
+import org.oblivium.round.StoreWatch;
+import org.oblivium.spi.Geometry;
+import org.oblivium.spi.Tables;
+import org.oblivium.store.StoreException;
+
+/**
+ * Formats and fills a new store on the calling thread. Nothing is journaled: the finished state is committed whole, and
+ * an attempt that is interrupted is erased, and begun again under new keys.
+ */
+final class Loader implements Journal, StoreWatch {
+    private static final int STEP_BYTES = 4 << 20;
+    private static final int MOST_AT_ONCE = 4096;
+
+    private final State state = new State();
+    private final RoundDriver driver;
+    private final Geometry geometry;
+    private final Duration patience;
+    private final BitSet lost = new BitSet();
+    private long waitingSince;
+
+    Loader(Generation target, Config config, DoubleConsumer formatProgress) {
+        geometry = target.layout().geometry();
+        patience = Duration.ofSeconds(config.number(Option.STORE_TIMEOUT));
+        target.charter().putIn(state);
+        RoundMeters unpublished = new RoundMeters(new SimpleMeterRegistry());
+        driver = RoundDriver.open(
+                target.assemble(config, this, this, unpublished, new double[0]), state, Runnable::run, formatProgress);
+    }
+
+    /** Writes these blocks in order, each in the same way whether it is used or not. {@code progress} hears the count. */
+    void write(BitSet blocks, Repacking plan, Mirror mirror, IntConsumer progress) {
+        int step = Math.max(1, Math.min(MOST_AT_ONCE, STEP_BYTES / geometry.blockSize()));
+        int done = 0;
+        for (int block = blocks.nextSetBit(0); block >= 0; ) {
+            Lease lease = driver.blocks().lease(Lease.Owner.whenReleased(() -> {}));
+            for (int end = done + step; block >= 0 && done < end; done++, block = blocks.nextSetBit(block + 1)) {
+                byte[] contents = plan.contents(block, mirror::get);
+                lost.set(block, contents == null);
+                lease.write(block, contents == null ? new byte[geometry.blockSize()] : contents);
+            }
+            lease.close();
+            runUntilIdle();
+            progress.accept(done);
+        }
+    }
+
+    int lostBlocks() {
+        return lost.cardinality();
+    }
+
+    BitSet everyBlock() {
+        BitSet all = new BitSet();
+        all.set(0, geometry.capacity());
+        return all;
+    }
+
+    /** The new store's state, with the plan's directory. {@code extras} may add to the keyspace's tables. */
+    State finish(Repacking plan, Consumer<Tables> extras) {
+        driver.settle();
+        lost.stream().forEach(driver::markLost);
+        plan.writeDirectory(driver.blocks().tables());
+        extras.accept(driver.blocks().tables());
+        state.takeChanges();
+        return state;
+    }
+
+    private void runUntilIdle() {
+        try {
+            boolean busy = true;
+            while (busy) {
+                busy = driver.step(Duration.ZERO);
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw Failure.of("stopped filling the store", e);
+        }
+    }
+
+    @Override
+    public State recover() {
+        return state;
+    }
+
+    @Override
+    public void commit(List<byte[]> chunks) {}
+
+    @Override
+    public boolean wantsSnapshot() {
+        return false;
+    }
+
+    @Override
+    public void snapshot(Image image) {
+        throw new UnsupportedOperationException();
+    }
+
+    @Override
+    public void close() {}
+
+    @Override
+    public void waiting() {
+        waitingSince = System.nanoTime();
+    }
+
+    @Override
+    public void failed(StoreException cause) {
+        if (System.nanoTime() - waitingSince > patience.toNanos()) {
+            throw new Failure(String.valueOf(cause.getMessage()), cause);
+        }
+        LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(100));
+    }
+
+    @Override
+    public void answered() {}
+}

@@ -1,0 +1,242 @@
+package org.oblivium.proxy.upkeep;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.List;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.oblivium.io.Failure;
+import org.oblivium.proxy.command.Reply;
+import org.oblivium.proxy.text.Text;
+import org.oblivium.round.Contents;
+import org.oblivium.round.Lease;
+import org.oblivium.spi.SettingException;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A long piece of work on a thread of its own, which reaches the keyspace through the command thread. */
+abstract class Task {
+    private static final Logger LOG = LoggerFactory.getLogger(Task.class);
+    private static final int SWEEP_BYTES = 1 << 20;
+    private static final int MOST_SWEPT_AT_ONCE = 1024;
+
+    final Source source;
+    private final String kind;
+    private final String id = UUID.randomUUID().toString();
+    private final Output output = new Output(this::check);
+    private final CompletableFuture<Boolean> begun = new CompletableFuture<>();
+    private final CompletableFuture<Boolean> ended = new CompletableFuture<>();
+    private volatile String phase = "Starting";
+    private volatile double progress;
+    private volatile String error = "";
+    private volatile boolean cancelled;
+    private volatile boolean abandoned;
+
+    Task(Source source, String kind) {
+        this.source = source;
+        this.kind = kind;
+    }
+
+    /** Does the work. It calls {@link #begin} once it is sure that the request makes sense. */
+    abstract void perform();
+
+    /** The task before is waited for, since it may still be using the stores or the scratch folder. */
+    final void start(@Nullable Task before) {
+        Thread thread = new Thread(
+                () -> {
+                    try {
+                        if (before != null) {
+                            before.ended.join();
+                        }
+                        perform();
+                        output.end("");
+                    } catch (RuntimeException problem) {
+                        fail(problem);
+                    } finally {
+                        source.site()
+                                .commandThread()
+                                .execute(() -> source.blocks().tap(null));
+                        ended.complete(true);
+                    }
+                },
+                "oblivium-" + kind);
+        thread.setDaemon(true);
+        thread.start();
+    }
+
+    private void fail(RuntimeException problem) {
+        boolean expected = problem instanceof Failure || problem instanceof SettingException;
+        error = expected ? String.valueOf(problem.getMessage()) : "internal error; the proxy's log has the details";
+        if (!expected) {
+            LOG.error("internal error in a {}", kind, problem);
+        } else if (begun.isDone() && !abandoned) {
+            LOG.warn("the {} has failed: {}", kind, error);
+        }
+        output.end(error);
+        begun.completeExceptionally(problem);
+    }
+
+    final void begin() {
+        begun.complete(true);
+    }
+
+    /** Returns the task's id, or throws what refused it. */
+    final String awaitStart() {
+        try {
+            begun.join();
+            return id;
+        } catch (CompletionException e) {
+            throw (RuntimeException) requireNonNull(e.getCause());
+        }
+    }
+
+    final String id() {
+        return id;
+    }
+
+    final String kind() {
+        return kind;
+    }
+
+    final Output output() {
+        return output;
+    }
+
+    /** A migration that has handed its state over is still running, until the new keyspace ends it. */
+    boolean running() {
+        return !ended.isDone();
+    }
+
+    final Reply describe() {
+        boolean running = running();
+        return Reply.fields()
+                .put("id", id)
+                .put("kind", kind)
+                .put(
+                        "state",
+                        running
+                                ? "running"
+                                : abandoned && !error.isEmpty() ? "interrupted" : error.isEmpty() ? "done" : "failed")
+                .put("phase", phase)
+                .put("permille", (long) (1000 * progress))
+                .put("error", Text.of(error.getBytes(UTF_8)))
+                .toMap();
+    }
+
+    final void report(String newPhase, double done) {
+        phase = newPhase;
+        progress = done;
+    }
+
+    /** Stops it for good, at an operator's wish. */
+    final void cancel() {
+        cancelled = true;
+    }
+
+    /** Its keyspace is gone. */
+    final void abandon() {
+        abandoned = true;
+    }
+
+    final boolean abandoned() {
+        return abandoned;
+    }
+
+    /** Lets a task that was cancelled clean up. */
+    final void uncancel() {
+        cancelled = false;
+    }
+
+    final void check() {
+        if (abandoned || cancelled) {
+            throw new Failure(
+                    abandoned ? "the proxy has stopped leading, or its state was rebuilt" : "it was cancelled");
+        }
+    }
+
+    /** Runs something between two commands, and returns its result. */
+    final <T> T between(Supplier<T> action) {
+        return await(CompletableFuture.supplyAsync(
+                () -> {
+                    check();
+                    return action.get();
+                },
+                source.site().commandThread()));
+    }
+
+    /** The same, and then waits for the commit that covers all that had run by then. */
+    final <T> T committed(Supplier<T> action) {
+        CompletableFuture<T> durable = new CompletableFuture<>();
+        between(() -> {
+            T result = action.get();
+            source.blocks().afterCommit(() -> durable.complete(result));
+            return true;
+        });
+        return await(durable);
+    }
+
+    /** Reads every block in order, used or not, and from then on follows all writes, until the tap is removed. */
+    final void sweep(Copy copy) {
+        int capacity = source.geometry().capacity();
+        int step = Math.max(
+                1, Math.min(MOST_SWEPT_AT_ONCE, SWEEP_BYTES / source.geometry().blockSize()));
+        BitSet overtaken = new BitSet();
+        between(() -> {
+            source.blocks().tap((block, contents) -> {
+                overtaken.set(block);
+                copy.put(block, contents);
+            });
+            return true;
+        });
+        for (int first = 0; first < capacity; first += step) {
+            report("Reading the store", (double) first / capacity);
+            await(read(first, Math.min(capacity, first + step), copy, overtaken));
+            copy.check();
+        }
+    }
+
+    private CompletableFuture<Boolean> read(int from, int to, Copy copy, BitSet overtaken) {
+        CompletableFuture<Boolean> done = new CompletableFuture<>();
+        between(() -> {
+            List<Contents> promised = new ArrayList<>();
+            Lease lease = source.blocks().lease(Lease.Owner.whenReleased(() -> {
+                for (int block = from; block < to; block++) {
+                    if (!overtaken.get(block)) {
+                        copy.put(block, promised.get(block - from).bytes());
+                    }
+                }
+                done.complete(true);
+            }));
+            for (int block = from; block < to; block++) {
+                promised.add(lease.read(block));
+            }
+            lease.close();
+            return true;
+        });
+        return done;
+    }
+
+    private <T> T await(CompletableFuture<T> future) {
+        while (true) {
+            try {
+                return future.get(100, TimeUnit.MILLISECONDS);
+            } catch (TimeoutException stillWaiting) {
+                check();
+            } catch (ExecutionException e) {
+                throw e.getCause() instanceof RuntimeException cause ? cause : new IllegalStateException(e);
+            } catch (InterruptedException e) {
+                Thread.currentThread().interrupt();
+                throw Failure.of("the " + kind + " was stopped", e);
+            }
+        }
+    }
+}

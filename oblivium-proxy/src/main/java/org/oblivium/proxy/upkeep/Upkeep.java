@@ -1,0 +1,129 @@
+package org.oblivium.proxy.upkeep;
+
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.oblivium.crypto.KeyRing;
+import org.oblivium.io.Failure;
+import org.oblivium.journal.State;
+import org.oblivium.proxy.command.Reply;
+import org.oblivium.proxy.command.Scheduler;
+import org.oblivium.proxy.config.Config;
+import org.oblivium.proxy.keyspace.Keyspace;
+import org.oblivium.proxy.state.Charter;
+import org.oblivium.proxy.state.StateFolder;
+import org.oblivium.round.BlockService;
+import org.oblivium.spi.Settings;
+
+/** Runs one task at a time on a shard's keyspace, and answers the commands that start and follow it. */
+public final class Upkeep implements AutoCloseable {
+    /** The shard around the keyspace. */
+    public interface Site {
+        Config config();
+
+        StateFolder folder();
+
+        Executor commandThread();
+
+        Scheduler scheduler();
+
+        /** Takes a change of master key one stage further, on every member. It blocks. */
+        void changeKey(Path file, String fingerprint, KeyRing.Stage stage);
+    }
+
+    private record Migrated(BlockService from, State state) {}
+
+    private final Site site;
+    private final AtomicReference<@Nullable Migrated> migrated = new AtomicReference<>();
+    private @Nullable Source source;
+    private volatile @Nullable Task task;
+
+    public Upkeep(Site site) {
+        this.site = site;
+    }
+
+    /** Takes a new keyspace, and goes on with any migration that its journal records. For the command thread. */
+    public void serve(Keyspace keyspace, Charter charter) {
+        lose();
+        source = new Source(site, keyspace, charter);
+        Agenda agenda = Agenda.in(keyspace.blocks().tables());
+        if (!agenda.equals(Agenda.NONE)) {
+            start(migration(source, agenda));
+        }
+    }
+
+    /** The keyspace is gone. For the command thread. */
+    public void lose() {
+        source = null;
+        close();
+    }
+
+    /** The state that is to replace the one behind these blocks, or null. For the round thread. */
+    public @Nullable State takeMigrated(BlockService blocks) {
+        Migrated ready = migrated.getAndSet(null);
+        return ready != null && ready.from == blocks ? ready.state : null;
+    }
+
+    /** Takes a sub-command of {@code OBLIVIUM} on the command thread, and returns the rest of its work, which may block. */
+    public Supplier<Reply> begin(String name, List<String> words) {
+        Task last = task;
+        Source served = source;
+        if (name.equals("task")) {
+            Reply description = last == null ? Reply.fields().toMap() : last.describe();
+            return () -> description;
+        } else if (name.equals("fetch") || name.equals("cancel")) {
+            return () -> follow(last, name, words);
+        } else if (served == null || (last != null && last.running())) {
+            return () -> {
+                throw new Failure(
+                        served == null || last == null
+                                ? "this node has no keyspace now"
+                                : "a " + last.kind() + " is under way");
+            };
+        }
+        Task begun = switch (name) {
+            case "backup" -> new Backup(served);
+            case "verify" -> new Verification(served);
+            default -> new Migration(served, words, state -> hand(served, state));
+        };
+        start(begun);
+        return () -> Reply.text(begun.awaitStart());
+    }
+
+    private Task migration(Source from, Agenda agenda) {
+        return new Migration(from, agenda, state -> hand(from, state));
+    }
+
+    private void hand(Source from, State state) {
+        migrated.set(new Migrated(from.blocks(), state));
+    }
+
+    private void start(Task next) {
+        next.start(task);
+        task = next;
+    }
+
+    private static Reply follow(@Nullable Task last, String name, List<String> words) {
+        if (last == null || !last.id().equals(words.get(0))) {
+            throw new Failure("that task is gone, as it is after a restart or a change of leader; run it again");
+        }
+        if (name.equals("cancel")) {
+            last.cancel();
+            return Reply.OK;
+        }
+        return Reply.bulk(
+                last.output().fetch(new Settings(Map.of("piece", words.get(1))).number("piece", 0, 0, Long.MAX_VALUE)));
+    }
+
+    @Override
+    public void close() {
+        Task last = task;
+        if (last != null) {
+            last.abandon();
+        }
+    }
+}

@@ -1,0 +1,41 @@
+package org.oblivium.proxy.upkeep;
+
+import java.util.BitSet;
+import java.util.List;
+import org.oblivium.io.Packer;
+import org.oblivium.proxy.keyspace.Runs;
+import org.oblivium.spi.Tables;
+
+/** Reads every block, and names the keys that have one which is missing or forged. */
+final class Verification extends Task {
+    static final int MOST_KEYS = 1_000_000;
+    private static final int KEYS_PER_PIECE = 1000;
+
+    Verification(Source source) {
+        super(source, "verification");
+    }
+
+    /** The output is the count of lost blocks, and then each key as its database and its name. */
+    @Override
+    void perform() {
+        begin();
+        BitSet lost = new BitSet();
+        sweep((block, contents) -> lost.set(block, contents == null));
+        Tables directory = committed(() -> {
+            source.blocks().tap(null);
+            return source.blocks().copyOfTables();
+        });
+        output().add(new Packer()
+                .number(source.geometry().capacity())
+                .number(lost.cardinality())
+                .toBytes());
+        List<Runs.Name> damaged = Runs.keysIn(directory, lost, MOST_KEYS);
+        for (int first = 0; first < damaged.size(); first += KEYS_PER_PIECE) {
+            output().add(new Packer()
+                    .list(
+                            damaged.subList(first, Math.min(damaged.size(), first + KEYS_PER_PIECE)),
+                            (out, name) -> out.number(name.database()).bytes(name.key()))
+                    .toBytes());
+        }
+    }
+}

@@ -1,0 +1,69 @@
+package org.oblivium.scheme.treebeard;
+
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import org.oblivium.scheme.treebeard.Messages.Block;
+import org.oblivium.scheme.treebeard.Messages.ReadPath;
+
+/** What a stash shard and an ORAM shard send each other in one round. Blocks and paths have the ORAM shard's numbers. */
+final class Letters {
+    private Letters() {}
+
+    /** The paths to read, and the stashed blocks that belong in the ORAM shard's trees. */
+    record Request(List<ReadPath> reads, List<Block> offered) {
+        static Request decode(byte[] bytes, int blockSize) {
+            ByteBuffer in = ByteBuffer.wrap(bytes);
+            List<ReadPath> reads = new ArrayList<>();
+            for (int left = in.getInt(); left > 0; left--) {
+                reads.add(new ReadPath(in.getInt(), in.getInt()));
+            }
+            return new Request(reads, blocks(in, blockSize));
+        }
+
+        byte[] encode(int blockSize) {
+            if (reads.isEmpty() && offered.isEmpty()) {
+                return new byte[0];
+            }
+            ByteBuffer out = ByteBuffer.allocate(Integer.BYTES + reads.size() * Long.BYTES + bytes(offered, blockSize));
+            out.putInt(reads.size());
+            reads.forEach(read -> out.putInt(read.path()).putInt(read.block()));
+            return put(offered, out);
+        }
+    }
+
+    /**
+     * The blocks that were asked for and are intact. It acknowledges all that were offered.
+     *
+     * @param overfull whether more blocks wait for eviction than should
+     */
+    record Reply(boolean overfull, List<Block> found) {
+        static Reply decode(byte[] bytes, int blockSize) {
+            ByteBuffer in = ByteBuffer.wrap(bytes);
+            return new Reply(in.hasRemaining() && in.get() != 0, blocks(in, blockSize));
+        }
+
+        byte[] encode(int blockSize) {
+            return put(found, ByteBuffer.allocate(1 + bytes(found, blockSize)).put((byte) (overfull ? 1 : 0)));
+        }
+    }
+
+    private static int bytes(List<Block> blocks, int blockSize) {
+        return blocks.size() * (Long.BYTES + blockSize);
+    }
+
+    private static byte[] put(List<Block> blocks, ByteBuffer out) {
+        blocks.forEach(block -> out.putInt(block.number()).putInt(block.path()).put(block.contents()));
+        return out.array();
+    }
+
+    private static List<Block> blocks(ByteBuffer in, int blockSize) {
+        List<Block> blocks = new ArrayList<>();
+        while (in.hasRemaining()) {
+            Block block = new Block(in.getInt(), in.getInt(), new byte[blockSize]);
+            in.get(block.contents());
+            blocks.add(block);
+        }
+        return blocks;
+    }
+}
