@@ -1,7 +1,6 @@
 package org.oblivium.crypto;
 
 import java.util.IdentityHashMap;
-import java.util.Map;
 import java.util.function.Function;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
@@ -10,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 public final class RingSealer {
     private final KeyRing ring;
     private final Function<MasterKey, Sealer> maker;
-    private final Map<MasterKey, Sealer> sealers = new IdentityHashMap<>();
+    private final IdentityHashMap<MasterKey, Sealer> sealers = new IdentityHashMap<>();
 
     public RingSealer(KeyRing ring, String purpose, RandomGenerator entropy) {
         this.ring = ring;

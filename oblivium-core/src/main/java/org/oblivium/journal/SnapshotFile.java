@@ -41,7 +41,7 @@ public final class SnapshotFile {
         }
     }
 
-    /** @throws Failure if the file is damaged */
+    /** Throws a {@link Failure} if the file is damaged. */
     public static void read(Path file, long number, RingSealer sealer, Consumer<Iterator<byte[]>> state)
             throws IOException {
         try (FrameReader reader = new FrameReader(new JournalFile(JournalFile.Kind.SNAPSHOT, number, file), sealer)) {

@@ -58,6 +58,8 @@ public final class Group {
     private volatile RaftServer.@Nullable Division division;
 
     /**
+     * This member's view of the group.
+     *
      * @param role {@code leader}, {@code follower} or {@code candidate}
      * @param leader empty if none is known
      * @param appliedBytes the bytes of the entries applied since the start

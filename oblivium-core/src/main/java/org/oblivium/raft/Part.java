@@ -68,7 +68,7 @@ record Part(long term, long commit, int index, boolean last, List<byte[]> chunks
 
     private static byte[] binding(ByteBuffer entry) {
         return ByteBuffer.allocate(HEADER_BYTES + 2 * Integer.BYTES)
-                .put(entry.array(), 0, HEADER_BYTES)
+                .put(entry.slice(0, HEADER_BYTES))
                 .putInt(entry.position())
                 .putInt(entry.capacity())
                 .array();

@@ -26,6 +26,8 @@ import org.oblivium.io.Failure;
 /** This process's Ratis server: one port, for any number of groups and for the {@link Pipes}. */
 public final class RaftNode implements AutoCloseable {
     /**
+     * What a node is started with.
+     *
      * @param folder holds a folder for each group
      * @param electionTimeout the least silence after which a follower stands for election
      * @param fatal hears of a fault that this node cannot go on from

@@ -93,7 +93,7 @@ public final class Mailboxes implements Front {
         round = new ArrayList<>();
         for (int shard : List.copyOf(waiting.keySet())) {
             if (!listeners.containsKey(shard)) {
-                Letter letter = waiting.remove(shard);
+                Letter letter = requireNonNull(waiting.remove(shard));
                 rounds.set(shard, letter.round);
                 replies.remove(shard);
                 open(shard, letter.request, letter.listeners);

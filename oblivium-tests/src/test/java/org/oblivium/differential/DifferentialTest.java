@@ -5,7 +5,6 @@ import static org.assertj.core.api.SoftAssertions.assertSoftly;
 
 import java.io.IOException;
 import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -38,23 +37,27 @@ class DifferentialTest {
     private static final int COMMANDS_PER_TEMPLATE = Integer.getInteger("oblivium.commands", 60);
 
     /** Commands that two servers cannot be compared on, and the test that covers each. */
-    private static final Map<String, String> TESTED_ELSEWHERE = Map.of(
-            "shutdown",
-            "LifecycleTest",
-            "quit",
-            "ProtocolTest",
-            "client|reply",
-            "ProtocolTest",
-            "config|rewrite",
-            "ServerCommandsTest",
-            "acl|load",
-            "AccessTest",
-            "acl|save",
-            "AccessTest",
-            "bgsave",
-            "PayloadsTest",
-            "bgrewriteaof",
-            "PayloadsTest");
+    private static final Map<String, List<String>> TESTED_ELSEWHERE = Map.of(
+            "endtoend/LifecycleTest",
+            List.of("shutdown"),
+            "endtoend/ProtocolTest",
+            List.of("quit", "client|reply"),
+            "endtoend/ServerCommandsTest",
+            List.of("config|rewrite"),
+            "endtoend/AccessTest",
+            List.of("acl|load", "acl|save"),
+            "endtoend/PayloadsTest",
+            List.of("bgsave", "bgrewriteaof"),
+            "group/GroupLifecycleTest",
+            List.of("oblivium|cluster"),
+            "endtoend/UpkeepTest",
+            List.of(
+                    "oblivium|backup",
+                    "oblivium|verify",
+                    "oblivium|migrate",
+                    "oblivium|task",
+                    "oblivium|fetch",
+                    "oblivium|cancel"));
 
     @AutoClose
     static final Redis REDIS = new Redis().start();
@@ -112,15 +115,15 @@ class DifferentialTest {
                 untested.remove(command == null ? "" : command.name());
             }
         }
-        for (String name : untested) {
-            assertThat(TESTED_ELSEWHERE)
-                    .as("commands with no template: %s", untested)
-                    .containsKey(name);
-            Path test = Proxy.ROOT.resolve(
-                    "oblivium-tests/src/test/java/org/oblivium/endtoend/" + TESTED_ELSEWHERE.get(name) + ".java");
-            assertThat(Files.readString(test))
-                    .contains(name.toUpperCase(Locale.ROOT).split("\\|"));
+        for (var test : TESTED_ELSEWHERE.entrySet()) {
+            String source = Files.readString(
+                    Proxy.ROOT.resolve("oblivium-tests/src/test/java/org/oblivium/" + test.getKey() + ".java"));
+            for (String name : test.getValue()) {
+                assertThat(source).contains(name.toUpperCase(Locale.ROOT).split("\\|"));
+                untested.remove(name);
+            }
         }
+        assertThat(untested).as("commands with no test").isEmpty();
     }
 
     /** For random commands of every family, both servers are asked what several users may do. */

@@ -202,14 +202,19 @@ final class LocalPlan {
     private List<Integer> freePorts(int count) throws IOException {
         List<Integer> free = new ArrayList<>();
         for (int candidate = 20_000 + new SecureRandom().nextInt(10_000); free.size() < count; candidate++) {
-            try (ServerSocket probe = new ServerSocket(candidate, 1, InetAddress.getLoopbackAddress())) {
-                if (candidate < port() || candidate >= port() + replicas) {
-                    free.add(probe.getLocalPort());
-                }
-            } catch (BindException taken) {
-                continue;
+            if ((candidate < port() || candidate >= port() + replicas) && isFree(candidate)) {
+                free.add(candidate);
             }
         }
         return free;
+    }
+
+    private static boolean isFree(int port) throws IOException {
+        try {
+            new ServerSocket(port, 1, InetAddress.getLoopbackAddress()).close();
+            return true;
+        } catch (BindException taken) {
+            return false;
+        }
     }
 }

@@ -2,8 +2,6 @@ package org.oblivium.proxy.command;
 
 /** A client's socket, as commands see it. After it has closed, every method does nothing. */
 public interface Connection {
-    /** For commands that no client has sent. */
-    Connection NOWHERE = new Nowhere();
 
     /** Adds a reply or a message to the output. */
     void send(Reply reply, int protocol);

@@ -146,7 +146,7 @@ public final class Scheduler implements BlockService.Observer {
 
     /** Runs one of a leader's {@link SharedChanges} here. */
     public void obey(byte[][] words) {
-        Session nobody = new Session(0, Connection.NOWHERE, instance.now(), true);
+        Session nobody = new Session(0, new Nowhere(), instance.now(), true);
         Command command = instance.commands().find(words);
         if (keyspace != null) {
             return;

@@ -48,7 +48,7 @@ public record Topology(
         return SHARED.contains(setting) || setting.contains(".");
     }
 
-    /** @throws SettingException naming the line that is wrong, or what is missing */
+    /** Throws a {@link SettingException} that names the line that is wrong, or what is missing. */
     public static Topology read(Path file) {
         Lines lines = new Lines();
         WordFile.read(

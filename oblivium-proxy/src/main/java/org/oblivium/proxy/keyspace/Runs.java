@@ -25,7 +25,7 @@ public final class Runs {
     public static List<Name> keysIn(Tables tables, BitSet blocks, int most) {
         List<Name> found = new ArrayList<>();
         walk(tables, (name, extents, bytes) -> {
-            boolean known = !found.isEmpty() && found.get(found.size() - 1) == name;
+            boolean known = !found.isEmpty() && found.get(found.size() - 1).equals(name);
             if (!known && found.size() < most && Arrays.stream(extents.all()).anyMatch(blocks::get)) {
                 found.add(name);
             }

@@ -180,12 +180,12 @@ public final class Hub {
                     attach(attach);
                 } else if (message instanceof Detach) {
                     endVisit();
-                } else if (current == null || retiring) {
-                    continue;
-                } else if (inGrace && !(message instanceof Open || message instanceof Resumed)) {
-                    held.add(() -> current.take(message));
-                } else {
-                    current.take(message);
+                } else if (current != null && !retiring) {
+                    if (inGrace && !(message instanceof Open || message instanceof Resumed)) {
+                        held.add(() -> current.take(message));
+                    } else {
+                        current.take(message);
+                    }
                 }
             }
             endGrace();

@@ -86,7 +86,7 @@ public final class Uplink implements Service {
     private long leaderlessSince = System.nanoTime() - PATIENCE_NANOS;
     private volatile boolean led;
 
-    private final class Contact {
+    private static final class Contact {
         final String name;
 
         @Nullable
@@ -227,17 +227,21 @@ public final class Uplink implements Service {
         for (Message message : messages) {
             if (message instanceof Reign reign) {
                 hear(from, reign);
-            } else if (from != chosen) {
-                continue;
-            } else if (message instanceof Attached attached && attached.attachment() == attempts) {
-                resume(attached);
-            } else if (message instanceof Share share) {
-                owner.share(share.words());
-            } else if (attachment != 0) {
-                deliver(message, touched);
+            } else if (from == chosen) {
+                receiveFromLeader(message, touched);
             }
         }
         touched.forEach(Relay::flush);
+    }
+
+    private void receiveFromLeader(Message message, Set<Relay> touched) {
+        if (message instanceof Attached attached && attached.attachment() == attempts) {
+            resume(attached);
+        } else if (message instanceof Share share) {
+            owner.share(share.words());
+        } else if (attachment != 0) {
+            deliver(message, touched);
+        }
     }
 
     private void hear(Contact from, Reign reign) {

@@ -43,7 +43,7 @@ public record Charter(
     private static final String TABLE = "node/charter";
     private static final String BACKEND = Option.BACKEND.word();
 
-    /** @throws SettingException if the settings cannot work */
+    /** That of a new store. It throws a {@link SettingException} if the settings cannot work. */
     public static Charter first(Config config, MasterKey key) {
         return new Charter(
                 freshId(), key.fingerprint(), "", config.layout(Map.of()).fixed(), Map.of(), List.of());

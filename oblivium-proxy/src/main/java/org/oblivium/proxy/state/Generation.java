@@ -109,7 +109,7 @@ public final class Generation implements AutoCloseable {
         }
     }
 
-    /** @throws Failure if a store cannot be reached */
+    /** Throws a {@link Failure} if a store cannot be reached. */
     public boolean isUsed() {
         return stores.stream().anyMatch(Generation::isUsed);
     }

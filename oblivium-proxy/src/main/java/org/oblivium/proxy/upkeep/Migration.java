@@ -225,7 +225,10 @@ final class Migration extends Task {
     }
 
     private void erase(@Nullable Charter leftover) {
-        for (int attempt = 1; leftover != null; attempt++) {
+        if (leftover == null) {
+            return;
+        }
+        for (int attempt = 1; ; attempt++) {
             report("Erasing the old store", 0);
             try (Generation former = Generation.former(leftover, site.folder())) {
                 former.erase();

@@ -29,12 +29,12 @@ public final class Restore {
         void progress(String phase, double done);
     }
 
-    /** @param lostBlocks those that were already lost when the backup was taken */
+    /** The lost blocks are those that were already lost when the backup was taken. */
     public record Result(Instant taken, Layout layout, int usedBlocks, long lostBlocks) {}
 
     private Restore() {}
 
-    /** @throws Failure if this state is that of a restore which was interrupted */
+    /** Throws a {@link Failure} if this state is that of a restore which was interrupted. */
     public static void checkFinished(State state) {
         if (unfinished(state)) {
             throw new Failure("a restore into this state folder was interrupted; run it again");

@@ -28,7 +28,8 @@ final class Letters {
             ByteBuffer out = ByteBuffer.allocate(Integer.BYTES + reads.size() * Long.BYTES + bytes(offered, blockSize));
             out.putInt(reads.size());
             reads.forEach(read -> out.putInt(read.path()).putInt(read.block()));
-            return put(offered, out);
+            put(offered, out);
+            return out.array();
         }
     }
 
@@ -44,7 +45,9 @@ final class Letters {
         }
 
         byte[] encode(int blockSize) {
-            return put(found, ByteBuffer.allocate(1 + bytes(found, blockSize)).put((byte) (overfull ? 1 : 0)));
+            ByteBuffer out = ByteBuffer.allocate(1 + bytes(found, blockSize));
+            put(found, out.put((byte) (overfull ? 1 : 0)));
+            return out.array();
         }
     }
 
@@ -52,9 +55,8 @@ final class Letters {
         return blocks.size() * (Long.BYTES + blockSize);
     }
 
-    private static byte[] put(List<Block> blocks, ByteBuffer out) {
+    private static void put(List<Block> blocks, ByteBuffer out) {
         blocks.forEach(block -> out.putInt(block.number()).putInt(block.path()).put(block.contents()));
-        return out.array();
     }
 
     private static List<Block> blocks(ByteBuffer in, int blockSize) {
