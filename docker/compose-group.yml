@@ -10,7 +10,6 @@ x-settings: &settings
   OBLIVIUM_BACKEND: redis://store:6379
   OBLIVIUM_REQUIREPASS: ${OBLIVIUM_REQUIREPASS:?choose a password for clients}
   OBLIVIUM_KEY_FILE: /var/lib/oblivium-key/master.key
-  # Each node uses its port here and the next one.
   OBLIVIUM_PEERS: a=a:7380,b=b:7380,c=c:7380
 
 x-proxy: &proxy

@@ -87,12 +87,12 @@ class ArchitectureTest {
         "raft, spi io crypto journal",
         "proxy.text, spi",
         "proxy.keyspace, spi io round proxy.text",
-        "proxy.command, spi round proxy.text proxy.keyspace",
+        "proxy.command, spi io round proxy.text proxy.keyspace",
         "proxy.lua, spi proxy.text proxy.keyspace proxy.command",
         "proxy.family, spi proxy.text proxy.keyspace proxy.command proxy.lua",
         "proxy.resp, io crypto proxy.text proxy.command",
         "proxy.client, io store proxy.text",
-        "proxy.relay, spi io crypto journal raft proxy.text proxy.keyspace proxy.command",
+        "proxy.relay, spi io crypto journal raft round proxy.text proxy.keyspace proxy.command",
         "proxy.transfer, io proxy.text proxy.client"
     })
     void importsPointDownTheLayers(String layer, String below) {

@@ -247,7 +247,12 @@ public final class Group {
     /** Whether this node has anything of the group's history. */
     boolean begun() {
         RaftServer.Division part = division;
-        return part != null && part.getRaftLog().getNextIndex() > 0;
+        try {
+            return part != null && part.getRaftLog().getNextIndex() > 0;
+        } catch (IllegalStateException closedLog) {
+            // Raft closes the log of a member that was removed.
+            return true;
+        }
     }
 
     /** Starts this node's part, as one of a new group's founders, or with none to wait for a leader. Votes are kept. */

@@ -60,7 +60,7 @@ class ScaleBenchmarkTest {
     }
 
     private static Proxy loaded(Redis store, int capacity, RedisBenchmark benchmark) {
-        Proxy proxy = new Proxy("backend=" + store.uri(), "capacity=" + capacity, "block-size=1024");
+        Proxy proxy = new Proxy("backend=" + store.uri(), "capacity=" + capacity, "block-size=1024").tuned();
         proxy.environment.put("JAVA_OPTS", "-Xmx1g");
         benchmark.load(proxy.start().port);
         benchmark.rate(proxy.port, LENGTH);

@@ -61,6 +61,11 @@ public class ForwardingRound implements Round {
     }
 
     @Override
+    public List<byte[]> exchange(List<byte[]> requests) {
+        return round.exchange(requests);
+    }
+
+    @Override
     public boolean scripted() {
         return round.scripted();
     }

@@ -33,6 +33,7 @@ class ConstantRateTest {
                                 "scheme=" + scheme,
                                 "backend=" + store.uri(),
                                 "block-size=16",
+                                "capacity=" + (scheme.equals("waffle") ? 8192 : 4096),
                                 "round-interval=" + INTERVAL_MILLIS,
                                 "round-size=20")
                         .start();

@@ -23,7 +23,6 @@ import org.oblivium.harness.Redis;
 import org.oblivium.harness.ServerProcess;
 import org.oblivium.io.Failure;
 import org.oblivium.proxy.Oblivium;
-import org.oblivium.proxy.config.Sources;
 
 /** The probes, the alerts and {@code status}, on proxies that run inside this program. */
 class MonitoringTest {
@@ -42,9 +41,7 @@ class MonitoringTest {
                 .map(MatchResult::group)
                 .collect(Collectors.toCollection(TreeSet::new));
         assertThat(used).contains("oblivium_reply_latency_seconds_bucket", "oblivium_raft_has_leader");
-        if (!Sources.knownNames().contains("peers")) {
-            used.remove("oblivium_raft_has_leader");
-        }
+
         for (String scheme : List.of("treebeard", "pancake")) {
             try (Oblivium proxy = start(scheme, "embedded");
                     Client client = new Client(proxy.port())) {

@@ -1,11 +1,8 @@
 package org.oblivium.group;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
-import java.io.InputStream;
-import java.net.URI;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
@@ -21,6 +18,7 @@ import org.oblivium.harness.Nodes;
 import org.oblivium.harness.Proxy;
 import org.oblivium.harness.Redis;
 import org.oblivium.harness.RedisBenchmark;
+import org.oblivium.harness.Scrape;
 import org.oblivium.harness.ServerProcess;
 
 /** What a group costs: its throughput against a single node's, its journal, and the pause when its leader dies. */
@@ -49,7 +47,7 @@ class GroupBenchmarkTest {
                 nodes.all.forEach(Proxy::tuned);
                 nodes.all.get(0).with("metrics-port=" + metrics);
                 double group = measure(load, nodes.start().leader());
-                double bytes = -logBytes(metrics) - 0.0;
+                double bytes = -logBytes(metrics);
                 long requests = -commands(nodes.leader());
                 double forwarded = load.rate(nodes.except(nodes.leader()).get(0).port, Duration.ofSeconds(4));
                 requests += commands(nodes.leader());
@@ -96,15 +94,7 @@ class GroupBenchmarkTest {
         }
     }
 
-    private static double logBytes(int metricsPort) throws IOException {
-        try (InputStream page = URI.create("http://127.0.0.1:" + metricsPort + "/metrics")
-                .toURL()
-                .openStream()) {
-            return new String(page.readAllBytes(), UTF_8)
-                    .lines()
-                    .filter(line -> line.startsWith("oblivium_raft_log_bytes_total"))
-                    .mapToDouble(line -> Double.parseDouble(line.substring(line.lastIndexOf(' '))))
-                    .sum();
-        }
+    private static double logBytes(int metricsPort) {
+        return Scrape.total(metricsPort, "oblivium_raft_log_bytes_total");
     }
 }

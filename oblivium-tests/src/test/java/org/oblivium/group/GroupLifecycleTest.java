@@ -18,6 +18,9 @@ import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.api.TestMethodOrder;
+import org.junit.jupiter.api.extension.ExtensionContext;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.extension.TestWatcher;
 import org.oblivium.harness.Await;
 import org.oblivium.harness.Client;
 import org.oblivium.harness.Nodes;
@@ -34,6 +37,14 @@ class GroupLifecycleTest {
 
     private Redis store;
     private Nodes nodes;
+
+    @RegisterExtension
+    final TestWatcher logs = new TestWatcher() {
+        @Override
+        public void testFailed(ExtensionContext context, Throwable cause) {
+            System.out.println(nodes.output());
+        }
+    };
 
     @BeforeAll
     void growFromOneNode() throws IOException {
@@ -53,7 +64,7 @@ class GroupLifecycleTest {
 
     @AfterAll
     void stop() throws IOException {
-        System.out.println(Boolean.getBoolean("oblivium.verbose") ? nodes.output() : "");
+
         nodes.close();
         store.close();
     }
@@ -233,10 +244,12 @@ class GroupLifecycleTest {
     @Test
     @Order(9)
     void aStoreThatCannotBeFencedBetweenNodesIsRefused() {
-        Proxy node = nodes.all.get(0);
-        assertThat(node.with("scheme=sqoram", "backend=file:" + node.folder.resolve("volume"))
-                        .refusal(2))
-                .contains("in a group", "late write");
+        try (Proxy node = new Proxy(
+                "node-id=a", "peers=" + nodes.peer(0), "key-file=" + nodes.keyFile.resolveSibling("next.key"))) {
+            assertThat(node.with("scheme=sqoram", "backend=file:" + node.folder.resolve("volume"))
+                            .refusal(2))
+                    .contains("in a group", "late write");
+        }
     }
 
     private void lead(Proxy node) {

@@ -5,7 +5,7 @@ import java.util.function.BooleanSupplier;
 
 /** Waits for something that must come about. The limit is far above any honest delay, and is no measure of speed. */
 public final class Await {
-    private static final Duration LIMIT = Duration.ofSeconds(120);
+    private static final Duration LIMIT = Duration.ofSeconds(Long.getLong("oblivium.patience", 120));
 
     private Await() {}
 

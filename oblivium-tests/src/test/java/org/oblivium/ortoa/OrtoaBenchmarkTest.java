@@ -152,6 +152,7 @@ class OrtoaBenchmarkTest {
 
     private static Proxy proxy(String backend, String... settings) {
         return new Proxy("backend=" + backend, "capacity=8192", "block-size=" + VALUE_BYTES)
+                .tuned()
                 .with(settings)
                 .start();
     }

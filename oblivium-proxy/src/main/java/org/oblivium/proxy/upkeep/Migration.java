@@ -51,6 +51,7 @@ final class Migration extends Task {
     private final Upkeep.Site site;
     private final Supplier<Agenda> request;
     private final Consumer<State> switcher;
+    private final boolean resumed;
     private volatile boolean switching;
 
     /** The directory at one instant, and what clients had done since the one before. */
@@ -61,6 +62,7 @@ final class Migration extends Task {
         super(source, "migration");
         site = source.site();
         this.switcher = switcher;
+        resumed = false;
         request = () -> MigrationRequest.read(source, words);
     }
 
@@ -69,6 +71,7 @@ final class Migration extends Task {
         super(source, "migration");
         site = source.site();
         this.switcher = switcher;
+        resumed = true;
         request = () -> {
             begin();
             return agenda;
@@ -150,7 +153,7 @@ final class Migration extends Task {
                     target.layout().scheme().name(),
                     target.backend().describe());
             for (KeyRing.Stage stage : keyFile.isEmpty() ? new KeyRing.Stage[0] : KeyRing.Stage.values()) {
-                site.changeKey(Path.of(keyFile), charter.keyFingerprint(), stage);
+                changeKey(Path.of(keyFile), charter.keyFingerprint(), stage);
             }
             Loader loader = new Loader(target, config, done -> {
                 check();
@@ -163,6 +166,25 @@ final class Migration extends Task {
         switching = true;
         report("Switching", 0);
         switcher.accept(state);
+    }
+
+    /** After a fail-over the former leader may still be down, which is no reason to give up. */
+    private void changeKey(Path file, String fingerprint, KeyRing.Stage stage) {
+        for (boolean said = false; ; said = true) {
+            try {
+                site.changeKey(file, fingerprint, stage);
+                return;
+            } catch (Failure failure) {
+                if (!resumed) {
+                    throw failure;
+                } else if (!said) {
+                    LOG.warn("the migration waits, as {}", failure.getMessage());
+                }
+                report("Waiting for every member to take the new key", 0);
+                check();
+                LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(250));
+            }
+        }
     }
 
     private State copy(Mirror mirror, Loader loader, Geometry target) {

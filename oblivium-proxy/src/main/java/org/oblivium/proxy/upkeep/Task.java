@@ -51,29 +51,33 @@ abstract class Task {
 
     /** The task before is waited for, since it may still be using the stores or the scratch folder. */
     final void start(@Nullable Task before) {
-        Thread thread = new Thread(
-                () -> {
-                    try {
-                        if (before != null) {
-                            before.ended.join();
-                        }
-                        perform();
-                        output.end("");
-                    } catch (RuntimeException problem) {
-                        fail(problem);
-                    } finally {
-                        source.site()
-                                .commandThread()
-                                .execute(() -> source.blocks().tap(null));
-                        ended.complete(true);
-                    }
-                },
-                "oblivium-" + kind);
+        Thread thread = new Thread(() -> run(before), "oblivium-" + kind);
         thread.setDaemon(true);
         thread.start();
     }
 
-    private void fail(RuntimeException problem) {
+    /** It has ended before anyone hears the outcome, so that they can start the next task at once. */
+    private void run(@Nullable Task before) {
+        RuntimeException failure = null;
+        try {
+            if (before != null) {
+                before.ended.join();
+            }
+            perform();
+        } catch (RuntimeException problem) {
+            failure = problem;
+            record(problem);
+        } finally {
+            source.site().commandThread().execute(() -> source.blocks().tap(null));
+            ended.complete(true);
+        }
+        output.end(error);
+        if (failure != null) {
+            begun.completeExceptionally(failure);
+        }
+    }
+
+    private void record(RuntimeException problem) {
         boolean expected = problem instanceof Failure || problem instanceof SettingException;
         error = expected ? String.valueOf(problem.getMessage()) : "internal error; the proxy's log has the details";
         if (!expected) {
@@ -81,8 +85,6 @@ abstract class Task {
         } else if (begun.isDone() && !abandoned) {
             LOG.warn("the {} has failed: {}", kind, error);
         }
-        output.end(error);
-        begun.completeExceptionally(problem);
     }
 
     final void begin() {
