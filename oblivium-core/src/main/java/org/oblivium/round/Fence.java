@@ -7,7 +7,8 @@ import org.oblivium.crypto.Authenticator;
 
 /**
  * The record in a store that says who writes to it and how far they have got. Its stored form is a version byte, the
- * three fields, and an HMAC of those and of the store's place among the servers.
+ * three fields, and an HMAC of those and of the store's place among the servers. A cluster's store reads the
+ * batch number out of that form.
  *
  * @param owner a random number drawn at each start
  * @param epoch the count of starts
@@ -20,6 +21,10 @@ record Fence(long owner, long epoch, long batch) {
     static final int VERSION = 1;
 
     private static final int FIELD_BYTES = 1 + 3 * Long.BYTES;
+
+    boolean isBehind(Fence other) {
+        return batch == other.batch ? epoch < other.epoch : batch < other.batch;
+    }
 
     byte[] encode(Authenticator authenticator) {
         byte[] fields = ByteBuffer.allocate(FIELD_BYTES)

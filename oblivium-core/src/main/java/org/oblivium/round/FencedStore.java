@@ -12,6 +12,7 @@ import org.oblivium.crypto.Authenticator;
 import org.oblivium.io.Failure;
 import org.oblivium.spi.StoreNeed;
 import org.oblivium.store.Batch;
+import org.oblivium.store.Fences;
 import org.oblivium.store.PipelinedStore;
 import org.oblivium.store.Reading;
 import org.oblivium.store.Store;
@@ -75,7 +76,7 @@ final class FencedStore {
         long needed = ledger.lastBatch() - (stepped ? 0 : 2);
         byte[] stored = retry(() -> store.read(NO_LABELS)).fence();
         try {
-            Fence fence = recognise(stored);
+            Fence fence = recognise(furthestBehind(stored));
             if (fence.batch() < needed) {
                 if (!acceptGap) {
                     throw steppedBack(fence, ledger.lastBatch());
@@ -167,7 +168,7 @@ final class FencedStore {
         Timer.Sample sample = Timer.start();
         Reading reading = retry(() -> {
             while (true) {
-                Reading attempt = store.read(labels);
+                Reading attempt = fetch(labels);
                 if (Arrays.equals(attempt.fence(), expectedFence) || hasRunOpenStep(attempt.fence())) {
                     return attempt;
                 }
@@ -253,9 +254,28 @@ final class FencedStore {
     private void resend(long number, Batch batch) throws StoreException {
         byte[] fence = ledger.fenceAfter(number).encode(authenticator);
         store.write(batch, fence);
-        if (!Arrays.equals(store.read(NO_LABELS).fence(), fence)) {
+        if (!Arrays.equals(fetch(NO_LABELS).fence(), fence)) {
             throw new StoreException(store, "did not keep batch " + number);
         }
+    }
+
+    private Reading fetch(byte[] labels) throws StoreException {
+        Reading reading = store.read(labels);
+        return new Reading(furthestBehind(reading.fence()), reading.objects());
+    }
+
+    /** A store whose parts disagree is as far as the last of them, and each must have a fence of this journal's. */
+    private byte @Nullable [] furthestBehind(byte @Nullable [] reported) throws StoreException {
+        byte[] last = reported;
+        Fence least = null;
+        for (byte[] part : Fences.several(reported)) {
+            Fence fence = recognise(part);
+            if (least == null || fence.isBehind(least)) {
+                least = fence;
+                last = part;
+            }
+        }
+        return last;
     }
 
     private Fence recognise(byte @Nullable [] stored) throws StoreException {

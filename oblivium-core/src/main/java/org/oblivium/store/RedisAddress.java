@@ -9,18 +9,28 @@ import io.lettuce.core.TimeoutOptions;
 import io.lettuce.core.protocol.ProtocolVersion;
 import java.time.Duration;
 import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 import org.oblivium.crypto.Tls;
 import org.oblivium.spi.SettingException;
 
-/** Where a Redis server is, and how to be let in. Neither its text form nor its errors hold a password. */
+/** Where a Redis is, and how to be let in. Neither its text form nor its errors hold a password. */
 public final class RedisAddress {
     private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(3);
+
+    /** The scheme, the kind of fleet, the credentials with their at sign, the hosts, and the rest. */
+    private static final Pattern FLEET = Pattern.compile("(?s)(rediss?)-(cluster|sentinel)://((?:.*@)?)([^/?#]*)(.*)");
 
     private final String setting;
     private final RedisURI uri;
     private final Tls tls;
+    private final @Nullable Fleet fleet;
+    private final String sentinelPassword;
 
-    private RedisAddress(String setting, RedisURI uri, Tls tls) {
+    private RedisAddress(String setting, RedisURI uri, Tls tls, @Nullable Fleet fleet, String sentinelPassword) {
+        this.fleet = fleet;
+        this.sentinelPassword = sentinelPassword;
         this.setting = setting;
         this.uri = uri;
         this.tls = tls;
@@ -38,10 +48,41 @@ public final class RedisAddress {
                 throw malformed(setting);
             }
             uri.setTimeout(CONNECT_TIMEOUT);
-            return new RedisAddress(setting, uri, Tls.NONE);
+            return new RedisAddress(setting, uri, Tls.NONE, null, "");
         } catch (IllegalArgumentException | IllegalStateException e) {
             throw malformed(setting);
         }
+    }
+
+    /** As {@link #parse}, and takes the addresses of a cluster and of sentinels too. It is for {@link RedisStores}. */
+    public static RedisAddress parseStore(String setting, String text) {
+        Matcher parts = FLEET.matcher(text);
+        if (!parts.matches()) {
+            return parse(setting, text);
+        }
+        boolean cluster = parts.group(2).equals("cluster");
+        try {
+            Fleet fleet = cluster
+                    ? Fleet.Cluster.parse(setting, parts.group(4), parts.group(5))
+                    : Fleet.Sentinels.parse(setting, parts.group(4), parts.group(5));
+            // The host is a stand-in, which uri(Endpoint) replaces.
+            RedisURI login = RedisURI.create(parts.group(1) + "://" + parts.group(3) + "fleet");
+            if ("fleet".equals(login.getHost())) {
+                login.setTimeout(CONNECT_TIMEOUT);
+                login.setDatabase(fleet instanceof Fleet.Sentinels sentinels ? sentinels.database() : 0);
+                return new RedisAddress(setting, login, Tls.NONE, fleet, "");
+            }
+        } catch (SettingException e) {
+            throw e;
+        } catch (IllegalArgumentException | IllegalStateException e) {
+            throw malformedFleet(setting, cluster);
+        }
+        throw malformedFleet(setting, cluster);
+    }
+
+    private static SettingException malformedFleet(String setting, boolean cluster) {
+        return new SettingException(
+                setting + " must have the form " + (cluster ? Fleet.Cluster.FORM : Fleet.Sentinels.FORM));
     }
 
     /** With a user and a password in place of those in the address, each unless it is empty. */
@@ -58,7 +99,42 @@ public final class RedisAddress {
             char[] secret = password.isEmpty() && own.hasPassword() ? own.getPassword() : password.toCharArray();
             copy.setAuthentication(user.isEmpty() ? own.getUsername() : user, secret);
         }
-        return new RedisAddress(setting, copy, secured);
+        return new RedisAddress(setting, copy, secured, fleet, sentinelPassword);
+    }
+
+    /** With the password that the sentinels ask for; empty if they ask for none. */
+    public RedisAddress withSentinelPassword(String password) {
+        if (!password.isEmpty() && !(fleet instanceof Fleet.Sentinels)) {
+            throw new SettingException(
+                    setting + " must be a redis-sentinel:// address, since a password is given for its sentinels");
+        }
+        return new RedisAddress(setting, uri, tls, fleet, password);
+    }
+
+    /** How many hash tags a cluster's objects are divided among; 0 for any other address. */
+    public int tags() {
+        return fleet instanceof Fleet.Cluster cluster ? cluster.tags() : 0;
+    }
+
+    @Nullable
+    Fleet fleet() {
+        return fleet;
+    }
+
+    /** One of a fleet's servers that hold data. */
+    RedisURI uri(Endpoint server) {
+        RedisURI copy = uri();
+        copy.setHost(server.host());
+        copy.setPort(server.port());
+        return copy;
+    }
+
+    /** A sentinel is not told the password of the data. */
+    RedisURI sentinelUri(Endpoint sentinel) {
+        RedisURI.Builder builder = RedisURI.Builder.redis(sentinel.host(), sentinel.port())
+                .withSsl(uri.isSsl())
+                .withTimeout(CONNECT_TIMEOUT);
+        return (sentinelPassword.isEmpty() ? builder : builder.withPassword(sentinelPassword.toCharArray())).build();
     }
 
     /** A copy, for Lettuce. */
@@ -82,10 +158,10 @@ public final class RedisAddress {
                 .build();
     }
 
-    /** As {@code host:port}. */
+    /** As {@code host:port}, or several of those. */
     @Override
     public String toString() {
-        return uri.getHost() + ":" + uri.getPort();
+        return fleet == null ? uri.getHost() + ":" + uri.getPort() : fleet.toString();
     }
 
     private static SettingException malformed(String setting) {

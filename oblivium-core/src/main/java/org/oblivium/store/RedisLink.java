@@ -40,17 +40,19 @@ final class RedisLink implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(RedisLink.class);
     private static final ByteArrayCodec CODEC = ByteArrayCodec.INSTANCE;
     private static final int ERASE_STEP = 2000;
-    private static final long LEAST_PATIENCE_SECONDS = 10;
-    private static final long MOST_PATIENCE_SECONDS = 160;
+    static final long LEAST_PATIENCE_SECONDS = 10;
+    static final long MOST_PATIENCE_SECONDS = 160;
 
     private final Store store;
     private final Consumer<StatefulRedisConnection<byte[], byte[]>> greeting;
     private final RedisURI uri;
+    private final String place;
     private final String namespace;
     private final byte[] prefix;
     private final byte[] fenceKey;
     private final ClientResources resources;
     private final RedisClient client;
+    private final @Nullable SentinelWatch sentinels;
     private final List<Future<?>> unanswered = new ArrayList<>();
     private @Nullable StatefulRedisConnection<byte[], byte[]> connection;
     private long patienceSeconds = LEAST_PATIENCE_SECONDS;
@@ -65,6 +67,7 @@ final class RedisLink implements AutoCloseable {
         this.store = store;
         this.greeting = greeting;
         uri = address.uri();
+        place = address + "/" + uri.getDatabase();
         this.namespace = namespace;
         prefix = (namespace + ":").getBytes(UTF_8);
         fenceKey = (namespace + ":fence").getBytes(UTF_8);
@@ -73,6 +76,7 @@ final class RedisLink implements AutoCloseable {
                 .build();
         client = RedisClient.create(resources);
         client.setOptions(address.options());
+        sentinels = address.fleet() instanceof Fleet.Sentinels fleet ? new SentinelWatch(client, address, fleet) : null;
     }
 
     byte[] fenceKey() {
@@ -177,7 +181,7 @@ final class RedisLink implements AutoCloseable {
 
     private StatefulRedisConnection<byte[], byte[]> connection() {
         if (connection == null) {
-            connection = client.connect(CODEC, uri);
+            connection = sentinels == null ? client.connect(CODEC, uri) : sentinels.connect();
             try {
                 greeting.accept(connection);
             } catch (Failure refusal) {
@@ -190,16 +194,19 @@ final class RedisLink implements AutoCloseable {
     }
 
     void warnOfEviction(StatefulRedisConnection<byte[], byte[]> open) {
-        if (evictionChecked) {
-            return;
+        if (!evictionChecked) {
+            evictionChecked = true;
+            warnOfEviction(open, describe());
         }
-        evictionChecked = true;
+    }
+
+    static void warnOfEviction(StatefulRedisConnection<byte[], byte[]> open, String server) {
         try {
             if (open.sync().info("memory").contains("maxmemory_policy:allkeys")) {
-                LOG.warn("{} may evict keys, which destroys data; set its maxmemory-policy to noeviction", describe());
+                LOG.warn("{} may evict keys, which destroys data; set its maxmemory-policy to noeviction", server);
             }
         } catch (RedisException e) {
-            LOG.warn("cannot tell whether {} evicts keys; its maxmemory-policy must be noeviction", describe());
+            LOG.warn("cannot tell whether {} evicts keys; its maxmemory-policy must be noeviction", server);
         }
     }
 
@@ -222,12 +229,14 @@ final class RedisLink implements AutoCloseable {
     }
 
     String describe() {
-        return "the store at " + uri.getHost() + ":" + uri.getPort() + "/" + uri.getDatabase() + " (namespace "
-                + namespace + ")";
+        return "the store at " + place + " (namespace " + namespace + ")";
     }
 
     @Override
     public void close() {
+        if (sentinels != null) {
+            sentinels.close();
+        }
         disconnect();
         client.shutdown(Duration.ZERO, Duration.ofSeconds(1));
         resources.shutdown(0, 1, TimeUnit.SECONDS).awaitUninterruptibly(1, TimeUnit.SECONDS);

@@ -109,7 +109,7 @@ public final class RedisStepStore implements Store {
         }
     }
 
-    private static boolean isDenial(RedisException e) {
+    static boolean isDenial(RedisException e) {
         String reason = Failure.reason(e);
         return reason.startsWith("ERR unknown command") || reason.startsWith("NOPERM");
     }

@@ -14,6 +14,7 @@ public interface Store extends AutoCloseable {
     /**
      * Applies the batch and sets the fence, both or neither, provided that the fence is still what the last {@link
      * #read} saw. Each write needs a read before it. It may return before the outcome is known: the next read tells.
+     * A store of several parts, as {@link Fences} describes, does this for each part that lacks the batch.
      */
     void write(Batch batch, byte[] fence) throws StoreException;
 

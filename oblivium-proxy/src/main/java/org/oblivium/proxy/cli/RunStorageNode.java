@@ -13,7 +13,6 @@ import org.oblivium.proxy.config.Sources;
 import org.oblivium.proxy.storagenode.NodeSettings;
 import org.oblivium.proxy.storagenode.StorageNode;
 import org.oblivium.spi.SettingException;
-import org.oblivium.store.RedisAddress;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Model.CommandSpec;
@@ -66,6 +65,8 @@ final class RunStorageNode implements Runnable {
                     Option.BACKEND_USER,
                     Option.BACKEND_PASSWORD,
                     Option.BACKEND_PASSWORD_FILE,
+                    Option.BACKEND_SENTINEL_PASSWORD,
+                    Option.BACKEND_SENTINEL_PASSWORD_FILE,
                     Option.BACKEND_CA_CERT_FILE,
                     Option.BACKEND_CERT_FILE,
                     Option.BACKEND_KEY_FILE,
@@ -86,7 +87,7 @@ final class RunStorageNode implements Runnable {
         NodeSettings settings = new NodeSettings(
                 address,
                 credentials.serverTls(),
-                credentials.login("backend", RedisAddress.parse("backend", backend)),
+                credentials.store(backend),
                 credentials.secret(Option.REQUIREPASS.word()),
                 key);
         try (StorageNode node = new StorageNode(settings)) {

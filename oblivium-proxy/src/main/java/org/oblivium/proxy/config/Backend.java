@@ -16,8 +16,7 @@ import org.oblivium.spi.StoreNeed;
 import org.oblivium.store.EmbeddedStore;
 import org.oblivium.store.NodeCommand;
 import org.oblivium.store.RedisAddress;
-import org.oblivium.store.RedisStepStore;
-import org.oblivium.store.RedisStore;
+import org.oblivium.store.RedisStores;
 import org.oblivium.store.SteppingStore;
 import org.oblivium.store.Store;
 import org.oblivium.store.VolumeStore;
@@ -26,6 +25,7 @@ import org.oblivium.store.VolumeStore;
 public final class Backend {
     private static final String EMBEDDED = "embedded";
     private static final String FILE = "file:";
+    private static final String REDIS = "rediss?(-cluster|-sentinel)?://";
 
     private final List<String> addresses;
     private final @Nullable Path volume;
@@ -74,16 +74,16 @@ public final class Backend {
         if (text.startsWith(FILE)) {
             return new Backend(List.of(), List.of(), volumePath(text.substring(FILE.length())));
         }
-        if (!text.matches("(?s)rediss?://.*")) {
-            throw new SettingException("backend must be embedded, file:PATH, or a redis:// or rediss:// address");
+        if (!text.matches("(?s)" + REDIS + ".*")) {
+            throw new SettingException(
+                    "backend must be embedded, file:PATH, or a redis://, redis-cluster:// or redis-sentinel:// address; rediss for TLS");
         }
-        List<String> addresses = List.of(text.split(",(?=rediss?://)"));
-        return new Backend(
-                addresses,
-                addresses.stream()
-                        .map(address -> credentials.login("backend", RedisAddress.parse("backend", address)))
-                        .toList(),
-                null);
+        List<String> addresses = List.of(text.split(",(?=" + REDIS + ")"));
+        List<RedisAddress> servers = addresses.stream().map(credentials::store).toList();
+        if (servers.size() > 1 && servers.stream().anyMatch(server -> server.tags() > 0)) {
+            throw new SettingException("backend must name a cluster alone, with no other address beside it");
+        }
+        return new Backend(addresses, servers, null);
     }
 
     private static Path volumePath(String text) {
@@ -97,6 +97,9 @@ public final class Backend {
     String kind() {
         if (volume != null) {
             return "file";
+        }
+        if (servers.size() == 1 && servers.get(0).tags() > 0) {
+            return "a redis cluster with tags=" + servers.get(0).tags();
         }
         return addresses.isEmpty() ? EMBEDDED : addresses.size() == 1 ? "redis" : addresses.size() + " redis servers";
     }
@@ -142,8 +145,8 @@ public final class Backend {
         }
         return servers.stream()
                 .map(address -> need instanceof StoreNeed.Stepped stepped
-                        ? new RedisStepStore(address, layout.namespace(), stepped, () -> claim(stepped.step(), key))
-                        : new RedisStore(address, layout.namespace()))
+                        ? RedisStores.forSteps(address, layout.namespace(), stepped, () -> claim(stepped.step(), key))
+                        : RedisStores.forObjects(address, layout.namespace()))
                 .toList();
     }
 

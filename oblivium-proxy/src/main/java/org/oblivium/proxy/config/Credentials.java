@@ -52,6 +52,13 @@ public final class Credentials {
         return address.with(text(side + "-user"), secret(side + "-password"), Tls.read(side + "-", this::text));
     }
 
+    /** One address of the {@code backend} setting, with all that it takes to be let in. */
+    public RedisAddress store(String address) {
+        String side = Option.BACKEND.word();
+        return login(side, RedisAddress.parseStore(side, address))
+                .withSentinelPassword(secret(Option.BACKEND_SENTINEL_PASSWORD.word()));
+    }
+
     public KeySource key(Path file) {
         return new KeySource(file, secret(Option.KEY_PASSPHRASE.word()));
     }

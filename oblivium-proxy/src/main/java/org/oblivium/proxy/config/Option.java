@@ -11,7 +11,8 @@ public enum Option {
     BACKEND(
             "STORE",
             "embedded",
-            "Where the sealed data goes: embedded, file:PATH, or redis://[[user]:password@]host[:port][/database]; rediss:// for TLS."),
+            "Where the sealed data goes: embedded, file:PATH, redis://[[user]:password@]host[:port][/database],"
+                    + " redis-cluster://host:port,... or redis-sentinel://host:port,...#master; rediss for TLS."),
     NAMESPACE("NAME", "oblivium", "The prefix of this store's keys on a Redis backend. Fixed at the first start."),
     CAPACITY("BLOCKS", "131072", "The number of blocks. Each key takes at least one. Fixed at the first start."),
     BLOCK_SIZE("BYTES", "1024", "The bytes in a block; ortoa has a smaller default. Fixed at the first start."),
@@ -25,6 +26,8 @@ public enum Option {
     BACKEND_USER("NAME", "", "The ACL user on a Redis backend."),
     BACKEND_PASSWORD("SECRET", "", "A Redis backend's password, in place of one in its address."),
     BACKEND_PASSWORD_FILE("FILE", "", "Holds that password."),
+    BACKEND_SENTINEL_PASSWORD("SECRET", "", "The password of a redis-sentinel:// backend's sentinels."),
+    BACKEND_SENTINEL_PASSWORD_FILE("FILE", "", "Holds that password."),
     BACKEND_CA_CERT_FILE(
             "FILE", "", "Who may have signed a rediss:// backend's certificate; by default those that Java trusts."),
     BACKEND_CERT_FILE("FILE", "", "A PEM certificate to show to the backend."),

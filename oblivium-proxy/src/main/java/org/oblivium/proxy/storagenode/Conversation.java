@@ -16,7 +16,7 @@ import org.oblivium.spi.Step;
 import org.oblivium.store.Batch;
 import org.oblivium.store.NodeCommand;
 import org.oblivium.store.Reading;
-import org.oblivium.store.RedisStore;
+import org.oblivium.store.RedisStores;
 import org.oblivium.store.SteppingStore;
 import org.oblivium.store.Store;
 import org.oblivium.store.StoreException;
@@ -94,7 +94,7 @@ final class Conversation implements AutoCloseable {
         require(size > 0, "bad object size");
         Sealing sealing = sealing(step, new NodeCommand.KeyClaim(text(words[5]), words[6]));
         objectBytes = size;
-        store = new SteppingStore(new RedisStore(settings.backend(), namespace), size, () -> {
+        store = new SteppingStore(RedisStores.forObjects(settings.backend(), namespace), size, () -> {
             require(sealing != null || step.keyPurpose() == null, "no key was named");
             return step.open(sealing);
         });
