@@ -93,6 +93,8 @@ class ArchitectureTest {
         "proxy.resp, io crypto proxy.text proxy.command",
         "proxy.client, io store proxy.text",
         "proxy.relay, spi io crypto journal raft round proxy.text proxy.keyspace proxy.command",
+        "proxy.report, spi",
+        "proxy.bench, spi io crypto store proxy.config proxy.client proxy.report proxy.audit.workload",
         "proxy.transfer, io proxy.text proxy.client"
     })
     void importsPointDownTheLayers(String layer, String below) {

@@ -23,6 +23,7 @@ import org.oblivium.harness.Client;
 import org.oblivium.harness.Proxy;
 import org.oblivium.harness.Redis;
 import org.oblivium.harness.RedisBenchmark;
+import org.oblivium.proxy.bench.DelayingRelay;
 
 /** ORTOA against its baseline over a long wire, and against plain Redis on a short one. */
 @Tag("benchmark")
@@ -106,8 +107,8 @@ class OrtoaBenchmarkTest {
     }
 
     private static double[] latencies(int storePort, String... settings) throws Exception {
-        try (DelayingRelay relay = new DelayingRelay(storePort);
-                Proxy proxy = proxy(relay.uri(), settings)) {
+        try (DelayingRelay relay = new DelayingRelay(0, storePort, DelayingRelay.Tap.NONE);
+                Proxy proxy = proxy("redis://127.0.0.1:" + relay.port(), settings)) {
             new RedisBenchmark(KEYS, VALUE_BYTES, CLIENTS, 1).load(proxy.port);
             meanLatency(proxy, LENGTH.multipliedBy(2));
             double[] latencies = new double[ROUND_TRIP_MILLIS.length];

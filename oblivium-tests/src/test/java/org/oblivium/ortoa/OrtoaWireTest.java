@@ -55,15 +55,15 @@ class OrtoaWireTest {
     @ParameterizedTest
     @CsvSource({"lbl,redis", "lbl,node", "tee,node", "fhe,node"})
     void readsAndWritesLookAlikeInOneRoundTripAndAHotKeyStaysRight(String variant, String server) throws Exception {
-        try (DelayingRelay relay = new DelayingRelay(server.equals("node") ? node.port : redis.port);
+        try (CountedWire relay = new CountedWire(server.equals("node") ? node.port : redis.port);
                 Proxy proxy = proxy("ortoa", relay, variant + server)
                         .with("ortoa.variant=" + variant, "block-size")
                         .start();
                 Client client = proxy.client()) {
             assertThat(client.info("block_size")).isEqualTo("160");
             client.call("SET", "key", VALUE);
-            DelayingRelay.Traffic reads = sample(relay, client, "GET", "key");
-            DelayingRelay.Traffic writes = sample(relay, client, "SET", "key", VALUE);
+            CountedWire.Traffic reads = sample(relay, client, "GET", "key");
+            CountedWire.Traffic writes = sample(relay, client, "SET", "key", VALUE);
             assertThat(Arrays.stream(reads.sent).sum())
                     .isEqualTo(Arrays.stream(writes.sent).sum());
             assertThat(Arrays.stream(reads.returned).sum())
@@ -81,7 +81,7 @@ class OrtoaWireTest {
 
     @Test
     void theBaselineTakesTwoRoundTrips() throws Exception {
-        try (DelayingRelay relay = new DelayingRelay(redis.port);
+        try (CountedWire relay = new CountedWire(redis.port);
                 Proxy proxy = proxy("two-round", relay, "baseline").start();
                 Client client = proxy.client()) {
             assertThat(roundTrips(relay, client, "SET", "key", VALUE)).isEqualTo(2);
@@ -91,7 +91,7 @@ class OrtoaWireTest {
 
     @Test
     void encryptOnlyFailsTheTestOfByteStatistics() throws Exception {
-        try (DelayingRelay relay = new DelayingRelay(redis.port);
+        try (CountedWire relay = new CountedWire(redis.port);
                 Proxy proxy = proxy("encrypt-only", relay, "control").start();
                 Client client = proxy.client()) {
             client.call("SET", "key", VALUE);
@@ -140,7 +140,7 @@ class OrtoaWireTest {
         assertThat(proxy.call("GET", "hot")).isEqualTo("" + clients * turns);
     }
 
-    private static Proxy proxy(String scheme, DelayingRelay relay, String namespace) {
+    private static Proxy proxy(String scheme, CountedWire relay, String namespace) {
         return new Proxy(
                 "scheme=" + scheme,
                 "backend=" + relay.uri(),
@@ -150,7 +150,7 @@ class OrtoaWireTest {
                 "store-timeout=120");
     }
 
-    private static DelayingRelay.Traffic sample(DelayingRelay relay, Client client, Object... command) {
+    private static CountedWire.Traffic sample(CountedWire relay, Client client, Object... command) {
         relay.take();
         for (int i = 0; i < SAMPLES; i++) {
             assertThat(client.call(command)).isIn(Client.OK, VALUE);
@@ -159,7 +159,7 @@ class OrtoaWireTest {
     }
 
     /** The least of a few tries: a stall of this machine can split one trip in two, but never join two. */
-    private static int roundTrips(DelayingRelay relay, Client client, Object... command) {
+    private static int roundTrips(CountedWire relay, Client client, Object... command) {
         relay.setRoundTrip(Duration.ofMillis(50));
         int least = Integer.MAX_VALUE;
         for (int i = 0; i < 4; i++) {

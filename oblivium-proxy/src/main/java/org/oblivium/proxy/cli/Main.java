@@ -29,6 +29,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
             Migrate.class,
             Audit.class,
             Advise.class,
+            Bench.class,
             RunStorageNode.class
         },
         mixinStandardHelpOptions = true,

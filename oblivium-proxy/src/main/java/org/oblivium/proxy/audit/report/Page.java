@@ -14,6 +14,9 @@ import java.util.stream.Collectors;
 import org.oblivium.proxy.audit.attack.Attack;
 import org.oblivium.proxy.audit.attack.Score;
 import org.oblivium.proxy.audit.workload.Workload;
+import org.oblivium.proxy.report.Chart;
+import org.oblivium.proxy.report.Drawing;
+import org.oblivium.proxy.report.Markup;
 
 /** The report as one page. It has no script, and its policy forbids it to load anything. */
 final class Page {

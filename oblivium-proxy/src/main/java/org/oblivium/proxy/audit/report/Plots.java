@@ -15,6 +15,7 @@ import org.oblivium.proxy.audit.attack.Outcome;
 import org.oblivium.proxy.audit.recording.Observation;
 import org.oblivium.proxy.audit.recording.Recording;
 import org.oblivium.proxy.audit.workload.Sequence;
+import org.oblivium.proxy.report.Chart;
 import org.oblivium.spi.Probe;
 
 /** Makes charts from recordings. Which charts a scheme gets follows from what it did, never from its name. */

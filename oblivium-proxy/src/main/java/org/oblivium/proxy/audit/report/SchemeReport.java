@@ -8,6 +8,7 @@ import java.util.stream.Stream;
 import org.oblivium.proxy.audit.attack.Attack;
 import org.oblivium.proxy.audit.attack.Outcome;
 import org.oblivium.proxy.audit.attack.Score;
+import org.oblivium.proxy.report.Chart;
 
 /**
  * The results for one scheme.

@@ -6,7 +6,7 @@ import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
 
 /** Draws numbers from 0 up, in proportion to their weights. */
-final class Distribution {
+public final class Distribution {
     private final double[] cumulative;
 
     Distribution(DoubleStream weights) {
@@ -14,11 +14,11 @@ final class Distribution {
         Arrays.parallelPrefix(cumulative, Double::sum);
     }
 
-    static Distribution zipf(int size, double exponent) {
+    public static Distribution zipf(int size, double exponent) {
         return new Distribution(IntStream.rangeClosed(1, size).mapToDouble(rank -> StrictMath.pow(rank, -exponent)));
     }
 
-    int draw(RandomGenerator random) {
+    public int draw(RandomGenerator random) {
         int found = Arrays.binarySearch(cumulative, random.nextDouble(cumulative[cumulative.length - 1]));
         return found < 0 ? -found - 1 : found;
     }

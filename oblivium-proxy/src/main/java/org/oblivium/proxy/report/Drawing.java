@@ -1,20 +1,20 @@
-package org.oblivium.proxy.audit.report;
+package org.oblivium.proxy.report;
 
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.Function;
 
 /** A chart as SVG that needs nothing around it, so that it can be saved as a file. */
-final class Drawing {
-    private static final int HEIGHT = 330;
+public final class Drawing {
+    static final int HEIGHT = 330;
     private static final int LEFT = 66;
     private static final int RIGHT = 34;
     private static final int TOP = 62;
     private static final int BOTTOM = 46;
-    private static final String INK = "#1c2430";
+    static final String INK = "#1c2430";
 
     /** These stay apart for readers who cannot tell red from green. */
-    private static final List<String> COLOURS =
+    static final List<String> COLOURS =
             List.of("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#777777");
 
     private final Chart chart;
@@ -31,7 +31,7 @@ final class Drawing {
         up = Axis.upTo(most(chart, Chart.Series::y), logarithmic, HEIGHT - BOTTOM, TOP);
     }
 
-    static Markup of(Chart chart, int width) {
+    public static Markup of(Chart chart, int width) {
         Drawing drawing = new Drawing(chart, width);
         drawing.frame();
         drawing.series();

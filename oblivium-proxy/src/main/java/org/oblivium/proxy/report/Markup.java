@@ -1,15 +1,15 @@
-package org.oblivium.proxy.audit.report;
+package org.oblivium.proxy.report;
 
 import java.util.Arrays;
 import java.util.Locale;
 
 /** Fills templates of HTML and SVG. */
-final class Markup {
+public final class Markup {
     private final StringBuilder text = new StringBuilder();
 
     /** Adds a template in the syntax of {@link String#format}. Strings are escaped; other markup goes in as it is. */
     @SuppressWarnings("AnnotateFormatMethod") // The annotation's library is not on the class path.
-    Markup add(String template, Object... values) {
+    public Markup add(String template, Object... values) {
         Object[] safe = Arrays.stream(values)
                 .map(value -> value instanceof String words ? escape(words) : value)
                 .toArray();
@@ -18,7 +18,7 @@ final class Markup {
     }
 
     /** Adds text that is part of the program. */
-    Markup verbatim(String markup) {
+    public Markup verbatim(String markup) {
         text.append(markup);
         return this;
     }

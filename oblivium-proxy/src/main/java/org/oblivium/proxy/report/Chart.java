@@ -1,4 +1,4 @@
-package org.oblivium.proxy.audit.report;
+package org.oblivium.proxy.report;
 
 import java.util.List;
 

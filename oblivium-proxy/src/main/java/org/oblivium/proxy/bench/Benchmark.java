@@ -1,0 +1,128 @@
+package org.oblivium.proxy.bench;
+
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.oblivium.io.Failure;
+
+/** Runs plain Redis and each scheme in turn, each on servers of its own. One that fails does not stop the others. */
+public final class Benchmark {
+    private static final Duration MOST_LEAD_IN = Duration.ofSeconds(1);
+    private static final Duration MOST_RECORDING = Duration.ofSeconds(4);
+    private static final Duration LONG_RUN = Duration.ofSeconds(60);
+    private static final int MOST_TAPE_BYTES = 512 << 20;
+    private static final int LEAST_REPLAYS = 3;
+    private static final int MOST_REPLAYS = 8;
+
+    /** Replays go on while each is this much faster than all before, as they are while a node's JIT warms up. */
+    private static final double GAIN = 1.05;
+
+    /** The shares of the tape at which the clients stop. The rest is for the requests that are then under way. */
+    private static final double LEAD_IN_SHARE = 0.1;
+
+    private static final double RECORDING_SHARE = 0.7;
+
+    private final Plan plan;
+    private final Workload workload;
+    private final Consumer<String> status;
+    private final List<Result> results = new ArrayList<>();
+    private final List<String> failures = new ArrayList<>();
+
+    private Benchmark(Plan plan, Consumer<String> status) {
+        this.plan = plan;
+        this.status = status;
+        workload = plan.workload();
+    }
+
+    /** {@code status} takes a line for each step. */
+    public static Report run(Plan plan, Consumer<String> status) {
+        Benchmark benchmark = new Benchmark(plan, status);
+        if (plan.plain()) {
+            benchmark.attempt(Result.PLAIN, null);
+        }
+        plan.subjects().forEach(subject -> benchmark.attempt(subject.name(), subject));
+        return new Report(plan, benchmark.results, benchmark.failures);
+    }
+
+    private void attempt(String name, @Nullable Subject subject) {
+        Consumer<String> step = line -> status.accept(name + ": " + line);
+        step.accept("starting");
+        try (Workspace workspace = new Workspace(plan);
+                Deployment servers = new Deployment(workspace, plan, subject)) {
+            measure(servers, subject, step);
+        } catch (Failure | IOException e) {
+            failures.add(name + ": " + (e instanceof Failure ? e.getMessage() : Failure.reason(e)));
+            step.accept("failed");
+        }
+    }
+
+    private void measure(Deployment servers, @Nullable Subject subject, Consumer<String> step) throws IOException {
+        StoreSide store = servers.store();
+        Tape tape;
+        long recorded;
+        try {
+            step.accept("loading the records");
+            LoadGenerator.load(workload, servers.port());
+            if (store != null) {
+                store.setRoundTrip(plan.roundTrip());
+            }
+            try (LoadGenerator clients = new LoadGenerator(workload, servers.port())) {
+                step.accept("warming up");
+                clients.run(workload.warmUp());
+                step.accept("measuring");
+                boolean isLong = workload.duration().compareTo(LONG_RUN) >= 0;
+                Consumer<Result.Sample> onSample = isLong ? sample -> step.accept(Table.line(sample)) : sample -> {};
+                results.add(new Measurement(servers, clients, onSample).run(subject, workload.duration()));
+                if (subject == null || store == null || !plan.ceiling()) {
+                    return;
+                }
+                step.accept("recording the store's traffic");
+                tape = new Tape(
+                        (int) Math.min(MOST_TAPE_BYTES, Runtime.getRuntime().maxMemory() / 3));
+                recorded = record(store, clients, tape);
+            }
+        } catch (Failure | IOException e) {
+            servers.checkAlive();
+            throw e;
+        }
+        Tape.Recording recording = tape.stop();
+        servers.stopProxy();
+        step.accept("replaying it");
+        Result.Ceiling ceiling = new Result.Ceiling(recorded, recording.traffic(), fastestReplay(store, recording));
+        results.add(results.remove(results.size() - 1).with(ceiling));
+    }
+
+    /** Returns the requests after the mark. What comes before it connects the proxy, and warms the store in a replay. */
+    private long record(StoreSide store, LoadGenerator clients, Tape tape) throws IOException {
+        store.saveAndTap(tape);
+        store.setRoundTrip(plan.roundTrip());
+        clients.run(shorter(workload.warmUp(), MOST_LEAD_IN), () -> tape.fullness() > LEAD_IN_SHARE);
+        tape.mark();
+        return clients.run(shorter(workload.duration(), MOST_RECORDING), () -> tape.fullness() > RECORDING_SHARE)
+                .requests();
+    }
+
+    private double fastestReplay(StoreSide store, Tape.Recording recording) throws IOException {
+        double fastest = Double.MAX_VALUE;
+        boolean gaining = true;
+        for (int i = 0; i < LEAST_REPLAYS || (gaining && i < MOST_REPLAYS); i++) {
+            store.restore();
+            try (DelayingRelay wire = new DelayingRelay(0, store.serverPort(), DelayingRelay.Tap.NONE)) {
+                wire.setRoundTrip(plan.roundTrip());
+                int port = plan.roundTrip().isZero() ? store.serverPort() : wire.port();
+                double seconds = Playback.seconds(recording, port);
+                gaining = seconds * GAIN < fastest;
+                fastest = Math.min(fastest, seconds);
+            }
+        }
+        return fastest;
+    }
+
+    private static Duration shorter(Duration one, Duration other) {
+        return Collections.min(List.of(one, other));
+    }
+}

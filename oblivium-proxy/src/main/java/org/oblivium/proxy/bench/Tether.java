@@ -1,0 +1,90 @@
+package org.oblivium.proxy.bench;
+
+import com.sun.management.GarbageCollectionNotificationInfo;
+import java.io.IOException;
+import java.lang.management.GarbageCollectorMXBean;
+import java.lang.management.ManagementFactory;
+import java.lang.management.MemoryPoolMXBean;
+import java.lang.management.MemoryType;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.Collectors;
+import javax.management.Notification;
+import javax.management.NotificationEmitter;
+import javax.management.openmbean.CompositeData;
+import org.oblivium.io.Failure;
+
+/**
+ * A child JVM's end of its standard input. Each byte is a question about the heap, which is answered on the standard
+ * output. The end of the input ends the JVM, so that it cannot outlive the benchmark.
+ */
+public final class Tether {
+    /** Asks for the heap in use after a full collection, which stops the JVM for a moment. */
+    static final char LIVE_HEAP = 'L';
+
+    /** Asks for the least heap that a collection has left in use since the last such question. It stops nothing. */
+    static final char LEAST_HEAP = 'S';
+
+    /** Starts the line that holds an answer. */
+    static final String ANSWER = "heap-bytes ";
+
+    private final Set<String> heapPools = ManagementFactory.getMemoryPoolMXBeans().stream()
+            .filter(pool -> pool.getType() == MemoryType.HEAP)
+            .map(MemoryPoolMXBean::getName)
+            .collect(Collectors.toSet());
+    private final AtomicLong least = new AtomicLong(Long.MAX_VALUE);
+    private volatile long latest = used();
+
+    private Tether() {}
+
+    public static void attach() {
+        Tether tether = new Tether();
+        for (GarbageCollectorMXBean collector : ManagementFactory.getGarbageCollectorMXBeans()) {
+            if (collector instanceof NotificationEmitter emitter) {
+                emitter.addNotificationListener((news, unused) -> tether.collected(news), null, null);
+            }
+        }
+        new Thread(tether::answer, "oblivium-tether").start();
+    }
+
+    private void collected(Notification news) {
+        if (!news.getType().equals(GarbageCollectionNotificationInfo.GARBAGE_COLLECTION_NOTIFICATION)) {
+            return;
+        }
+        long bytes =
+                GarbageCollectionNotificationInfo.from((CompositeData) news.getUserData())
+                        .getGcInfo()
+                        .getMemoryUsageAfterGc()
+                        .entrySet()
+                        .stream()
+                        .filter(pool -> heapPools.contains(pool.getKey()))
+                        .map(Map.Entry::getValue)
+                        .mapToLong(usage -> usage.getUsed())
+                        .sum();
+        // The pauses of a concurrent collector report no use at all.
+        if (bytes > 0) {
+            latest = bytes;
+            least.accumulateAndGet(bytes, Math::min);
+        }
+    }
+
+    private void answer() {
+        try {
+            for (int question = System.in.read(); question >= 0; question = System.in.read()) {
+                if (question == LIVE_HEAP) {
+                    System.gc();
+                }
+                System.out.println(
+                        ANSWER + (question == LIVE_HEAP ? used() : Math.min(latest, least.getAndSet(Long.MAX_VALUE))));
+            }
+        } catch (IOException e) {
+            System.err.println("oblivium: cannot read the standard input: " + Failure.reason(e));
+        }
+        System.exit(0);
+    }
+
+    private static long used() {
+        return ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed();
+    }
+}

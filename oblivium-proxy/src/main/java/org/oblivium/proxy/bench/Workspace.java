@@ -1,0 +1,129 @@
+package org.oblivium.proxy.bench;
+
+import com.sun.management.OperatingSystemMXBean;
+import java.io.IOException;
+import java.lang.management.ManagementFactory;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.SecureRandom;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import org.oblivium.crypto.KeyFile;
+import org.oblivium.io.DurableFiles;
+import org.oblivium.io.Failure;
+
+/** The processes and the temporary folder of one measurement. Closing it removes them, and so does a signal. */
+final class Workspace implements AutoCloseable {
+    /** The shell becomes the server, and leaves behind a watcher that ends it when the standard input closes. */
+    private static final String REDIS = """
+            command -v redis-server >/dev/null || { echo "it is not on the PATH; install Redis 7 or later"; exit 1; }
+            exec 3<&0
+            (read -r _ <&3; kill -9 $$) >/dev/null 2>&1 &
+            exec redis-server --bind 127.0.0.1 --save '' --rdbcompression no --rdbchecksum no "$@"
+            """;
+
+    private final Plan plan;
+    private final Path folder;
+    private final Deque<Child> children = new ArrayDeque<>();
+    private final Thread hook = new Thread(this::clear, "oblivium-cleanup");
+    private boolean cleared;
+
+    Workspace(Plan plan) throws IOException {
+        this.plan = plan;
+        folder = Files.createTempDirectory(plan.scratch(), "oblivium-bench-").toAbsolutePath();
+        Runtime.getRuntime().addShutdownHook(hook);
+    }
+
+    static int freePort() throws IOException {
+        try (ServerSocket probe = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            return probe.getLocalPort();
+        }
+    }
+
+    Path file(String name) {
+        return folder.resolve(name);
+    }
+
+    /** The master key, which is made at first need. */
+    synchronized Path keyFile() {
+        Path key = file("master.key");
+        if (!cleared && !Files.exists(key)) {
+            KeyFile.create(key, new SecureRandom());
+        }
+        return key;
+    }
+
+    /** A Redis that starts from the last {@code SAVE}, if there was one, and may take half of the machine's memory. */
+    Child redis(int port) throws IOException {
+        long memory =
+                ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class).getTotalMemorySize();
+        return start(
+                "redis-server",
+                List.of(
+                        "sh",
+                        "-c",
+                        REDIS,
+                        "sh",
+                        "--port",
+                        "" + port,
+                        "--dir",
+                        "" + folder,
+                        "--maxmemory",
+                        "" + memory / 2),
+                "Ready to accept connections");
+    }
+
+    /** A sub-command, in a JVM with this one's options and then {@code options}. */
+    Child oblivium(String name, List<String> options, List<String> arguments, String greeting) throws IOException {
+        List<String> command = new ArrayList<>();
+        command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+        command.addAll(ManagementFactory.getRuntimeMXBean().getInputArguments());
+        command.add("-Djava.io.tmpdir=" + folder);
+        command.addAll(options);
+        command.addAll(List.of("-cp", System.getProperty("java.class.path"), plan.childMain()));
+        command.addAll(arguments);
+        return start(name, command, greeting);
+    }
+
+    private Child start(String name, List<String> command, String greeting) throws IOException {
+        ProcessBuilder recipe = new ProcessBuilder(command).redirectErrorStream(true);
+        recipe.environment().keySet().removeIf(variable -> variable.startsWith("OBLIVIUM_"));
+        Child child;
+        synchronized (this) {
+            if (cleared) {
+                throw new Failure("interrupted");
+            }
+            child = new Child(name, recipe.start(), greeting);
+            children.push(child);
+        }
+        child.awaitReady();
+        return child;
+    }
+
+    /** Stops the newest process first, and so a proxy before its store. */
+    private synchronized void clear() {
+        cleared = true;
+        children.forEach(Child::close);
+        try {
+            DurableFiles.deleteTree(folder);
+        } catch (IOException e) {
+            System.err.println("oblivium: cannot delete " + folder + ": " + Failure.reason(e));
+        }
+    }
+
+    @Override
+    public void close() {
+        clear();
+        try {
+            Runtime.getRuntime().removeShutdownHook(hook);
+        } catch (IllegalStateException signalled) {
+            // Whatever failed did so because the servers were stopped. This waits for the JVM to end, and reports
+            // nothing.
+            System.exit(0);
+        }
+    }
+}

@@ -1,0 +1,13 @@
+package org.oblivium.proxy.cli;
+
+import org.oblivium.proxy.bench.Tether;
+
+/** The main class of the proxies and storage nodes that {@code oblivium bench} starts. */
+final class BenchChild {
+    private BenchChild() {}
+
+    public static void main(String[] arguments) {
+        Tether.attach();
+        Main.main(arguments);
+    }
+}
