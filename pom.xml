@@ -12,6 +12,7 @@
     <module>oblivium-core</module>
     <module>oblivium-schemes</module>
     <module>oblivium-proxy</module>
+    <module>oblivium-ycsb</module>
     <module>oblivium-tests</module>
   </modules>
 
@@ -53,6 +54,16 @@
         <version>${slf4j.version}</version>
         <type>pom</type>
         <scope>import</scope>
+      </dependency>
+      <dependency>
+        <groupId>io.lettuce</groupId>
+        <artifactId>lettuce-core</artifactId>
+        <version>7.9.0.RELEASE</version>
+      </dependency>
+      <dependency>
+        <groupId>org.hdrhistogram</groupId>
+        <artifactId>HdrHistogram</artifactId>
+        <version>2.2.2</version>
       </dependency>
       <dependency>
         <groupId>org.oblivium</groupId>
@@ -227,6 +238,14 @@
       <properties>
         <tests.included>benchmark</tests.included>
         <tests.excluded/>
+      </properties>
+    </profile>
+    <!-- The microbenchmarks in oblivium-tests, in place of any test. -->
+    <profile>
+      <id>jmh</id>
+      <properties>
+        <skipTests>true</skipTests>
+        <assembly.skipAssembly>true</assembly.skipAssembly>
       </properties>
     </profile>
     <profile>
