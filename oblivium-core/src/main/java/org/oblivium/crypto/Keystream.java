@@ -2,7 +2,6 @@ package org.oblivium.crypto;
 
 import java.nio.ByteBuffer;
 import java.security.GeneralSecurityException;
-import java.util.Arrays;
 import javax.crypto.Cipher;
 import javax.crypto.spec.IvParameterSpec;
 import javax.crypto.spec.SecretKeySpec;
@@ -12,7 +11,8 @@ import org.oblivium.spi.Randomness;
 public final class Keystream implements Randomness {
     public static final int SEED_BYTES = 32;
 
-    private static final byte[] ZEROS = new byte[512];
+    private static final byte[] ZEROS = new byte[4096];
+    private static final int BUFFER_BYTES = 512;
 
     private final Cipher cipher = Aes.cipher("AES/CTR/NoPadding");
     private ByteBuffer buffer = ByteBuffer.allocate(0);
@@ -28,16 +28,22 @@ public final class Keystream implements Randomness {
     @Override
     public long nextLong() {
         if (!buffer.hasRemaining()) {
-            buffer = ByteBuffer.wrap(cipher.update(ZEROS));
+            buffer = ByteBuffer.wrap(cipher.update(ZEROS, 0, BUFFER_BYTES));
         }
         return buffer.getLong();
     }
 
     @Override
     public void fill(byte[] bytes) {
-        Arrays.fill(bytes, (byte) 0);
+        fill(bytes, 0, bytes.length);
+    }
+
+    public void fill(byte[] bytes, int offset, int length) {
         try {
-            cipher.update(bytes, 0, bytes.length, bytes, 0);
+            // Encrypting in place would make the JDK copy the input first.
+            for (int done = 0; done < length; done += ZEROS.length) {
+                cipher.update(ZEROS, 0, Math.min(ZEROS.length, length - done), bytes, offset + done);
+            }
         } catch (GeneralSecurityException e) {
             throw new IllegalStateException(e);
         }

@@ -93,7 +93,8 @@ final class FrameReader implements AutoCloseable {
         for (long start = intactBytes; start < channel.size(); start += BUFFER_BYTES) {
             byte[] window = Channels.newInputStream(channel.position(start)).readNBytes(BUFFER_BYTES + Frame.BYTES);
             for (int offset = 0; offset < window.length; offset++) {
-                Frame frame = Frame.decode(window, offset);
+                // No commit number has its top byte set, which spares most of an old log's remains a closer look.
+                Frame frame = window[offset] == 0 ? Frame.decode(window, offset) : null;
                 if (frame != null && frame.commit() > commit) {
                     return true;
                 }

@@ -2,7 +2,9 @@ package org.oblivium.journal;
 
 import java.io.IOException;
 import java.nio.channels.FileChannel;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.util.Iterator;
 import java.util.List;
@@ -133,15 +135,31 @@ public final class LocalJournal implements Journal {
             JournalFile file = recovered;
             if (file == null) {
                 file = Kind.LOG.in(folder, lastCommit + 1);
-                DurableFiles.create(file.path(), JournalFile.head());
+                begin(file.path());
                 intactBytes = JournalFile.HEAD_BYTES;
             }
             FileChannel channel = FileChannel.open(file.path(), StandardOpenOption.WRITE);
             segment = new Segment(channel, new FrameWriter(channel, sealer));
-            recovered = null;
-            channel.truncate(intactBytes).position(intactBytes).force(true);
+            if (recovered != null) {
+                recovered = null;
+                channel.truncate(intactBytes).force(true);
+            }
+            channel.position(intactBytes);
         }
         return segment;
+    }
+
+    /**
+     * Writes over an old log if there is one, since forcing blocks that the file already has takes half the time. Its
+     * frames have earlier commit numbers, so a reader stops at them as it does at a torn write.
+     */
+    private void begin(Path log) throws IOException {
+        if (Files.exists(snapshots.spare())) {
+            Files.move(snapshots.spare(), log, StandardCopyOption.ATOMIC_MOVE);
+            DurableFiles.forceParent(log);
+        } else {
+            DurableFiles.create(log, JournalFile.head());
+        }
     }
 
     @Override
@@ -161,7 +179,9 @@ public final class LocalJournal implements Journal {
     private void closeSegment() {
         try {
             if (segment != null) {
-                segment.channel().close();
+                try (FileChannel channel = segment.channel()) {
+                    channel.truncate(intactBytes);
+                }
             }
         } catch (IOException e) {
             LOG.warn("cannot close the journal in {}: {}", folder, Failure.reason(e));

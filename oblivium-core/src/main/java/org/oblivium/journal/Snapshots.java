@@ -15,7 +15,7 @@ import org.oblivium.journal.JournalFile.Kind;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Writes snapshots on a thread of their own, one at a time, and then deletes the files that they replace. */
+/** Writes snapshots on a thread of their own, one at a time, and then retires the files that they replace. */
 final class Snapshots implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Snapshots.class);
 
@@ -66,19 +66,25 @@ final class Snapshots implements AutoCloseable {
             } finally {
                 Files.deleteIfExists(draft());
             }
-            deleteUpTo(Kind.SNAPSHOT, commit - 1);
-            deleteUpTo(Kind.LOG, commit);
+            for (JournalFile older : Kind.SNAPSHOT.list(folder)) {
+                if (older.number() < commit) {
+                    Files.delete(older.path());
+                }
+            }
+            for (JournalFile log : Kind.LOG.list(folder)) {
+                if (log.number() <= commit) {
+                    Files.move(log.path(), spare(), StandardCopyOption.ATOMIC_MOVE);
+                }
+            }
+
         } catch (IOException e) {
             LOG.warn("cannot write a snapshot in {}, so the log is kept: {}", folder, Failure.reason(e));
         }
     }
 
-    private void deleteUpTo(Kind kind, long number) throws IOException {
-        for (JournalFile file : kind.list(folder)) {
-            if (file.number() <= number) {
-                Files.delete(file.path());
-            }
-        }
+    /** The last log that a snapshot has replaced. It may not exist. */
+    Path spare() {
+        return folder.resolve("spare");
     }
 
     private Path draft() {

@@ -4,6 +4,7 @@ import it.unimi.dsi.fastutil.longs.LongArrays;
 import java.nio.ByteBuffer;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import org.oblivium.crypto.Keystream;
 import org.oblivium.crypto.Sealer;
 import org.oblivium.spi.ObjectId;
 import org.oblivium.spi.Prf;
@@ -16,6 +17,7 @@ final class ObjectCodec {
 
     private final Prf labeller;
     private final Sealer sealer;
+    private final Keystream noise;
     private final ByteBuffer associatedData;
     private final byte[] zeros;
     private final boolean positional;
@@ -31,6 +33,9 @@ final class ObjectCodec {
         positional = parts.stores().get(0).positional();
         labeller = parts.key().prf("labels");
         sealer = parts.key().sealer("objects", parts.entropy());
+        byte[] seed = new byte[Keystream.SEED_BYTES];
+        parts.entropy().nextBytes(seed);
+        noise = new Keystream(seed);
         associatedData = ByteBuffer.allocate(Store.LABEL_BYTES + Long.BYTES + parts.storeId().length);
         associatedData.put(Store.LABEL_BYTES + Long.BYTES, parts.storeId());
         zeros = new byte[parts.blueprint().store().payloadBytes()];
@@ -79,6 +84,11 @@ final class ObjectCodec {
     /** Seals a payload, or zeros for null, as object number {@code index} of {@code objects}. */
     void seal(Labels labels, int index, ObjectId id, byte @Nullable [] payload, byte[] objects) {
         sealer.seal(payload == null ? zeros : payload, bind(labels, index, id), objects, index * objectBytes());
+    }
+
+    /** Makes object number {@code index} of {@code objects} random bytes. */
+    void fake(int index, byte[] objects) {
+        noise.fill(objects, index * objectBytes(), objectBytes());
     }
 
     byte @Nullable [] open(Labels labels, int index, ObjectId id, byte @Nullable [] object) {

@@ -55,6 +55,11 @@ final class OpenRound implements Round {
     }
 
     @Override
+    public void writeDummy(ObjectId id) {
+        staging().writeDummy(stores.check(id, null));
+    }
+
+    @Override
     public void writeFrom(ObjectId id, BytesTable table, int key) {
         staging().writeFrom(stores.check(id, table.get(key)), table, key);
     }

@@ -2,7 +2,9 @@ package org.oblivium.round;
 
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.oblivium.spi.BytesTable;
 import org.oblivium.spi.ObjectId;
@@ -15,18 +17,21 @@ import org.oblivium.spi.Tables;
 final class Outbox {
     private static final int WRITES = 0;
     private static final int DELETES = 1;
+    private static final int DUMMIES = 2;
     private static final int ID_BYTES = Short.BYTES + 2 * Long.BYTES + 1;
 
     private final BytesTable ids;
     private final BytesTable payloads;
     private final List<ObjectId> writes;
     private final List<ObjectId> deletes;
+    private final BitSet dummies;
 
     Outbox(Tables tables, String name) {
         ids = tables.bytes(name + "-ids");
         payloads = tables.bytes(name + "-payloads");
         writes = decode(ids.get(WRITES));
         deletes = decode(ids.get(DELETES));
+        dummies = BitSet.valueOf(Objects.requireNonNullElse(ids.get(DUMMIES), new byte[0]));
     }
 
     void clear() {
@@ -34,6 +39,7 @@ final class Outbox {
         payloads.clear();
         writes.clear();
         deletes.clear();
+        dummies.clear();
     }
 
     void write(ObjectId id, byte[] payload) {
@@ -42,6 +48,11 @@ final class Outbox {
     }
 
     void writeZeros(ObjectId id) {
+        writes.add(id);
+    }
+
+    void writeDummy(ObjectId id) {
+        dummies.set(writes.size());
         writes.add(id);
     }
 
@@ -61,6 +72,7 @@ final class Outbox {
         }
         ids.put(WRITES, encode(writes));
         ids.put(DELETES, encode(deletes));
+        ids.put(DUMMIES, dummies.toByteArray());
         return true;
     }
 
@@ -69,7 +81,7 @@ final class Outbox {
         for (int i = 0; i < writes.size(); i++) {
             plaintexts.add(payloads.get(i));
         }
-        return new Unsent(List.copyOf(writes), plaintexts, List.copyOf(deletes));
+        return new Unsent(List.copyOf(writes), plaintexts, (BitSet) dummies.clone(), List.copyOf(deletes));
     }
 
     private static byte[] encode(List<ObjectId> list) {

@@ -3,7 +3,6 @@ package org.oblivium.round;
 import it.unimi.dsi.fastutil.ints.IntArrayList;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.Stream;
@@ -76,7 +75,7 @@ final class SealedStores {
     }
 
     List<byte @Nullable []> read(List<ObjectId> ids) {
-        List<byte @Nullable []> payloads = new ArrayList<>(Collections.nCopies(ids.size(), null));
+        Payloads payloads = new Payloads(codec, ids);
         if (!pipelined) {
             sendHeld();
         }
@@ -99,16 +98,14 @@ final class SealedStores {
                                     () -> batch.seal(codec, placement, index),
                                     codec.label(late).sorted());
             for (int i = 0; i < objects.size(); i++) {
-                int position = share.positions().getInt(labels.order()[i]);
-                payloads.set(position, codec.open(labels, i, ids.get(position), objects.get(i)));
+                payloads.putSealed(share.positions().getInt(labels.order()[i]), labels, i, objects.get(i));
             }
         }
         return payloads;
     }
 
     /** Fills in the payloads that the batch holds, adds their ids to {@code late}, and returns the rest of the share. */
-    private Placement.Share takeFrom(
-            Unsent batch, Placement.Share share, List<byte @Nullable []> payloads, List<ObjectId> late) {
+    private Placement.Share takeFrom(Unsent batch, Placement.Share share, Payloads payloads, List<ObjectId> late) {
         Placement.Share rest = new Placement.Share(new ArrayList<>(), new IntArrayList());
         int[] places = batch.find(share.ids());
         for (int i = 0; i < places.length; i++) {
@@ -119,8 +116,8 @@ final class SealedStores {
                 continue;
             }
             late.add(id);
-            if (batch.writes().get(places[i]).equals(id)) {
-                payloads.set(
+            if (batch.writes().get(places[i]).equals(id) && !batch.dummies().get(places[i])) {
+                payloads.putOpen(
                         share.positions().getInt(i),
                         Objects.requireNonNullElse(batch.payloads().get(places[i]), codec.zeros()));
             }

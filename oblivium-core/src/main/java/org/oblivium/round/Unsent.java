@@ -1,5 +1,6 @@
 package org.oblivium.round;
 
+import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -11,8 +12,9 @@ import org.oblivium.store.Batch;
  * A committed batch in the clear, held apart from the outbox so that the next round can begin before it is sealed.
  *
  * @param payloads for each write, its payload, or null for zeros
+ * @param dummies the writes that are only random bytes
  */
-record Unsent(List<ObjectId> writes, List<byte @Nullable []> payloads, List<ObjectId> deletes) {
+record Unsent(List<ObjectId> writes, List<byte @Nullable []> payloads, BitSet dummies, List<ObjectId> deletes) {
     /** Seals the part of the batch that belongs to one server. */
     Batch seal(ObjectCodec codec, Placement placement, int server) {
         Placement.Share share = placement.share(writes, server);
@@ -20,7 +22,11 @@ record Unsent(List<ObjectId> writes, List<byte @Nullable []> payloads, List<Obje
         byte[] objects = new byte[Math.multiplyExact(share.ids().size(), codec.objectBytes())];
         for (int i = 0; i < labels.order().length; i++) {
             int position = share.positions().getInt(labels.order()[i]);
-            codec.seal(labels, i, writes.get(position), payloads.get(position), objects);
+            if (dummies.get(position)) {
+                codec.fake(i, objects);
+            } else {
+                codec.seal(labels, i, writes.get(position), payloads.get(position), objects);
+            }
         }
         return new Batch(
                 labels.sorted(),

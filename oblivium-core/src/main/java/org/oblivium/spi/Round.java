@@ -18,7 +18,7 @@ public interface Round {
     Randomness random();
 
     /**
-     * Reads objects in one round trip. An id that is listed twice is sent twice.
+     * Reads objects in one round trip. An id that is listed twice is sent twice. A payload is opened when it is first taken from the list.
      *
      * @return each payload in the order of {@code ids}, or null for one that is missing, forged or of another version
      */
@@ -29,6 +29,9 @@ public interface Round {
 
     /** Stages an object of zeros, which costs the journal no payload. */
     void writeZeros(ObjectId id);
+
+    /** Stages random bytes that look like any other object. They cost no sealing, and read as null. */
+    void writeDummy(ObjectId id);
 
     /** Moves a payload out of a table and stages it, which costs the journal no payload. An absent one is zeros. */
     void writeFrom(ObjectId id, BytesTable table, int key);

@@ -24,7 +24,10 @@ import org.oblivium.spi.StoreNeed;
 public final class RedisStepStore implements Store {
     private static final ByteArrayCodec CODEC = ByteArrayCodec.INSTANCE;
 
-    /** KEYS: the fence, each request's label, each result's. One MSET makes the batch whole or absent, even at OOM. */
+    /**
+     * KEYS: the fence, each request's label, each result's. One MSET makes the batch whole or absent, even at OOM. Lua
+     * would let as much garbage pile up as the requests are long, and steps slow down once it outgrows the processor's cache.
+     */
     private static final String BATCH_SCRIPT = """
             if (redis.call('GET', KEYS[1]) or '') ~= ARGV[1] then
               return redis.status_reply('FENCED')
@@ -40,6 +43,7 @@ public final class RedisStepStore implements Store {
                 local object = source == 'r' and result or redis.pcall('GET', KEYS[1 + i])
                 if type(object) == 'string' and #object == size then
                   result = step(object, requests, at)
+                  collectgarbage()
                 else
                   result = string.rep('\\0', size)
                 end

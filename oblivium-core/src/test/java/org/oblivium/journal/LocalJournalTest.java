@@ -82,6 +82,25 @@ class LocalJournalTest {
     }
 
     @Test
+    void aLogThatIsWrittenOverAnOldOneEndsAtItsOwnLastCommit() throws IOException {
+        snapshotAfter("one", "two", "six", "ten");
+        byte[] crashed;
+        try (Journal journal = open()) {
+            journal.commit(chunks("new"));
+            crashed = Files.readAllBytes(only("log-"));
+        }
+        int intact = (int) Files.size(only("log-"));
+        assertThat(crashed.length).as("with the old commits behind it").isGreaterThan(3 * intact);
+
+        Files.write(only("log-"), crashed);
+        assertThat(read()).containsExactly("snap shot", "new");
+        crashed[intact - 1] ^= 1;
+        Files.write(only("log-"), crashed);
+        write("again");
+        assertThat(read()).containsExactly("snap shot", "again");
+    }
+
+    @Test
     void aSnapshotThatFailsLosesNothing() {
         try (Journal journal = open()) {
             journal.commit(chunks("one"));

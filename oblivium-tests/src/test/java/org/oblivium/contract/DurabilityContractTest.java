@@ -116,7 +116,11 @@ class DurabilityContractTest {
     @ForEveryScheme
     void oneBadObjectCostsAtMostOneBlockUntilItIsOverwritten(Subject subject) {
         AtomicInteger losses = new AtomicInteger();
-        Seeds.forEach(subject.seeds(30), seed -> {
+        // Most of a tree's objects are dummies, so it may take more seeds to hit a block.
+        Seeds.forEach(300, seed -> {
+            if (seed >= subject.seeds(30) && losses.get() > 0) {
+                return;
+            }
             Simulation simulation = simulate(subject, SMALL, seed).start();
             Model model = new Model(simulation, seed);
             model.fill();

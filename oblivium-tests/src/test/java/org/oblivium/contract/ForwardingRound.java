@@ -41,6 +41,11 @@ public class ForwardingRound implements Round {
     }
 
     @Override
+    public void writeDummy(ObjectId id) {
+        round.writeDummy(id);
+    }
+
+    @Override
     public void writeFrom(ObjectId id, BytesTable table, int key) {
         round.writeFrom(id, table, key);
     }

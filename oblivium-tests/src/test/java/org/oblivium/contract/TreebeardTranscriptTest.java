@@ -134,9 +134,9 @@ class TreebeardTranscriptTest {
             }
 
             @Override
-            public void writeZeros(ObjectId id) {
+            public void writeDummy(ObjectId id) {
                 inRound.remove(id.name());
-                super.writeZeros(id);
+                super.writeDummy(id);
             }
 
             @Override

@@ -63,7 +63,7 @@ final class OramLayer {
         int step = Math.min(MOST_FORMAT_STEP, FORMAT_STEP_BYTES / zeros.length);
         for (int written = 0; written < step && bucket < forest.bucketLimit(); bucket++) {
             for (int slot = 0; forest.isStored(bucket) && slot < parameters.slots(); slot++) {
-                round.writeZeros(ReadPlan.slotId(parameters, bucket, slot, 0));
+                round.writeDummy(ReadPlan.slotId(parameters, bucket, slot, 0));
                 written++;
             }
         }
@@ -153,7 +153,7 @@ final class OramLayer {
             real.set(slots[i]);
         }
         for (int slot = real.nextClearBit(0); slot < parameters.slots(); slot = real.nextClearBit(slot + 1)) {
-            round.writeZeros(ReadPlan.slotId(parameters, bucket, slot, round.number()));
+            round.writeDummy(ReadPlan.slotId(parameters, bucket, slot, round.number()));
         }
         slotsMoved += parameters.slots();
     }

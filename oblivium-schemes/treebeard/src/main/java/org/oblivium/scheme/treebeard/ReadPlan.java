@@ -1,12 +1,12 @@
 package org.oblivium.scheme.treebeard;
 
+import it.unimi.dsi.fastutil.ints.Int2ObjectLinkedOpenHashMap;
+import it.unimi.dsi.fastutil.ints.Int2ObjectMap;
+import it.unimi.dsi.fastutil.ints.IntOpenHashSet;
+import it.unimi.dsi.fastutil.ints.IntSet;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.HashSet;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
-import java.util.Set;
 import java.util.function.Consumer;
 import org.oblivium.scheme.treebeard.Buckets.Resident;
 import org.oblivium.scheme.treebeard.Messages.ReadPath;
@@ -40,8 +40,8 @@ final class ReadPlan {
 
     private final TreebeardParameters parameters;
     private final Buckets buckets;
-    private final Map<Integer, Visit> visits = new LinkedHashMap<>();
-    private final Set<Integer> wanted = new HashSet<>();
+    private final Int2ObjectMap<Visit> visits = new Int2ObjectLinkedOpenHashMap<>();
+    private final IntSet wanted = new IntOpenHashSet();
     private final List<ObjectId> slots = new ArrayList<>();
 
     /** Makes the plan, and marks its slots as read. */

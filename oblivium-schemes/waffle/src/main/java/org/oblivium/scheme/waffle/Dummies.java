@@ -37,7 +37,7 @@ final class Dummies {
     void write(int count, Round round) {
         long first = advance(WRITTEN, count);
         for (int i = 0; i < count; i++) {
-            round.writeZeros(ObjectId.moving(NAME, first + i));
+            round.writeDummy(ObjectId.moving(NAME, first + i));
         }
     }
 

@@ -1,10 +1,13 @@
 package org.oblivium.scheme.waffle;
 
+import it.unimi.dsi.fastutil.ints.Int2ObjectMap;
+import it.unimi.dsi.fastutil.ints.Int2ObjectOpenHashMap;
 import it.unimi.dsi.fastutil.ints.IntArrayList;
 import it.unimi.dsi.fastutil.ints.IntList;
 import it.unimi.dsi.fastutil.ints.IntOpenHashSet;
 import it.unimi.dsi.fastutil.ints.IntSet;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.IntConsumer;
@@ -50,6 +53,10 @@ final class Waffle implements Scheme {
     private final LongTable timestamps;
 
     private final Shuffle shuffle;
+
+    /** The blocks that the open round has fetched. They are journaled at its end, so only their last contents are. */
+    private final Int2ObjectMap<byte[]> fetched = new Int2ObjectOpenHashMap<>();
+
     private final IntConsumer misses;
 
     Waffle(WaffleParameters parameters, int blockSize, SchemeContext context) {
@@ -117,14 +124,24 @@ final class Waffle implements Scheme {
         dummies.write(parameters.dummiesRead(accesses.size()), round);
         admit(blocks, payloads, round);
         for (Access access : accesses) {
-            access.serve(Objects.requireNonNullElse(contents.get(access.block()), zeros));
+            byte[] found = fetched.get(access.block());
+            access.serve(found == null ? Objects.requireNonNullElse(contents.get(access.block()), zeros) : found);
         }
     }
 
     /** A round renews at most the younger half of the cache, so none of its own blocks can have been evicted. */
     @Override
     public void finish(Round round, List<Change> changes) {
-        changes.forEach(change -> contents.put(change.block(), change.contents()));
+        for (Change change : changes) {
+            fetched.remove(change.block());
+            contents.put(change.block(), change.contents());
+        }
+        fetched.forEach((block, payload) -> {
+            if (!Arrays.equals(payload, zeros)) {
+                contents.put(block, payload);
+            }
+        });
+        fetched.clear();
     }
 
     /** Admits in random order: misses come first in the batch, and would otherwise tend to leave the cache first. */
@@ -139,7 +156,7 @@ final class Waffle implements Scheme {
             if (payload == null) {
                 round.lose(block);
             }
-            contents.put(block, payload == null ? zeros : payload);
+            fetched.put(block, payload == null ? zeros : payload);
             writeBack(cache.admit(block, round.random()), round);
         }
     }
