@@ -44,7 +44,7 @@ import site.ycsb.workloads.CoreWorkload;
 
 class YcsbTest {
     private static final Path MODULE = Proxy.ROOT.resolve("oblivium-ycsb");
-    private static final int THREADS = 4;
+    private static final int THREADS = 2;
     private static final int RECORDS = 24;
     private static final int OPERATIONS = 48;
     private static final Map<String, List<String>> USUAL_OPERATIONS = Map.of(

@@ -17,7 +17,7 @@ final class Plots {
     static String of(Report report) {
         List<Result> results = report.results();
         Sheet sheet = new Sheet()
-                .add("Requests a second: " + report.describeWorkload(), bars(report))
+                .add("Requests a second", report.describeWorkload(), bars(report))
                 .add(latency(results));
         if (report.plan().workload().rate() > 0) {
             sheet.add(course(results, "The 99.9th percentile of latency", "ms", Result.Sample::p999Millis))

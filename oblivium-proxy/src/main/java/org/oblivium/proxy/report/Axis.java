@@ -9,6 +9,7 @@ import java.util.stream.IntStream;
 /** Maps figures to pixels, between two round numbers. */
 record Axis(double[] ticks, boolean logarithmic, double from, double to) {
     private static final int MOST_STEPS = 6;
+    private static final double MILLION = 1e6;
 
     /** An axis from 0, or from 1 if it is logarithmic, that has room for {@code most}. */
     static Axis upTo(double most, boolean logarithmic, double from, double to) {
@@ -44,6 +45,7 @@ record Axis(double[] ticks, boolean logarithmic, double from, double to) {
     }
 
     static String label(double tick) {
-        return new DecimalFormat("#,##0.#", DecimalFormatSymbols.getInstance(Locale.ROOT)).format(tick);
+        DecimalFormat format = new DecimalFormat("#,##0.#", DecimalFormatSymbols.getInstance(Locale.ROOT));
+        return tick < MILLION ? format.format(tick) : format.format(tick / MILLION) + "M";
     }
 }

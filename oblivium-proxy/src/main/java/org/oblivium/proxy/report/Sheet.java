@@ -7,7 +7,7 @@ public final class Sheet {
     private static final int WIDTH = 820;
     private static final int LEFT = 150;
     private static final int RIGHT = 190;
-    private static final int TOP = 38;
+    private static final int TOP = 56;
     private static final int ROW = 26;
 
     private final Markup panels = new Markup();
@@ -16,9 +16,10 @@ public final class Sheet {
     /** A {@code reference} is drawn as an outline. The {@code label} follows the bar. */
     public record Bar(String name, double value, String label, boolean reference) {}
 
-    public Sheet add(String title, List<Bar> bars) {
+    public Sheet add(String title, String caption, List<Bar> bars) {
         Axis axis = Axis.upTo(bars.stream().mapToDouble(Bar::value).max().orElse(1), false, LEFT, WIDTH - RIGHT);
         panels.add("<text x='12' y='%d' font-size='14' font-weight='600'>%s</text>\n", height + 22, title);
+        panels.add("<text x='12' y='%d'>%s</text>\n", height + 40, caption);
         height += TOP;
         for (Bar bar : bars) {
             double end = axis.pixel(bar.value());
