@@ -213,6 +213,9 @@ final class RedisLink implements AutoCloseable {
     private StoreException failure(Exception cause) {
         boolean reached = connection != null;
         disconnect();
+        if (Failure.reason(cause).matches("(MOVED|CROSSSLOT) .*")) {
+            return new StoreException(store, "is a node of a Redis Cluster; give its address as redis-cluster://");
+        }
         return new StoreException(store, reached ? "failed" : "cannot be reached", cause);
     }
 

@@ -125,6 +125,27 @@ class ClusterStoreTest {
         assertThatThrownBy(model::readAll).isInstanceOf(Failure.class).hasMessageContaining("wiped");
     }
 
+    /** The replica that replaces a source does not know that its slot was migrating. */
+    @Test
+    void aMigrationThatItsSourceForgetsGivesErrorsUntilItIsRepaired() {
+        Simulation simulation = simulation("waffle", 1);
+        simulation.healBytes = 1;
+        Model model = new Model(simulation.start(), 1);
+        model.fill();
+        model.readAll();
+        Redis from = CLUSTER.masters.get(0);
+        Redis to = CLUSTER.masters.get(1);
+        String key = CLUSTER.keys(from).get(0);
+        Object slot = from.call("CLUSTER", "KEYSLOT", key);
+        to.call("CLUSTER", "SETSLOT", slot, "IMPORTING", from.call("CLUSTER", "MYID"));
+        assertThat(from.call("MIGRATE", "127.0.0.1", to.port, key, 0, 60_000)).isEqualTo(Client.OK);
+        assertThatThrownBy(model::readAll).isInstanceOf(Failure.class).hasMessageContaining("is empty");
+
+        Redis.run("redis-cli", "--cluster", "fix", "127.0.0.1:" + from.port, "--cluster-yes");
+        model.recover();
+        assertThat(model.readAll()).isEmpty();
+    }
+
     @Test
     void anotherOwnerInASingleTagIsRefused() {
         simulation("waffle", 2).start();
@@ -222,6 +243,15 @@ class ClusterStoreTest {
         store.write(new Batch(bytes(100 * Store.LABEL_BYTES), bytes(100), NO_LABELS), fence(1, 1));
         assertThatThrownBy(() -> store.read(NO_LABELS)).hasMessageContaining("OOM");
         assertThat(CLUSTER.keys(full)).isEmpty();
+    }
+
+    @Test
+    void aNodeThatIsGivenAsOneRedisIsRefusedWithTheCure() {
+        for (Redis master : CLUSTER.masters) {
+            try (Store store = RedisStores.forObjects(RedisAddress.parseStore("backend", master.uri()), "test")) {
+                assertThatThrownBy(() -> store.read(bytes(32))).hasMessageContaining("redis-cluster://");
+            }
+        }
     }
 
     /** Makes one write reach only some masters, and then crashes the proxy. */
