@@ -57,7 +57,8 @@ class DifferentialTest {
                     "oblivium|migrate",
                     "oblivium|task",
                     "oblivium|fetch",
-                    "oblivium|cancel"));
+                    "oblivium|cancel",
+                    "oblivium|help"));
 
     @AutoClose
     static final Redis REDIS = new Redis().start();
@@ -119,7 +120,7 @@ class DifferentialTest {
             String source = Files.readString(
                     Proxy.ROOT.resolve("oblivium-tests/src/test/java/org/oblivium/" + test.getKey() + ".java"));
             for (String name : test.getValue()) {
-                assertThat(source).contains(name.toUpperCase(Locale.ROOT).split("\\|"));
+                assertThat(source.toLowerCase(Locale.ROOT)).contains(name.split("\\|"));
                 untested.remove(name);
             }
         }
@@ -192,7 +193,8 @@ class DifferentialTest {
         try (Client redis = REDIS.client();
                 Client proxy = PROXY.client()) {
             assertSoftly(softly -> Families.table().all().stream()
-                    .filter(command -> !command.group().equals(Command.REFUSED))
+                    .filter(command -> !command.group().equals(Command.REFUSED)
+                            && !command.name().startsWith("oblivium"))
                     .forEach(command ->
                             softly.assertThat(outline(proxy, command)).isEqualTo(outline(redis, command))));
         }

@@ -1,12 +1,17 @@
 package org.oblivium.endtoend;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.oblivium.harness.Client;
 import org.oblivium.harness.Proxy;
 import org.oblivium.harness.Redis;
+import org.oblivium.harness.ServerProcess;
 
 /** Values pass between the proxy and a real Redis, both ways, and come out the same. */
 class PayloadsTest {
@@ -54,6 +59,38 @@ class PayloadsTest {
                     .containsOnly(count);
             assertThat(ours.text("SAVE") + ours.text("BGSAVE") + ours.text("BGREWRITEAOF"))
                     .startsWith("+OK+Background saving started+Background");
+        }
+    }
+
+    /** Redis 5 and 6 kept no counts of what was added and read, so these are cut out of a payload of today. */
+    @Test
+    void aStreamWithAGroupIsRestoredFromTheOlderFormat() {
+        try (Redis redis = new Redis().start();
+                Proxy proxy = new Proxy().start()) {
+            IntStream.rangeClosed(1, 3).forEach(i -> redis.call("XADD", "s", i + "-0", "f", i));
+            redis.call("XGROUP", "CREATE", "s", "g", "1-0");
+            String now = redis.text("DUMP", "s");
+            String old = "\17" + now.substring(1, now.lastIndexOf("\3\3\0\1\0\0\0\3")) + "\3\3\0" + "\1\1g\1\0\0\0"
+                    + "\11\0";
+            long checksum = 0;
+            for (char each : old.toCharArray()) {
+                checksum ^= each;
+                for (int bit = 0; bit < 8; bit++) {
+                    checksum = checksum >>> 1 ^ (checksum & 1) * 0x95ac9329ac4bc9b5L;
+                }
+            }
+            String payload = old
+                    + new String(
+                            ByteBuffer.allocate(8)
+                                    .order(ByteOrder.LITTLE_ENDIAN)
+                                    .putLong(checksum)
+                                    .array(),
+                            ISO_8859_1);
+
+            for (ServerProcess server : List.of(redis, proxy)) {
+                assertThat(server.call("RESTORE", "old", 0, payload)).isEqualTo(Client.OK);
+            }
+            assertThat(proxy.call("XINFO", "GROUPS", "old")).isEqualTo(redis.call("XINFO", "GROUPS", "old"));
         }
     }
 }

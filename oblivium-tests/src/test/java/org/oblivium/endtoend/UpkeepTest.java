@@ -140,6 +140,11 @@ class UpkeepTest {
             assertThat(proxy.text("OBLIVIUM", "MIGRATE", "scheme", "sqoram"))
                     .startsWith("-SETTING backend must be file:");
             assertThat(proxy.text("OBLIVIUM", "MIGRATE", "port", 1)).startsWith("-SETTING port");
+            assertThat(proxy.text("OBLIVIUM", "FETCH", "another task", 0)).contains("that task is gone");
+            assertThat(proxy.text("OBLIVIUM", "HELP")).containsIgnoringCase("migrate");
+            String task = proxy.text("OBLIVIUM", "BACKUP");
+            assertThat(proxy.call("OBLIVIUM", "CANCEL", task)).isEqualTo(Client.OK);
+            Await.until("it has stopped", () -> !proxy.text("OBLIVIUM", "TASK").contains("running"));
             proxy.command(
                     "migrate",
                     "--scheme",

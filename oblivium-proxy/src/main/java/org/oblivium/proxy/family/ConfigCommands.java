@@ -37,7 +37,7 @@ final class ConfigCommands {
             hll-sparse-max-bytes=3000 lazyfree-lazy-eviction=no lazyfree-lazy-expire=no lazyfree-lazy-server-del=no
             lazyfree-lazy-user-del=no lazyfree-lazy-user-flush=no stop-writes-on-bgsave-error=yes rdbcompression=yes
             latency-monitor-threshold=0 latency-tracking=yes maxmemory-samples=5 active-expire-effort=1
-            auto-aof-rewrite-percentage=100 auto-aof-rewrite-min-size=67108864 sanitize-dump-payload=no""");
+            auto-aof-rewrite-percentage=100 auto-aof-rewrite-min-size=67108864 sanitize-dump-payload=no busy-reply-threshold=5000""");
 
     private ConfigCommands() {}
 

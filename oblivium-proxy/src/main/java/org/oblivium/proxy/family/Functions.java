@@ -23,6 +23,7 @@ import org.oblivium.proxy.keyspace.Refusal;
 import org.oblivium.proxy.lua.Interpreter;
 import org.oblivium.proxy.text.Glob;
 import org.oblivium.proxy.text.Text;
+import org.oblivium.proxy.text.Words;
 
 /** {@code FUNCTION} and {@code FCALL}. The libraries' code is durable with the keyspace, as one {@code FUNCTION DUMP}. */
 final class Functions {
@@ -50,6 +51,9 @@ final class Functions {
         rows.data("function|restore", -3, "write denyoom noscript", Keys.NONE, functions::restore);
         rows.data("function|delete", 3, "write noscript", Keys.NONE, functions::delete);
         rows.data("function|flush", -2, "write noscript", Keys.NONE, call -> {
+            if (call.count() > 3) {
+                throw Errors.subcommandSyntax(call);
+            }
             Scripts.checkFlushMode(call, "FUNCTION FLUSH only supports");
             return functions.save(call, List.of());
         });
@@ -106,7 +110,9 @@ final class Functions {
 
     private Reply restore(Invocation call) {
         String policy = call.count() > 3 ? call.option(3) : "append";
-        if (call.count() > 4 || !policy.matches("append|replace|flush")) {
+        if (call.count() > 4) {
+            throw Errors.subcommandSyntax(call);
+        } else if (!policy.matches("append|replace|flush")) {
             throw Errors.err("Wrong restore policy given, value should be either FLUSH, APPEND or REPLACE.");
         }
         List<Library> before = policy.equals("flush") ? List.of() : current(call);
@@ -149,15 +155,17 @@ final class Functions {
 
     private Reply list(Invocation call) {
         boolean withCode = false;
+        boolean filtered = false;
         byte[] pattern = {'*'};
         for (int i = 2; i < call.count(); i++) {
             if (call.option(i).equals("withcode") && !withCode) {
                 withCode = true;
-            } else if (!call.option(i).equals("libraryname")) {
+            } else if (!call.option(i).equals("libraryname") || filtered) {
                 throw Errors.err("Unknown argument " + call.text(i));
             } else if (++i == call.count()) {
                 throw Errors.err("library name argument was not given");
             } else {
+                filtered = true;
                 pattern = Text.bytes(Text.lower(call.bytes(i)));
             }
         }
@@ -207,19 +215,29 @@ final class Functions {
         if (!code.startsWith("#!") || end < 0) {
             throw Errors.err(code.startsWith("#!") ? "Invalid library metadata" : "Missing library metadata");
         }
-        List<String> words = List.of(code.substring(2, end).strip().split("\\s+"));
-        String name = words.stream()
-                .skip(1)
-                .filter(word -> word.startsWith("name="))
-                .findFirst()
-                .orElseThrow(() -> Errors.err("Library name was not given"))
-                .substring("name=".length());
+        List<byte[]> words = Words.split(Text.bytes(code.substring(0, end)));
+        if (words == null) {
+            throw Errors.err("Invalid library metadata");
+        }
+        String name = null;
+        for (byte[] word : words.subList(1, words.size())) {
+            if (!Text.lower(word).startsWith("name=")) {
+                throw Errors.err("Invalid metadata value given: " + Text.of(word));
+            } else if (name != null) {
+                throw Errors.err("Invalid metadata value, name argument was given multiple times");
+            }
+            name = Text.of(word).substring("name=".length());
+        }
+        if (name == null) {
+            throw Errors.err("Library name was not given");
+        }
         if (!name.matches("\\w+")) {
             throw Errors.err(
                     "Library names can only contain letters, numbers, or underscores(_) and must be at least one character long");
         }
-        if (!words.get(0).equalsIgnoreCase("lua")) {
-            throw Errors.err("Engine '" + words.get(0) + "' not found");
+        String engine = Text.of(words.get(0)).substring(2);
+        if (!engine.equalsIgnoreCase("lua")) {
+            throw Errors.err("Engine '" + engine + "' not found");
         }
         return name;
     }

@@ -93,6 +93,7 @@ final class StreamPayload {
                 marks.get(0),
                 counted ? marks.get(2) : StreamId.MIN,
                 counted ? in.readLength() : ids.size()));
+        stream.map.save();
         for (long groups = in.readLength(); groups != 0; groups--) {
             StreamGroup group = new StreamGroup(stream, in.readString());
             StreamId delivered = id.get();

@@ -294,12 +294,28 @@ globals.redis = freeze(redis)
 
 local registering
 local FLAGS = {['no-writes'] = 1, ['allow-oom'] = 1, ['allow-stale'] = 1, ['no-cluster'] = 1, ['allow-cross-slot-keys'] = 1}
-function redis.register_function(name, callback)
+local NAMED = {function_name = 'string', description = 'string', callback = 'function', flags = 'table'}
+function redis.register_function(...)
   local function need(condition, problem) if not condition then error({err = 'ERR ' .. problem}) end end
   need(registering, 'redis.register_function can only be called on FUNCTION LOAD command')
-  local given = type(name) == 'table' and name or {function_name = name, callback = callback}
-  need(type(given.function_name) == 'string', 'first argument to redis.register_function must be a string')
-  need(type(given.callback) == 'function', 'second argument to redis.register_function must be a function')
+  local count, given, callback = select('#', ...), ...
+  need(count == 1 or count == 2, 'wrong number of arguments to redis.register_function')
+  if count == 2 then
+    need(as_text(given), 'first argument to redis.register_function must be a string')
+    need(type(callback) == 'function', 'second argument to redis.register_function must be a function')
+    given = {function_name = as_text(given), callback = callback}
+  end
+  need(type(given) == 'table', 'calling redis.register_function with a single argument is only applicable to Lua ' ..
+    'table (representing named arguments).')
+  for name, value in pairs(given) do
+    need(as_text(name), 'named argument key given to redis.register_function is not a string')
+    need(NAMED[name], 'unknown argument given to redis.register_function')
+    need(type(value) == NAMED[name], name == 'flags' and
+      'flags argument to redis.register_function must be a table representing function flags' or
+      name .. ' argument given to redis.register_function must be a ' .. NAMED[name])
+  end
+  need(given.function_name, 'redis.register_function must get a function name argument')
+  need(given.callback, 'redis.register_function must get a callback argument')
   need(given.function_name:find('^[%w_]+$'),
     'Library names can only contain letters, numbers, or underscores(_) and must be at least one character long')
   need(not registering.callbacks[given.function_name], 'Function already exists in the library')
