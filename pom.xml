@@ -23,6 +23,7 @@
     <!-- Tests tagged "benchmark", "soak" or "fuzz" run only in the profile of that name. -->
     <tests.included/>
     <tests.excluded>benchmark,soak,fuzz</tests.excluded>
+    <tests.forks>2</tests.forks>
   </properties>
 
   <dependencyManagement>
@@ -237,6 +238,7 @@
       <id>benchmark</id>
       <properties>
         <tests.included>benchmark</tests.included>
+        <tests.forks>1</tests.forks>
         <tests.excluded/>
       </properties>
     </profile>

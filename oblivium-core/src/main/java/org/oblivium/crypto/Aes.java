@@ -27,9 +27,9 @@ final class Aes {
         return cipher;
     }
 
-    static byte[] apply(Cipher cipher, byte[] input) {
+    static void apply(Cipher cipher, byte[] input, byte[] output) {
         try {
-            return cipher.doFinal(input);
+            cipher.doFinal(input, 0, input.length, output, 0);
         } catch (GeneralSecurityException e) {
             throw new IllegalArgumentException("input must be a multiple of 16 bytes", e);
         }

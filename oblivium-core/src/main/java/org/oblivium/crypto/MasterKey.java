@@ -45,7 +45,7 @@ public final class MasterKey {
 
     public Prf prf(String purpose) {
         Cipher cipher = Aes.blockCipher(Cipher.ENCRYPT_MODE, derive("prf/" + purpose));
-        return inputs -> Aes.apply(cipher, inputs);
+        return (inputs, outputs) -> Aes.apply(cipher, inputs, outputs);
     }
 
     /** Sealing for one thread. {@code entropy} must never repeat: it names the subkeys. */

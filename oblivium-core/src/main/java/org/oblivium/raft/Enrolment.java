@@ -25,7 +25,8 @@ import org.slf4j.LoggerFactory;
  * <p>A node with an empty disk cannot know whether it is new or has forgotten its votes and its log. If it simply
  * started under its old name, it could help to elect a leader that lacks acknowledged commits. So it first asks its
  * peers. If the group has begun, the leader removes the old name, and adds the node again once it has caught up. Only if
- * a majority has nothing, and the store is unused, is a new group founded.
+ * all peers have nothing, and the store is unused, is a new group founded: a silent peer may hold the state of a store
+ * that a migration has moved out of sight.
  */
 public final class Enrolment implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Enrolment.class);
@@ -167,7 +168,7 @@ public final class Enrolment implements AutoCloseable {
                         + answers.stream()
                                 .filter(answer -> answer.founders.equals(founders()))
                                 .count()
-                <= peers.size() / 2) {
+                < peers.size()) {
             return;
         }
         if (owner.storeIsUnused()) {

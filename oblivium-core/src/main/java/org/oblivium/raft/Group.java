@@ -35,6 +35,7 @@ import org.apache.ratis.statemachine.SnapshotInfo;
 import org.apache.ratis.util.LifeCycle;
 import org.apache.ratis.util.function.CheckedSupplier;
 import org.jspecify.annotations.Nullable;
+import org.oblivium.io.DurableFiles;
 import org.oblivium.io.Failure;
 import org.oblivium.journal.Journal;
 import org.oblivium.journal.State;
@@ -269,12 +270,22 @@ public final class Group {
         division = find();
     }
 
-    void stop(boolean deleting) {
+    /** A member that was removed sets its files aside, so that it can join again. They may yet be somebody's last copy. */
+    void stop(boolean removed) {
         division = null;
+        if (removed) {
+            try {
+                DurableFiles.deleteTree(
+                        setup.removedFolder().resolve(id.getUuid().toString()));
+                DurableFiles.createFolder(setup.removedFolder());
+            } catch (IOException e) {
+                throw Failure.of("cannot write in " + setup.removedFolder(), e);
+            }
+        }
         call(
                 "cannot stop Raft in " + setup.folder(),
                 () -> server.groupManagement(GroupManagementRequest.newRemove(
-                        client, server.getId(), calls.incrementAndGet(), id, deleting, false)));
+                        client, server.getId(), calls.incrementAndGet(), id, false, removed)));
     }
 
     CompletableFuture<RaftClientReply> propose(Message entry) {

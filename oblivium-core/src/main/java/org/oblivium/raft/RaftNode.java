@@ -38,7 +38,11 @@ public final class RaftNode implements AutoCloseable {
             KeyRing keys,
             long snapshotAfterBytes,
             Duration electionTimeout,
-            Consumer<Failure> fatal) {}
+            Consumer<Failure> fatal) {
+        Path removedFolder() {
+            return folder.resolveSibling("removed");
+        }
+    }
 
     private static final long MOST_SEGMENT_BYTES = 32 << 20;
     private static final long LEAST_SEGMENT_BYTES = 64 << 10;
@@ -83,6 +87,7 @@ public final class RaftNode implements AutoCloseable {
     private static RaftProperties properties(Setup setup) {
         RaftProperties all = new RaftProperties();
         RaftServerConfigKeys.setStorageDir(all, List.of(setup.folder().toFile()));
+        RaftServerConfigKeys.setRemovedGroupsDir(all, setup.removedFolder().toFile());
         GrpcConfigKeys.Server.setHost(all, setup.self().host());
         GrpcConfigKeys.Server.setPort(all, setup.self().port());
         GrpcConfigKeys.setFlowControlWindow(all, SizeInBytes.valueOf(8 << 20));

@@ -21,6 +21,7 @@ final class ObjectCodec {
     private final ByteBuffer associatedData;
     private final byte[] zeros;
     private final boolean positional;
+    private final int rowLength;
 
     /**
      * Labels in ascending order.
@@ -31,6 +32,7 @@ final class ObjectCodec {
 
     ObjectCodec(Assembly parts) {
         positional = parts.stores().get(0).positional();
+        rowLength = parts.blueprint().store().rowLength();
         labeller = parts.key().prf("labels");
         sealer = parts.key().sealer("objects", parts.entropy());
         byte[] seed = new byte[Keystream.SEED_BYTES];
@@ -55,10 +57,17 @@ final class ObjectCodec {
             if (positional) {
                 names.putLong(0).putLong(id.name());
             } else {
-                names.putLong(id.name()).putLong(id.moves() ? id.version() : ANY_VERSION);
+                names.putLong(rowLength == 1 ? id.name() : id.name() / rowLength)
+                        .putLong(id.moves() ? id.version() : ANY_VERSION);
             }
         }
-        return sort(positional ? names.array() : labeller.apply(names.array()));
+        byte[] labels = positional ? names.array() : labeller.apply(names.array());
+        // A row's labels differ only in their last two bytes, which hold the place.
+        for (int i = 0; rowLength > 1 && i < ids.size(); i++) {
+            ByteBuffer.wrap(labels).putChar((i + 1) * Store.LABEL_BYTES - Character.BYTES, (char)
+                    (ids.get(i).name() % rowLength));
+        }
+        return sort(labels);
     }
 
     private static Labels sort(byte[] bytes) {

@@ -113,6 +113,9 @@ final class OpenRound implements Round {
 
     /** Journals the round's batch, and returns whether it has one. If not, the outbox keeps the last. */
     boolean close() {
+        if (staging && stores.rowLength > 1) {
+            outbox.checkRows(stores.rowLength);
+        }
         return staging && outbox.close();
     }
 

@@ -1,5 +1,7 @@
 package org.oblivium.round;
 
+import it.unimi.dsi.fastutil.longs.LongOpenHashSet;
+import it.unimi.dsi.fastutil.longs.LongSet;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -63,6 +65,19 @@ final class Outbox {
 
     void delete(ObjectId id) {
         deletes.add(id);
+    }
+
+    /** Refuses a batch that a store of such rows could not take, before it can be committed. */
+    void checkRows(int rowLength) {
+        LongSet names = new LongOpenHashSet(writes.size());
+        LongSet rows = new LongOpenHashSet();
+        for (ObjectId id : writes) {
+            names.add(id.name());
+            rows.add(id.name() / rowLength);
+        }
+        if (!deletes.isEmpty() || names.size() != writes.size() || names.size() != rows.size() * rowLength) {
+            throw new IllegalStateException("a row must be written whole, once in a round, and never deleted");
+        }
     }
 
     /** Journals what was staged, and returns whether there was anything. */

@@ -12,6 +12,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.DoubleConsumer;
 import org.jspecify.annotations.Nullable;
 import org.oblivium.crypto.Keystream;
+import org.oblivium.io.ShortWait;
 import org.oblivium.journal.Image;
 import org.oblivium.journal.State;
 import org.oblivium.spi.Scheme;
@@ -130,8 +131,9 @@ public final class RoundDriver {
         OpenRound round = accesses.isEmpty() ? null : fetch();
         boolean snapshot = parts.journal().wantsSnapshot();
         cutsWanted.drainPermits();
-        Cut cut = CompletableFuture.supplyAsync(() -> front.cut(snapshot), commandThread)
-                .join();
+        CompletableFuture<Cut> cutting = CompletableFuture.supplyAsync(() -> front.cut(snapshot), commandThread);
+        ShortWait.linger(cutting);
+        Cut cut = cutting.join();
         if (round != null) {
             round.countWrites(metronome == null ? cut.writes() : accesses.size());
             scheme.finish(round, cut.changes());
@@ -141,7 +143,7 @@ public final class RoundDriver {
         accesses = cut.next();
         seed = freshSeed();
         ledger.setIntent(accesses.isEmpty() ? null : Intent.of(seed, accesses));
-        commit(cut.tableChanges(), cut.image());
+        commit(cut.tableChanges(), cut.image(), hasBatch);
         if (round != null) {
             sample.stop(parts.meters().rounds);
         }
@@ -152,10 +154,8 @@ public final class RoundDriver {
             stores.confirm();
         }
         commandThread.execute(() -> front.committed(alarm));
-        if (hasBatch && metronome != null) {
-            // How soon the commit was done depends on the load, so the batch waits for the next beat.
-            stores.hold();
-        } else if (hasBatch && !awaited) {
+        // At a constant rate the batch waits for the next beat, since how soon the commit was done depends on the load.
+        if (hasBatch && metronome == null && !awaited) {
             stores.write(!accesses.isEmpty());
         }
         return true;
@@ -195,6 +195,14 @@ public final class RoundDriver {
         return true;
     }
 
+    private void commit(List<byte[]> frontChanges, @Nullable Image frontImage, boolean hasBatch) {
+        if (hasBatch) {
+            stores.holdAfter(() -> commit(frontChanges, frontImage));
+        } else {
+            commit(frontChanges, frontImage);
+        }
+    }
+
     private void commit(List<byte[]> frontChanges, @Nullable Image frontImage) {
         List<byte[]> chunks = new ArrayList<>(frontChanges);
         chunks.addAll(state.back().takeChanges());
@@ -227,7 +235,7 @@ public final class RoundDriver {
                 ledger.markFormatted();
             }
             boolean hasBatch = closeBatch(round);
-            commit(List.of(), parts.journal().wantsSnapshot() ? state.front().freeze() : null);
+            commit(List.of(), parts.journal().wantsSnapshot() ? state.front().freeze() : null, hasBatch);
             if (hasBatch) {
                 stores.write(false);
             }

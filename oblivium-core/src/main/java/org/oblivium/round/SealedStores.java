@@ -5,6 +5,9 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.ForkJoinPool;
+import java.util.concurrent.ForkJoinTask;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.oblivium.crypto.Authenticator;
@@ -20,11 +23,15 @@ import org.oblivium.store.Store;
  * All of a scheme's servers, addressed by object id and in plaintext.
  *
  * <p>Under load, one round's batch is sent in the middle of the next round's read. First go the labels that the batch
- * does not write; the batch is sealed while the store looks them up; the store applies it while the proxy works on the
+ * does not write; the batch is sealed while the store looks them up, unless it was large enough to be sealed during its commit; the store applies it while the proxy works on the
  * reply. The other labels are read after the batch, so that the store sees what it would have seen anyway, but their
  * payloads are taken from the batch and nothing waits for them. The split follows from the labels alone.
  */
 final class SealedStores {
+    /** A smaller batch is sealed sooner than another thread could be woken. */
+    private static final int SEAL_AHEAD_BYTES = 128 << 10;
+
+    final int rowLength;
     private final List<FencedStore> servers = new ArrayList<>();
     private final Placement placement;
     private final ObjectCodec codec;
@@ -35,10 +42,14 @@ final class SealedStores {
     private @Nullable Unsent held;
     private long heldNumber;
 
+    /** The last batch for each server, if it was sealed during its commit. */
+    private @Nullable List<Batch> sealed;
+
     SealedStores(Assembly parts, Ledger ledger, RoundMeters meters) {
         placement = new Placement(
                 parts.blueprint().store().partitions(), parts.stores().size());
         codec = new ObjectCodec(parts);
+        rowLength = parts.blueprint().store().rowLength();
         this.ledger = ledger;
         first = parts.stores().get(0);
         pipelined = parts.blueprint().store() instanceof StoreNeed.Labelled
@@ -47,7 +58,7 @@ final class SealedStores {
         backShards = new BackShards(
                 front ? parts.stores().stream().map(BackShard.class::cast).toList() : List.of(), parts.watch(), meters);
         for (Store store : front ? List.<Store>of() : parts.stores()) {
-            Authenticator fences = parts.key().authenticator("fence/" + servers.size());
+            Authenticator fences = Ownership.authenticator(parts.key(), servers.size());
             servers.add(new FencedStore(store, fences, ledger, parts, meters));
         }
     }
@@ -95,7 +106,7 @@ final class SealedStores {
                             .readAround(
                                     labels.sorted(),
                                     heldNumber,
-                                    () -> batch.seal(codec, placement, index),
+                                    () -> seal(batch, index),
                                     codec.label(late).sorted());
             for (int i = 0; i < objects.size(); i++) {
                 payloads.putSealed(share.positions().getInt(labels.order()[i]), labels, i, objects.get(i));
@@ -168,25 +179,40 @@ final class SealedStores {
         servers.forEach(FencedStore::confirmAllButLast);
     }
 
-    /** Sends the last batch. If {@code readFollows} and the stores allow it, it goes out in the middle of the next read. */
+    /** Runs the commit of the last batch, and keeps the batch back until the stores are next used. */
+    void holdAfter(Runnable commit) {
+        Unsent batch = ledger.outbox(ledger.lastBatch()).batch();
+        ForkJoinTask<List<Batch>> sealing = (long) batch.writes().size() * codec.objectBytes() < SEAL_AHEAD_BYTES
+                ? null
+                : ForkJoinPool.commonPool()
+                        .submit(() -> IntStream.range(0, servers.size())
+                                .mapToObj(server -> batch.seal(codec, placement, server))
+                                .toList());
+        try {
+            commit.run();
+        } finally {
+            sealed = sealing == null ? null : sealing.join();
+        }
+        heldNumber = ledger.lastBatch();
+        held = batch;
+    }
+
+    private Batch seal(Unsent batch, int server) {
+        return sealed == null ? batch.seal(codec, placement, server) : sealed.get(server);
+    }
+
+    /** Sends the held batch. If {@code readFollows} and the stores allow it, it goes out in the middle of the next read. */
     void write(boolean readFollows) {
-        hold();
         if (!readFollows || !pipelined) {
             sendHeld();
         }
-    }
-
-    /** Keeps the last batch back until the stores are next used. */
-    void hold() {
-        heldNumber = ledger.lastBatch();
-        held = ledger.outbox(heldNumber).batch();
     }
 
     private void sendHeld() {
         Unsent batch = held;
         held = null;
         for (int i = 0; batch != null && i < servers.size(); i++) {
-            servers.get(i).write(heldNumber, batch.seal(codec, placement, i));
+            servers.get(i).write(heldNumber, seal(batch, i));
         }
     }
 }

@@ -5,5 +5,12 @@ public interface Prf {
     int BYTES = 16;
 
     /** Maps each 16 bytes of {@code inputs}, and returns the results in the same order. */
-    byte[] apply(byte[] inputs);
+    default byte[] apply(byte[] inputs) {
+        byte[] outputs = new byte[inputs.length];
+        apply(inputs, outputs);
+        return outputs;
+    }
+
+    /** The same, into another array of that length. */
+    void apply(byte[] inputs, byte[] outputs);
 }

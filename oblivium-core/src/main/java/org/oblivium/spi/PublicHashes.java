@@ -26,9 +26,9 @@ public final class PublicHashes {
     }
 
     /** AES under a fixed, public key, on each 16 bytes. It can be inverted: XOR the input in to make a hash of it. */
-    public byte[] permute(byte[] inputs) {
+    public void permute(byte[] inputs, byte[] outputs) {
         try {
-            return aes.doFinal(inputs);
+            aes.doFinal(inputs, 0, inputs.length, outputs, 0);
         } catch (GeneralSecurityException e) {
             throw new IllegalArgumentException("input must be a multiple of 16 bytes", e);
         }

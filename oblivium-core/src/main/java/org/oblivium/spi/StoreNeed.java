@@ -13,8 +13,28 @@ public sealed interface StoreNeed {
         return 1;
     }
 
-    /** Sealed objects under pseudorandom labels. */
-    record Labelled(int payloadBytes, int partitions) implements StoreNeed {
+    /** See {@link Labelled}. */
+    default int rowLength() {
+        return 1;
+    }
+
+    /**
+     * Sealed objects under pseudorandom labels.
+     *
+     * @param rowLength if more than 1, each run of this many names is a <i>row</i>, which is always written whole and never
+     *     deleted. The store sees which objects share a row and their places in it, and can keep them together.
+     */
+    record Labelled(int payloadBytes, int partitions, int rowLength) implements StoreNeed {
+        public Labelled {
+            if (rowLength < 1 || rowLength > Character.MAX_VALUE) {
+                throw new IllegalArgumentException("a row must have 1 to 65,535 objects");
+            }
+        }
+
+        public Labelled(int payloadBytes, int partitions) {
+            this(payloadBytes, partitions, 1);
+        }
+
         public Labelled(int payloadBytes) {
             this(payloadBytes, 1);
         }

@@ -149,6 +149,7 @@ public final class RedisAddress {
         Optional.ofNullable(tls.trust()).ifPresent(secured::trustManager);
         return ClientOptions.builder()
                 .autoReconnect(false)
+                .useHashIndexQueue(false)
                 .disconnectedBehavior(ClientOptions.DisconnectedBehavior.REJECT_COMMANDS)
                 .protocolVersion(ProtocolVersion.RESP2)
                 .timeoutOptions(TimeoutOptions.builder().timeoutCommands(false).build())

@@ -17,6 +17,7 @@ import io.lettuce.core.resource.ClientResources;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.ExecutionException;
@@ -27,6 +28,7 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.oblivium.io.Failure;
+import org.oblivium.io.ShortWait;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -94,8 +96,8 @@ final class RedisLink implements AutoCloseable {
         return new BulkArguments(prefix, labels);
     }
 
-    BulkArguments keys(byte[] labels, byte[] objects) {
-        return new BulkArguments(prefix, labels, objects);
+    List<BulkArguments> pieces(byte[] labels, byte[] objects) {
+        return BulkArguments.inPieces(prefix, labels, objects);
     }
 
     /** Has the next read check this reply too. */
@@ -125,6 +127,7 @@ final class RedisLink implements AutoCloseable {
 
     private Reading await(List<Future<?>> before, Future<List<byte[]>> reply, int count) throws StoreException {
         try {
+            ShortWait.linger(reply);
             for (Future<?> earlier : before) {
                 earlier.get(patienceSeconds, TimeUnit.SECONDS);
             }
@@ -148,7 +151,7 @@ final class RedisLink implements AutoCloseable {
         }
     }
 
-    /** Deletes every key in the namespace. */
+    /** Deletes the namespace's fence, and every key in it that has the length of a label. */
     void erase() throws StoreException {
         try {
             StatefulRedisConnection<byte[], byte[]> open = connection();
@@ -157,8 +160,11 @@ final class RedisLink implements AutoCloseable {
             ScanCursor cursor = ScanCursor.INITIAL;
             while (!cursor.isFinished()) {
                 KeyScanCursor<byte[]> found = open.sync().scan(cursor, ours);
-                if (!found.getKeys().isEmpty()) {
-                    open.sync().del(found.getKeys().toArray(byte[][]::new));
+                byte[][] keys = found.getKeys().stream()
+                        .filter(key -> key.length == prefix.length + Store.LABEL_BYTES || Arrays.equals(key, fenceKey))
+                        .toArray(byte[][]::new);
+                if (keys.length > 0) {
+                    open.sync().del(keys);
                 }
                 cursor = found;
             }

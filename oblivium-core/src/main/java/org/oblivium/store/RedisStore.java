@@ -9,15 +9,17 @@ import io.lettuce.core.output.IntegerOutput;
 import io.lettuce.core.output.StatusOutput;
 import io.lettuce.core.output.ValueListOutput;
 import io.lettuce.core.protocol.CommandType;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.Future;
+import org.jspecify.annotations.Nullable;
 import org.oblivium.io.Failure;
 
 /**
  * A store on a Redis server. An object's key is the namespace, a colon and its label.
  *
- * <p>A read is {@code WATCH fence} and one {@code MGET} of the fence and the labels. A write is one {@code MSET} and
+ * <p>A read is {@code WATCH fence} and one {@code MGET} of the fence and the labels. A write is {@code MSET}s and
  * one {@code DEL} inside {@code MULTI}, which Redis drops if the fence has been touched since. It is not waited for,
  * so a round's write and the next round's read share a round trip.
  */
@@ -25,10 +27,16 @@ public final class RedisStore implements PipelinedStore {
     private static final ByteArrayCodec CODEC = ByteArrayCodec.INSTANCE;
 
     private final RedisLink link;
+    private final @Nullable RedisRows rows;
     private boolean met;
 
     /** The connection is made at the first read. */
     public RedisStore(RedisAddress address, String namespace) {
+        this(address, namespace, null);
+    }
+
+    RedisStore(RedisAddress address, String namespace, @Nullable RedisRows rows) {
+        this.rows = rows;
         link = new RedisLink(this, address, namespace, this::greet);
     }
 
@@ -73,6 +81,9 @@ public final class RedisStore implements PipelinedStore {
     }
 
     private Future<List<byte[]>> get(RedisAsyncCommands<byte[], byte[]> redis, byte[] labels) {
+        if (rows != null) {
+            return rows.read(redis, link, labels);
+        }
         return redis.dispatch(
                 CommandType.MGET,
                 new ValueListOutput<>(CODEC),
@@ -83,17 +94,18 @@ public final class RedisStore implements PipelinedStore {
     public void write(Batch batch, byte[] fence) throws StoreException {
         link.send(redis -> {
             RedisFuture<?> begun = redis.multi();
-            RedisFuture<?> written = redis.dispatch(
-                    CommandType.MSET,
-                    new StatusOutput<>(CODEC),
-                    link.keys(batch.labels(), batch.objects()).after(link.fenceKey(), fence));
-            RedisFuture<?> deleted = batch.deleteCount() == 0
-                    ? written
-                    : redis.dispatch(CommandType.DEL, new IntegerOutput<>(CODEC), link.keys(batch.deletes()));
+            List<BulkArguments> pieces =
+                    link.pieces(rows == null ? batch.labels() : rows.firsts(batch.labels()), batch.objects());
+            pieces.get(0).after(link.fenceKey(), fence);
+            List<RedisFuture<?>> queued = new ArrayList<>();
+            pieces.forEach(piece -> queued.add(redis.dispatch(CommandType.MSET, new StatusOutput<>(CODEC), piece)));
+            if (batch.deleteCount() > 0) {
+                queued.add(redis.dispatch(CommandType.DEL, new IntegerOutput<>(CODEC), link.keys(batch.deletes())));
+            }
             // A refused command names the cause, such as OOM. EXEC only says that one was refused.
             return List.of(begun, redis.exec().toCompletableFuture().handle((result, error) -> {
                 if (error != null) {
-                    throw new RedisException(firstError(List.of(written, deleted), error));
+                    throw new RedisException(firstError(queued, error));
                 }
                 return result;
             }));

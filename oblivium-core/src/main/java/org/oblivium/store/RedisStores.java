@@ -1,17 +1,57 @@
 package org.oblivium.store;
 
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
+import org.oblivium.spi.Sealing;
 import org.oblivium.spi.SettingException;
 import org.oblivium.spi.StoreNeed;
 
 /** Makes the store that suits an address: one server, a master behind sentinels, or a cluster. None connects yet. */
 public final class RedisStores {
+    private static final AtomicBoolean WARM = new AtomicBoolean();
+
     private RedisStores() {}
 
     public static Store forObjects(RedisAddress address, String namespace) {
         return address.fleet() instanceof Fleet.Cluster cluster
                 ? new ClusterStore(address, cluster, namespace, new TagScript.Plain())
                 : new RedisStore(address, namespace);
+    }
+
+    /** The same, with any rows kept together. A cluster keeps their objects apart. */
+    public static Store forObjects(RedisAddress address, String namespace, StoreNeed need) {
+        return need.rowLength() == 1 || address.fleet() instanceof Fleet.Cluster
+                ? forObjects(address, namespace)
+                : new RedisStore(
+                        address, namespace, new RedisRows(need.rowLength(), need.payloadBytes() + Sealing.OVERHEAD));
+    }
+
+    /** Loads the client's classes against a socket of its own, so that a new leader need not. It reaches no store. */
+    public static void warmUp() {
+        if (WARM.getAndSet(true)) {
+            return;
+        }
+        try (ServerSocket own = new ServerSocket(0, 1, InetAddress.getByAddress(new byte[] {127, 0, 0, 1}));
+                Store store = new RedisStore("redis://127.0.0.1:" + own.getLocalPort(), "warm-up")) {
+            CompletableFuture<?> unused = CompletableFuture.runAsync(() -> hangUp(own));
+            store.read(new byte[0]);
+        } catch (IOException | StoreException expected) {
+            // Nothing answers there.
+        }
+    }
+
+    private static void hangUp(ServerSocket own) {
+        try (Socket caller = own.accept()) {
+            int unused = caller.getInputStream().read();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 
     public static Store forSteps(

@@ -48,6 +48,7 @@ class RelayTest implements Uplink.Owner {
             "MULTI; INCR a; NOSUCH; EXEC",
             "MULTI; SELECT 1; INCR a; EXEC",
             "MULTI; INCR a; DISCARD",
+            "MULTI; INCR a; WATCH a; INCR a; DISCARD",
             "MGET a b",
             "DBSIZE",
             "CLIENT REPLY SKIP; INCR a",
@@ -119,6 +120,26 @@ class RelayTest implements Uplink.Owner {
         Await.until("it advances although its own is still behind", () -> slow.millis() > first);
         own.set(9_000_000);
         assertThat(slow.millis()).isEqualTo(9_000_000);
+    }
+
+    @Test
+    void aLoginMadeWithoutALeaderEndsIfTheLeaderHasOtherPasswords() {
+        SimulatedServer restarted = new SimulatedServer(GEOMETRY).start();
+        uplink.joinHome(new Hub(tasks::add, restarted.instance, restarted.scheduler));
+        server.start();
+        settle();
+        SimulatedServer.Caller client = server.connect();
+        Service.Caller caller = uplink.admit(client);
+        caller.submit(words("CONFIG SET requirepass mine"));
+        settle();
+        assertThat(client.replies).singleElement().asString().startsWith("-CLUSTERDOWN");
+
+        elect();
+        server.instance.users().setDefaultPassword("changed");
+        caller.submit(words("SET a 1"));
+        settle();
+        assertThat(client.replies).hasSize(1);
+        assertThat(uplink.drained()).isTrue();
     }
 
     /** The leader dies, with all that it has not committed or delivered, and another starts from the journal. */

@@ -48,6 +48,8 @@ class DifferentialTest {
             List.of("acl|load", "acl|save"),
             "endtoend/PayloadsTest",
             List.of("bgsave", "bgrewriteaof"),
+            "shards/RoutingTest",
+            List.of("oblivium|may-multi"),
             "group/GroupLifecycleTest",
             List.of("oblivium|cluster"),
             "endtoend/UpkeepTest",

@@ -3,6 +3,7 @@ package org.oblivium.endtoend;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.BufferedReader;
+import java.io.BufferedReader.QuickJvm;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
@@ -52,7 +53,7 @@ class BenchTest {
         ProcessBuilder recipe = new ProcessBuilder(
                 (Proxy.LAUNCHER + " bench --scheme ortoa --no-plain --rate 50 --duration 200 " + SMALL).split(" "));
         recipe.command().addAll(List.of("--scratch", scratch.toString()));
-        recipe.environment().put("JAVA_OPTS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC");
+        recipe.environment().put("JAVA_OPTS", QuickJvm.OPTIONS);
         Process bench = recipe.redirectErrorStream(true).start();
         try (BufferedReader output = bench.inputReader()) {
             assertThat(output.lines().anyMatch("ortoa: measuring"::equals)).isTrue();

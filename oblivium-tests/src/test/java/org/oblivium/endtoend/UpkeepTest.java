@@ -127,6 +127,7 @@ class UpkeepTest {
                             .findFirst()
                             .orElseThrow();
             proxy.call("SET", "good", "x".repeat(52 * 64));
+            store.call("SET", "oblivium:not ours", "kept");
             assertThat(proxy.command("verify")).contains("No key is damaged");
             store.call("SETRANGE", object, 20, "forged");
             Await.until(
@@ -158,7 +159,33 @@ class UpkeepTest {
                     .contains("db0 \"bad\\x0a\"", "1 key is damaged")
                     .doesNotContain("good");
             assertThat(Client.isError(proxy.call("GET", "bad\n"))).isTrue();
+            assertThat(store.call("KEYS", "*")).isEqualTo(List.of("oblivium:not ours"));
             assertThat(proxy.call("GET", "good")).isEqualTo("x".repeat(52 * 64));
+        }
+    }
+
+    @Test
+    void runningAnInterruptedRestoreAgainSparesAStoreThatIsNowAnothers() throws IOException {
+        try (Redis store = new Redis().start();
+                Proxy source = new Proxy("scheme=encrypt-only").start();
+                Proxy other = new Proxy("backend=" + store.uri())) {
+            Path backup = source.folder.resolve("backup");
+            source.command("backup", backup.toString());
+            Path key = source.state().resolve("master.key");
+            try (Proxy abandoned = new Proxy()) {
+                Process first = new ProcessBuilder(
+                                restore(backup, key, abandoned, store, "--scheme", "treebeard", "--capacity", "500000"))
+                        .start();
+                Await.until("it is filling the store", () -> (Long) store.call("DBSIZE") > 0);
+                first.destroyForcibly().onExit().join();
+                store.call("CLIENT", "KILL", "TYPE", "normal");
+                store.call("FLUSHALL");
+                other.start().call("SET", "live", "data");
+
+                assertThat(failing(restore(backup, key, abandoned, store))).contains("belongs to another state folder");
+                assertThat(other.call("GET", "live")).isEqualTo("data");
+                assertThat((Long) store.call("DBSIZE")).isGreaterThan(4096);
+            }
         }
     }
 

@@ -126,9 +126,10 @@ class GroupFaultsTest {
         }
     }
 
-    /** The store's commands, with fences and values left out, up to the first read of objects. */
+    /** The store's commands, with fences and values left out, up to the first read of objects. Ranges count as part of the MGET behind them. */
     private static List<String> untilObjectsAreRead(Client monitor) {
         List<String> seen = new ArrayList<>();
+        List<String> ranges = new ArrayList<>();
         while (seen.isEmpty()
                 || !(seen.get(seen.size() - 1).startsWith("MGET") && namesObjects(seen.get(seen.size() - 1)))) {
             List<String> words = Pattern.compile("\"((?:[^\"\\\\]++|\\\\.)*+)\"")
@@ -136,10 +137,15 @@ class GroupFaultsTest {
                     .results()
                     .map(match -> match.group(1))
                     .toList();
-            seen.add(words.get(0)
-                    + words.stream()
-                            .filter(word -> word.startsWith("oblivium:") && !word.equals("oblivium:fence"))
-                            .toList());
+            List<String> objects = words.stream()
+                    .filter(word -> word.startsWith("oblivium:") && !word.equals("oblivium:fence"))
+                    .toList();
+            if (words.get(0).equals("GETRANGE")) {
+                ranges.addAll(words);
+            } else {
+                seen.add(words.get(0) + ranges + objects);
+                ranges.clear();
+            }
         }
         return seen;
     }

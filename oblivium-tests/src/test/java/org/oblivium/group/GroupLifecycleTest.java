@@ -170,6 +170,9 @@ class GroupLifecycleTest {
         assertThat(wiped.with("key-file=" + strange).refusal(1)).contains("has another master key");
 
         DurableFiles.deleteTree(wiped.state());
+        try (Proxy alone = new Proxy("dir=" + wiped.state(), "key-file=" + nodes.keyFile, "backend=" + store.uri())) {
+            assertThat(alone.refusal(1)).as("a start without peers").contains("belongs to another state folder");
+        }
         wiped.with("key-file=" + nodes.keyFile).start();
         lead(wiped);
         assertThat(wiped.call("GET", "old")).isEqualTo("from the single node");
@@ -225,6 +228,7 @@ class GroupLifecycleTest {
         added.awaitServing();
         assertThat(added.command("cluster", "remove", name(leader))).contains("Removed");
         assertThat(leader.awaitExit()).isZero();
+        assertThat(leader.state().resolve("removed")).isNotEmptyDirectory();
         added.command("cluster", "transfer", "d");
         assertThat(info(added, "raft_role")).isEqualTo("leader");
         assertThat(added.call("GET", "old")).isEqualTo("from the single node");
@@ -243,6 +247,22 @@ class GroupLifecycleTest {
 
     @Test
     @Order(9)
+    void emptyNodesFoundNoSecondGroupWhileAPeerIsSilent() throws IOException {
+        List<Proxy> emptied = nodes.all.subList(0, 2);
+        for (Proxy node : emptied) {
+            DurableFiles.deleteTree(node.state());
+            node.with("key-file=" + nodes.keyFile.resolveSibling("next.key")).spawn();
+        }
+        for (Proxy node : emptied) {
+            Await.until("it has asked its peers", () -> node.output().contains("waiting for peers: node c"));
+            Await.until("it has stopped loading", () -> !node.text("GET", "old").startsWith("-LOADING"));
+            assertThat(node.text("GET", "old")).startsWith("-CLUSTERDOWN");
+        }
+        assertThat((List<?>) store.call("KEYS", "*:fence")).hasSize(1);
+    }
+
+    @Test
+    @Order(10)
     void aStoreThatCannotBeFencedBetweenNodesIsRefused() {
         try (Proxy node = new Proxy(
                 "node-id=a", "peers=" + nodes.peer(0), "key-file=" + nodes.keyFile.resolveSibling("next.key"))) {

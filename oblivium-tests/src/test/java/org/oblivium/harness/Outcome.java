@@ -3,6 +3,7 @@ package org.oblivium.harness;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.io.BufferedReader.QuickJvm;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.Arrays;
@@ -14,8 +15,8 @@ public record Outcome(int code, String output) {
     public static Outcome of(Map<String, String> environment, Object... command) {
         ProcessBuilder builder =
                 new ProcessBuilder(Arrays.stream(command).map(Object::toString).toList());
-        // A short run ends before the optimising compiler would pay off.
-        builder.environment().put("JAVA_OPTS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC");
+
+        builder.environment().put("JAVA_OPTS", QuickJvm.OPTIONS);
         builder.environment().putAll(environment);
         try {
             Process program = builder.redirectErrorStream(true).start();

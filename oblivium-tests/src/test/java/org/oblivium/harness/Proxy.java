@@ -2,6 +2,7 @@ package org.oblivium.harness;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.io.BufferedReader.QuickJvm;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -21,8 +22,8 @@ public final class Proxy extends ServerProcess {
     /** A small store, unless the settings say otherwise. Each is {@code name=value}. */
     public Proxy(String... assignments) {
         with("port=" + port, "dir=" + state(), "capacity=4096", "block-size=64").with(assignments);
-        // Most tests' proxies live for seconds, and the optimising compiler would only take the cores from them.
-        environment.put("JAVA_OPTS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC");
+
+        environment.put("JAVA_OPTS", QuickJvm.OPTIONS);
     }
 
     /** With the JVM's own choices, as a benchmark needs. */
@@ -33,10 +34,7 @@ public final class Proxy extends ServerProcess {
 
     /** Runs a sub-command against this proxy, which must succeed, and returns its output. */
     public String command(String... words) {
-        return run(Stream.of(
-                        Stream.of("env", "JAVA_OPTS=-XX:TieredStopAtLevel=1", LAUNCHER),
-                        Stream.of(words),
-                        Stream.of("--proxy", "redis://127.0.0.1:" + port))
+        return run(Stream.of(Stream.of(LAUNCHER), Stream.of(words), Stream.of("--proxy", "redis://127.0.0.1:" + port))
                 .flatMap(part -> part)
                 .toArray(String[]::new));
     }

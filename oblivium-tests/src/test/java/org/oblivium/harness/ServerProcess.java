@@ -4,18 +4,26 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.io.BufferedReader.QuickJvm;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.net.BindException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.security.SecureRandom;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicInteger;
 
 /** A real child process that serves RESP on loopback. Its port and its folder survive restarts, until it is closed. */
 public abstract class ServerProcess implements AutoCloseable {
+    private static final int PORTS = 4000;
+    private static final int FIRST_PORT = 10_000 + PORTS * (Integer.getInteger("oblivium.fork", 0) % 2);
+    private static final AtomicInteger NEXT_PORT = new AtomicInteger(new SecureRandom().nextInt(PORTS));
+
     public final int port = freePort();
     public final Path folder;
     public final Map<String, String> environment = new HashMap<>();
@@ -30,11 +38,17 @@ public abstract class ServerProcess implements AutoCloseable {
         }
     }
 
+    /** Ports come in turn from a range of this JVM's own, below those of outgoing connections, so they stay free. */
     public static int freePort() {
-        try (ServerSocket probe = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-            return probe.getLocalPort();
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
+        while (true) {
+            int port = FIRST_PORT + Math.floorMod(NEXT_PORT.getAndIncrement(), PORTS);
+            try (ServerSocket probe = new ServerSocket(port, 1, InetAddress.getLoopbackAddress())) {
+                return probe.getLocalPort();
+            } catch (BindException taken) {
+                continue;
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
         }
     }
 
@@ -124,8 +138,11 @@ public abstract class ServerProcess implements AutoCloseable {
     /** Runs a program that must succeed, and returns its output. */
     public static String run(String... command) {
         try {
-            Process program =
-                    new ProcessBuilder(command).redirectErrorStream(true).start();
+            ProcessBuilder builder = new ProcessBuilder(command);
+            if (List.of(command).contains(Proxy.LAUNCHER)) {
+                builder.environment().put("JAVA_OPTS", QuickJvm.OPTIONS);
+            }
+            Process program = builder.redirectErrorStream(true).start();
             String output = new String(program.getInputStream().readAllBytes(), UTF_8);
             assertThat(program.onExit().join().exitValue()).as(output).isZero();
             return output;

@@ -12,6 +12,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
@@ -179,6 +180,26 @@ class RoutingTest {
                                     List.of("GET", HIGH)))
                             .toString())
                     .matches("\\[\\+OK, -NOPERM.*, -NOPERM.*, before]");
+            assertThat(client.text("MULTI")).as("by OBLIVIUM MAY-MULTI").startsWith("-NOPERM");
+        }
+    }
+
+    @Test
+    void aShardThatTurnsASessionAwayDoesNotShiftTheReplies() {
+        try (Client client = router.client();
+                Client operator = router.client()) {
+            operator.call("MSET", LOW, "low", HIGH, "high");
+            client.call("GET", LOW);
+            operator.call("CONFIG", "SET", "maxclients", 1);
+            try {
+                assertThat(client.sendRaw(Stream.of(LOW, HIGH, HIGH, LOW)
+                                        .map(key -> Client.encode(List.of("GET", key)))
+                                        .collect(Collectors.joining()))
+                                .readToEnd())
+                        .isEqualTo("$3\r\nlow\r\n-ERR max number of clients reached\r\n");
+            } finally {
+                operator.call("CONFIG", "SET", "maxclients", 10_000);
+            }
         }
     }
 

@@ -140,7 +140,8 @@ final class Migrate implements Runnable {
         String error = end.getOrDefault("error", "");
         boolean switched = !before.equals(end.get("store_id"));
         if (cancelling && !switched) {
-            System.out.println("The migration was cancelled, and the data is where it was.");
+            System.out.println("The migration was cancelled, and the data is where it was"
+                    + error.replaceFirst("^[^;]*", "") + ".");
             return;
         } else if (!switched && (!following || !error.isEmpty())) {
             throw new Failure("the migration has failed, and the data is where it was: "

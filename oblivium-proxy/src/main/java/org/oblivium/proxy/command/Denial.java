@@ -26,7 +26,7 @@ public record Denial(Reason reason, String object, int place) {
         }
     }
 
-    Reply alone() {
+    public Reply alone() {
         return Reply.error("NOPERM this user has no permissions to "
                 + (reason == Reason.COMMAND
                         ? "run the '" + object + "' command"

@@ -15,6 +15,11 @@ public interface Host {
         return true;
     }
 
+    /** Whether a client that looks idle here may be busy on another shard. */
+    default boolean sharded() {
+        return false;
+    }
+
     default long pid() {
         return ProcessHandle.current().pid();
     }

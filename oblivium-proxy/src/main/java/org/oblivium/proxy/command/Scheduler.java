@@ -220,7 +220,9 @@ public final class Scheduler implements BlockService.Observer {
             outlet.collectMessages(this);
         }
         instance.waiters().timeOut(instance.now());
-        instance.clients().closeIdle();
+        if (!instance.host().sharded()) {
+            instance.clients().closeIdle();
+        }
         instance.setOutage(outage);
         retryParked();
         flush();
@@ -360,7 +362,11 @@ public final class Scheduler implements BlockService.Observer {
 
     private static boolean writes(Call call) {
         Queued queued = call.session.queued();
-        return (call.command != null && call.command.mayWrite()) || (queued != null && queued.writes());
+        return call.command != null
+                && (call.command.mayWrite()
+                        || (queued != null
+                                && queued.writes()
+                                && call.command.name().equals("exec")));
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // A fault in advancing is kept as the defect.

@@ -31,6 +31,7 @@ public final class Standing {
         }
     }
 
+    /** {@code unconfirmed} is empty under a leader, and otherwise what this node took the user's logins to be. */
     private record Choices(
             long id,
             int database,
@@ -38,17 +39,22 @@ public final class Standing {
             String name,
             String user,
             boolean authenticated,
+            String unconfirmed,
             boolean noEvict,
             Session.ReplyMode replyMode,
             boolean watching) {
-        static Choices of(Session session, Clients clients) {
+        static Choices of(Session session, Instance instance, boolean led) {
+            boolean authenticated = !instance.clients().mustAuthenticate(session);
             return new Choices(
                     session.id(),
                     session.database(),
                     session.protocol(),
                     session.name(),
                     session.user(),
-                    !clients.mustAuthenticate(session),
+                    authenticated,
+                    led || !authenticated
+                            ? ""
+                            : instance.users().named(session.user()).logins(),
                     session.noEvict(),
                     session.replyMode(),
                     !session.watched.isEmpty() || session.watchIntactUntil != Long.MAX_VALUE);
@@ -62,6 +68,7 @@ public final class Standing {
                     in.text(),
                     in.text(),
                     in.flag(),
+                    in.text(),
                     in.flag(),
                     in.constant(Session.ReplyMode.values()),
                     in.flag());
@@ -75,6 +82,7 @@ public final class Standing {
                     .text(name)
                     .text(user)
                     .flag(authenticated)
+                    .text(unconfirmed)
                     .flag(noEvict)
                     .constant(replyMode)
                     .flag(watching)
@@ -107,6 +115,7 @@ public final class Standing {
                     theirs.name,
                     theirs.user,
                     theirs.authenticated,
+                    theirs.unconfirmed,
                     theirs.noEvict,
                     theirs.replyMode,
                     choices != null && choices.watching);
@@ -137,8 +146,8 @@ public final class Standing {
     }
 
     /** What has changed since the last call, on the node that has the session. */
-    public byte[] takeChange(Instance instance, Session session) {
-        Choices now = Choices.of(session, instance.clients());
+    public byte[] takeChange(Instance instance, Session session, boolean led) {
+        Choices now = Choices.of(session, instance, led);
         List<Subscription> changes = session.subscriptionChanges;
         if (now.equals(choices) && changes.isEmpty()) {
             return UNCHANGED;
@@ -147,6 +156,16 @@ public final class Standing {
         byte[] change = now.with(changes);
         changes.clear();
         return change;
+    }
+
+    /** Whether it was logged in by a node without a leader, on the strength of passwords that are not those here. */
+    public static boolean isDisowned(Instance instance, byte[] whole) {
+        if (whole.length == 0) {
+            return false;
+        }
+        Choices saved = Choices.read(new Unpacker(whole));
+        return !saved.unconfirmed.isEmpty()
+                && !saved.unconfirmed.equals(instance.users().named(saved.user).logins());
     }
 
     /** Makes a session's settings what they were on another node. */

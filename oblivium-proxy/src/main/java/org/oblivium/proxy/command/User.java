@@ -108,6 +108,11 @@ public final class User {
                                 .anyMatch(selector -> selector.permitsChannel(name, kind == Channels.Kind.PATTERN))));
     }
 
+    /** Text that differs whenever the ways to log in do. */
+    String logins() {
+        return Stream.concat(flags(), passwordHashes.stream()).collect(Collectors.joining(" "));
+    }
+
     /** Rules that make an equal user. */
     String describe() {
         return Stream.of(

@@ -146,7 +146,7 @@ public final class Backend {
         return servers.stream()
                 .map(address -> need instanceof StoreNeed.Stepped stepped
                         ? RedisStores.forSteps(address, layout.namespace(), stepped, () -> claim(stepped.step(), key))
-                        : RedisStores.forObjects(address, layout.namespace()))
+                        : RedisStores.forObjects(address, layout.namespace(), need))
                 .toList();
     }
 

@@ -8,9 +8,11 @@ import java.util.Map;
 import org.oblivium.proxy.command.Command;
 import org.oblivium.proxy.command.Command.Keys;
 import org.oblivium.proxy.command.CommandTable;
+import org.oblivium.proxy.command.Denial;
 import org.oblivium.proxy.command.Errors;
 import org.oblivium.proxy.command.Invocation;
 import org.oblivium.proxy.command.Reply;
+import org.oblivium.proxy.text.Text;
 
 /** The commands about saving, replicas and slow commands, and those that make no sense here. */
 final class Administration {
@@ -30,6 +32,8 @@ final class Administration {
                         row.getValue(),
                         "admin noscript loading stale no_multi skip_slowlog",
                         Administration::operate));
+        rows.local("oblivium|may-multi", 2, "noscript loading stale fast no_auth no_multi", Administration::mayBegin);
+
         rows.container("slowlog");
         rows.local("slowlog|get", -2, ADMIN, Administration::slowCommands);
         rows.local(
@@ -80,6 +84,13 @@ final class Administration {
             table.family(Command.REFUSED, "")
                     .local(name, -1, "", call -> Reply.error("ERR This instance has cluster support disabled"));
         }
+    }
+
+    /** A router asks this before it gathers a transaction. */
+    private static Reply mayBegin(Invocation call) {
+        byte[][] multi = {Text.bytes("multi")};
+        Denial denial = call.denial(call.instance().commands().resolve(multi), multi, "toplevel");
+        return denial == null ? Reply.OK : denial.alone();
     }
 
     /** The sub-commands of the {@code oblivium} program send these. */

@@ -23,6 +23,7 @@ import org.oblivium.proxy.relay.Origin;
 import org.oblivium.proxy.relay.Uplink;
 import org.oblivium.proxy.state.Charter;
 import org.oblivium.raft.Group;
+import org.oblivium.store.RedisStores;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -75,15 +76,20 @@ final class GroupSeat implements Seat, Uplink.Owner {
         if (!parts.folder().hasLoneJournal()) {
             return recovered;
         }
-        State state = recovered;
-        if (Charter.in(recovered) == null) {
-            try (Journal lone = parts.folder().loneJournal(Long.MAX_VALUE)) {
-                state = lone.recover();
-            }
+        State state;
+        try (Journal lone = parts.folder().loneJournal(Long.MAX_VALUE)) {
+            state = lone.recover();
+        }
+        Charter own = Charter.in(state);
+        Charter groups = Charter.in(recovered);
+        if (groups == null) {
             journal.commit(state.freeze().chunks());
+        } else if (own != null && !own.storeId().equals(groups.storeId())) {
+            LOG.warn("the journal from before this node joined is of another store than the group's, and is kept");
+            return recovered;
         }
         parts.folder().dropLoneJournal();
-        return state;
+        return groups == null ? state : recovered;
     }
 
     @Override
@@ -180,6 +186,9 @@ final class GroupSeat implements Seat, Uplink.Owner {
 
     @Override
     public void attached(byte[] charter) {
+        if (!everLed && serving == null) {
+            CompletableFuture<?> unused = CompletableFuture.runAsync(RedisStores::warmUp);
+        }
         everLed = true;
         parts.reached().accept(Charter.decode(charter));
     }

@@ -145,6 +145,11 @@ final class Shard implements Role, Host, Upkeep.Site {
     }
 
     @Override
+    public boolean sharded() {
+        return role != null;
+    }
+
+    @Override
     public Optional<Users.Storage> userStorage() {
         return parts.config.userStorage();
     }

@@ -7,6 +7,7 @@ import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import org.jspecify.annotations.Nullable;
+import org.oblivium.proxy.command.Command;
 import org.oblivium.proxy.command.Connection;
 import org.oblivium.proxy.command.Host;
 import org.oblivium.proxy.command.Queued;
@@ -42,8 +43,11 @@ final class Guest implements Connection {
     Guest(Visit visit, Open opening) {
         this.visit = visit;
         this.opening = opening;
-        session = visit.instance.clients().admit(this);
-        if (session == null) {
+        boolean disowned = Standing.isDisowned(visit.instance, opening.standing());
+        session = disowned ? null : visit.instance.clients().admit(this);
+        if (disowned) {
+            finish();
+        } else if (session == null) {
             send(Reply.error("ERR max number of clients reached"), 2);
             finish();
         } else {
@@ -67,11 +71,19 @@ final class Guest implements Connection {
         submitted.enqueue(request.sequence());
         if (request.words().length == 0) {
             visit.scheduler.reject(session, Reply.error(request.refusal()));
+        } else if (account == null && changesShared(request.words())) {
+            visit.scheduler.reject(
+                    session, Reply.error("CLUSTERDOWN settings and users cannot be changed without a leader"));
         } else {
             boolean doubtful = again && (account == null || request.firstAttachment() < account.since);
             visit.scheduler.submit(
                     session, request.words(), Duration.ofMillis(request.ageMillis()), doubtful ? IN_DOUBT : null);
         }
+    }
+
+    private boolean changesShared(byte[][] words) {
+        Command command = visit.instance.commands().find(words);
+        return command != null && command.name().matches("config\\|set|acl\\|(setuser|deluser|load)");
     }
 
     void settle(long sequence) {
@@ -106,7 +118,7 @@ final class Guest implements Connection {
     public void ran(Reply reply, int protocol, boolean wrote) {
         Queued queued = requireNonNull(session).queued();
         Phase phase = queued == null ? Phase.PLAIN : queued.spoiled() ? Phase.SPOILED : Phase.QUEUEING;
-        byte[] change = standing.takeChange(visit.instance, session);
+        byte[] change = standing.takeChange(visit.instance, session, visit.account != null);
         Answer answer = new Answer(opening.session(), submitted.dequeueLong(), phase, change, protocol, reply);
         unsent.add(answer);
         if (visit.account != null) {

@@ -210,7 +210,14 @@ final class RoutedClient implements Service.Caller {
         /** A message waits for the replies before it, but not for a command that may block for ever. */
         @Override
         public void send(Reply reply, int protocol) {
-            if (outcomes.isEmpty()
+            if (reply instanceof Reply.Failed) {
+                // The shard turns the session away, and is about to end it.
+                if (expected.isEmpty()) {
+                    outcomes.add(new Outcome(Route.answer(reply)));
+                } else {
+                    answer(reply, protocol);
+                }
+            } else if (outcomes.isEmpty()
                     || outcomes.stream().noneMatch(outcome -> outcome.route.kind() == Route.Kind.SUBSCRIPTION)) {
                 client.send(reply, protocol);
             } else {
@@ -233,12 +240,15 @@ final class RoutedClient implements Service.Caller {
             }
         }
 
-        /** The shard has ended the session, as after {@code QUIT}. The replies that other shards owe still go out. */
+        /** The shard has ended the session, as after {@code QUIT}. The replies before its first missing one still go out. */
         @Override
         public void finish() {
             ended = true;
             held.clear();
-            expected.forEach(place -> outcomes.remove(place.getKey()));
+            // A later reply would be taken for the one that is missing.
+            while (!expected.isEmpty() && outcomes.contains(expected.getFirst().getKey())) {
+                outcomes.removeLast();
+            }
             barred = false;
             advance();
         }

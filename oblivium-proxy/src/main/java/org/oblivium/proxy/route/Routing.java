@@ -106,9 +106,15 @@ final class Routing {
         if (queued != null) {
             return Route.refusal("ERR MULTI calls can not be nested");
         }
-        queued = new ArrayList<>();
-        queued.add(new byte[][] {Text.bytes("multi")});
-        return Route.answer(Reply.OK);
+        // If the shard refused MULTI only when it got the whole transaction, it would run the commands one by one.
+        byte[][] question = {Text.bytes("oblivium"), Text.bytes("may-multi")};
+        return Route.to(Route.PRIMARY, question, Route.Kind.BLOCKING).then(reply -> {
+            if (!(reply instanceof Reply.Failed)) {
+                queued = new ArrayList<>();
+                queued.add(new byte[][] {Text.bytes("multi")});
+            }
+            return reply;
+        });
     }
 
     private Route queue(Command command, byte[][] words, List<byte[][]> commands) {

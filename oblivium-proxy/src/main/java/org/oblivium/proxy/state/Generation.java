@@ -12,6 +12,7 @@ import org.oblivium.proxy.config.Config;
 import org.oblivium.proxy.config.Layout;
 import org.oblivium.proxy.config.Option;
 import org.oblivium.round.Assembly;
+import org.oblivium.round.Ownership;
 import org.oblivium.round.RoundMeters;
 import org.oblivium.round.StoreWatch;
 import org.oblivium.spi.SettingException;
@@ -139,11 +140,13 @@ public final class Generation implements AutoCloseable {
                 frequencies);
     }
 
-    /** Deletes all objects, and the fence. */
+    /** Deletes all objects, and the fence. A store that another state folder has since taken is left alone. */
     public void erase() {
-        for (Store store : stores) {
+        for (int place = 0; place < stores.size(); place++) {
             try {
-                store.erase();
+                if (!Ownership.isForeign(stores.get(place), place, key)) {
+                    stores.get(place).erase();
+                }
             } catch (StoreException e) {
                 throw new Failure(String.valueOf(e.getMessage()), e);
             }

@@ -113,8 +113,10 @@ public final class StateFolder implements AutoCloseable {
         return new LocalJournal(journal(), keys, manifest.id(), new SecureRandom(), snapshotAfterBytes);
     }
 
+    /** A start that was refused leaves an empty folder, which does not count. */
     public boolean hasLoneJournal() {
-        return Files.exists(journal());
+        String[] files = journal().toFile().list();
+        return files == null ? Files.exists(journal()) : files.length > 0;
     }
 
     /** Deletes that journal, once a group has its state. */

@@ -97,6 +97,12 @@ final class Migration extends Task {
             if (!abandoned()) {
                 giveUp(agenda.target() != null);
             }
+            if (failure instanceof Failure && !agenda.keyFile().isEmpty() && !abandoned()) {
+                throw new Failure(
+                        failure.getMessage() + "; keep " + agenda.keyFile()
+                                + ", since the new master key may already be in force",
+                        failure);
+            }
             throw failure;
         }
         committed(() -> Agenda.NONE.putIn(source.blocks().tables()));

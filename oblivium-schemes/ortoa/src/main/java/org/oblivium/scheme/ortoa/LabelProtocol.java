@@ -30,11 +30,20 @@ final class LabelProtocol implements Protocol {
     private final PublicHashes hashes = new PublicHashes();
     private final ByteBuffer inputs;
 
+    // These are used again for each access, so that they stay in the processor's cache. Labels are quicker to make
+    // again for a result than to keep.
+    private final byte[] old;
+    private final byte[] next;
+    private final byte[] pads;
+
     LabelProtocol(int blockSize, SchemeContext context) {
         this.blockSize = blockSize;
         positions = POSITIONS_PER_BYTE * blockSize;
         prf = context.prf("lbl");
         inputs = ByteBuffer.allocate(positions * TABLE_BYTES);
+        old = new byte[inputs.capacity()];
+        next = new byte[inputs.capacity()];
+        pads = new byte[inputs.capacity()];
     }
 
     static StoreNeed.Stepped need(int blockSize) {
@@ -44,21 +53,25 @@ final class LabelProtocol implements Protocol {
 
     @Override
     public Exchange create(Round round, int block, long count, byte[] contents) {
-        byte[] labels = labels(block, count);
+        byte[] labels = labels(block, count, next);
         byte[] object = new byte[positions * LABEL_BYTES];
         for (int position = 0; position < positions; position++) {
             System.arraycopy(
                     labels, at(position, bits(contents, position)), object, position * LABEL_BYTES, LABEL_BYTES);
         }
-        return new Exchange(object, result -> decode(labels, result));
+        return new Exchange(object, result -> decode(labels(block, count, next), result));
     }
 
     @Override
     public Exchange access(Round round, int block, long count, byte @Nullable [] change) {
-        byte[] old = labels(block, count - 1);
-        byte[] next = labels(block, count);
+        labels(block, count - 1, old);
+        labels(block, count, next);
         boolean scripted = round.scripted();
-        byte[] pads = scripted ? LabelStep.scriptPads(old, hashes) : LabelStep.pads(old, hashes);
+        if (scripted) {
+            LabelStep.scriptPads(old, hashes, pads);
+        } else {
+            LabelStep.pads(old, hashes, pads);
+        }
         byte[] tables = new byte[old.length];
         for (int position = 0; position < positions; position++) {
             for (int value = 0; value < ROWS; value++) {
@@ -72,16 +85,16 @@ final class LabelProtocol implements Protocol {
                 }
             }
         }
-        return new Exchange(tables, result -> decode(next, result));
+        return new Exchange(tables, result -> decode(labels(block, count, next), result));
     }
 
     /** All four labels of every position, in the order of their values. */
-    private byte[] labels(int block, long count) {
+    private byte[] labels(int block, long count, byte[] labels) {
         for (int index = 0; index < ROWS * positions; index++) {
             inputs.putLong(index * LABEL_BYTES, count)
                     .putLong(index * LABEL_BYTES + Long.BYTES, ((long) block << Integer.SIZE) | index);
         }
-        byte[] labels = prf.apply(inputs.array());
+        prf.apply(inputs.array(), labels);
         for (int position = 0; position < positions; position++) {
             int secret = LabelStep.pointer(labels, at(position, 0));
             for (int value = 1; value < ROWS; value++) {

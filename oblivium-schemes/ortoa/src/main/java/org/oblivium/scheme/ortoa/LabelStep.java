@@ -55,7 +55,8 @@ public final class LabelStep implements Step {
             if (tables.length != (long) ROWS * object.length) {
                 throw new IllegalArgumentException("a request must have a table for each label");
             }
-            byte[] next = pads(object, hashes);
+            byte[] next = new byte[object.length];
+            pads(object, hashes, next);
             for (int at = 0; at < object.length; at += LABEL_BYTES) {
                 xor(tables, ROWS * at + pointer(object, at) * LABEL_BYTES, next, at, next, at);
             }
@@ -67,22 +68,19 @@ public final class LabelStep implements Step {
         return labels[at + LABEL_BYTES - 1] & (ROWS - 1);
     }
 
-    static byte[] pads(byte[] labels, PublicHashes hashes) {
-        byte[] pads = hashes.permute(labels);
+    static void pads(byte[] labels, PublicHashes hashes, byte[] pads) {
+        hashes.permute(labels, pads);
         for (int at = 0; at < labels.length; at += LABEL_BYTES) {
             xor(labels, at, pads, at, pads, at);
         }
-        return pads;
     }
 
-    static byte[] scriptPads(byte[] labels, PublicHashes hashes) {
-        byte[] pads = new byte[labels.length];
+    static void scriptPads(byte[] labels, PublicHashes hashes, byte[] pads) {
         byte[] digest = new byte[PublicHashes.SHA1_BYTES];
         for (int at = 0; at < labels.length; at += LABEL_BYTES) {
             hashes.sha1(labels, at, LABEL_BYTES, digest);
             System.arraycopy(digest, 0, pads, at, LABEL_BYTES);
         }
-        return pads;
     }
 
     static void xor(byte[] a, int atA, byte[] b, int atB, byte[] out, int at) {

@@ -35,7 +35,7 @@ final class Layers implements Sharding.Layered {
                 own, all.realSlots(), all.dummySlots(), all.evictionRate(), limit, all.roundAccesses());
         return new Blueprint(
                 shape.front(),
-                new StoreNeed.Labelled(whole.blockSize(), own.trees()),
+                new StoreNeed.Labelled(whole.blockSize(), own.trees(), all.slots()),
                 true,
                 context -> new OramShard(parameters, whole.blockSize(), context));
     }

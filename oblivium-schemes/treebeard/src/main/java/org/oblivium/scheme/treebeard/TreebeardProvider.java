@@ -32,7 +32,7 @@ public final class TreebeardProvider implements SchemeProvider {
         TreebeardParameters parameters = TreebeardParameters.read(geometry, settings);
         return new Blueprint(
                 parameters.roundAccesses(),
-                new StoreNeed.Labelled(geometry.blockSize(), parameters.forest().trees()),
+                new StoreNeed.Labelled(geometry.blockSize(), parameters.forest().trees(), parameters.slots()),
                 context -> new Treebeard(parameters, geometry.blockSize(), context));
     }
 
