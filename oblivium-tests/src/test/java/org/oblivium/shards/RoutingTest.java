@@ -24,6 +24,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.oblivium.harness.Await;
 import org.oblivium.harness.Client;
+import org.oblivium.harness.Outcome;
 import org.oblivium.harness.Proxy;
 import org.oblivium.harness.Redis;
 import org.oblivium.harness.ServerProcess;
@@ -134,6 +135,24 @@ class RoutingTest {
             assertThat(scanned).containsExactlyInAnyOrderElementsOf(names);
             assertThat(client.info("db0")).startsWith("keys=300,");
             assertThat(client.info("capacity_blocks")).isEqualTo("4096");
+        }
+    }
+
+    /** Without DUMP at the source, every value goes in pieces and is renamed. */
+    @Test
+    void dataMovesInAndOutThroughARouter() {
+        String uri = "redis://127.0.0.1:" + router.port;
+        try (Redis source = new Redis().start();
+                Redis target = new Redis().start()) {
+            source.call("MSET", LOW, "low", HIGH, "high");
+            source.call("RPUSH", "list{}", 1, 2, 3);
+            source.call("XADD", "{a}stream", "1-1", "field", "value");
+            source.call("ACL", "SETUSER", "default", "-dump");
+            router.call("SET", "oblivium:transfer:partial:{1}", "left by an interrupted run");
+            Outcome.oblivium("import", "--from", source.uri(), "--proxy", uri).success();
+            assertThat(router.call("DBSIZE")).isEqualTo(4L);
+            Outcome.oblivium("export", "--to", target.uri(), "--proxy", uri).success();
+            assertThat(target.call("DEBUG", "DIGEST")).isEqualTo(source.call("DEBUG", "DIGEST"));
         }
     }
 

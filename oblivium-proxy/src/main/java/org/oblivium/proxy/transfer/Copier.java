@@ -69,27 +69,28 @@ final class Copier {
 
     private void copyInPieces(Found key) {
         Shape shape = requireNonNull(key.shape());
+        byte[] partial = Partials.of(key.name());
         try {
-            send(List.of(List.of("DEL", Side.PARTIAL)));
+            send(List.of(List.of("DEL", partial)));
             source.readOn(
                     key,
                     source.firstPages(List.of(key), Found::pageElements).get(0),
-                    page -> send(shape.write(Side.PARTIAL, page)));
+                    page -> send(shape.write(partial, page)));
             if (shape == Shape.STREAM) {
                 StreamState.describe(
-                        source.remote, key.name(), Side.PARTIAL, source.exactExpiry && target.exactExpiry, this::send);
+                        source.remote, key.name(), partial, source.exactExpiry && target.exactExpiry, this::send);
             }
             if (key.expiresAt() != Found.NEVER) {
-                send(List.of(List.of("PEXPIREAT", Side.PARTIAL, key.expiresAt())));
+                send(List.of(List.of("PEXPIREAT", partial, key.expiresAt())));
             }
-            send(List.of(List.of(replacing ? "RENAME" : "RENAMENX", Side.PARTIAL, key.name())));
+            send(List.of(List.of(replacing ? "RENAME" : "RENAMENX", partial, key.name())));
         } catch (Refused refused) {
             // There is nothing to rename if the key was deleted, or has expired, meanwhile.
             if (!refused.reason.equals("ERR no such key")) {
                 refusals.accept(key.name(), refused.reason);
             }
         }
-        target.remote.call("DEL", Side.PARTIAL);
+        target.remote.call("DEL", partial);
     }
 
     private void send(List<List<Object>> commands) {

@@ -3,7 +3,6 @@ package org.oblivium.proxy.transfer;
 import static java.util.Objects.requireNonNull;
 
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Iterator;
 import java.util.List;
 import java.util.SortedMap;
@@ -15,12 +14,9 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.oblivium.proxy.client.Answer;
 import org.oblivium.proxy.client.Remote;
-import org.oblivium.proxy.text.Text;
 
 /** One of the two servers, read in batches of keys. It may be changing meanwhile. */
 final class Side {
-    /** Where a value that is copied in pieces grows, so that its own key is whole or absent. */
-    static final byte[] PARTIAL = Text.bytes("oblivium:transfer:partial");
 
     private static final int BATCH_KEYS = 500;
 
@@ -38,7 +34,7 @@ final class Side {
         this.remote = remote;
         // A server that is still loading would look empty.
         remote.call("DBSIZE");
-        exactExpiry = remote.attempt("PEXPIRETIME", PARTIAL).error().isEmpty();
+        exactExpiry = remote.attempt("PEXPIRETIME", Partials.PREFIX).error().isEmpty();
     }
 
     /** The count of keys in each database that has any. */
@@ -55,14 +51,25 @@ final class Side {
 
     /** Passes on the names in the selected database. */
     void scan(Consumer<List<byte[]>> batches) {
+        scan(
+                "*",
+                names -> batches.accept(
+                        names.stream().filter(name -> !Partials.includes(name)).toList()));
+    }
+
+    /** Deletes what an interrupted copy left in the selected database. */
+    void deletePartials() {
+        scan(
+                Partials.PREFIX + "*",
+                names -> names.stream().filter(Partials::includes).forEach(name -> remote.call("DEL", name)));
+    }
+
+    private void scan(String pattern, Consumer<List<byte[]>> batches) {
         String cursor = Shape.START;
         do {
-            Answer reply = remote.call("SCAN", cursor, "COUNT", BATCH_KEYS);
+            Answer reply = remote.call("SCAN", cursor, "MATCH", pattern, "COUNT", BATCH_KEYS);
             cursor = reply.item(0).text();
-            batches.accept(reply.item(1).items().stream()
-                    .map(Answer::bytes)
-                    .filter(name -> !Arrays.equals(name, PARTIAL))
-                    .toList());
+            batches.accept(reply.item(1).items().stream().map(Answer::bytes).toList());
         } while (!cursor.equals(Shape.START));
     }
 

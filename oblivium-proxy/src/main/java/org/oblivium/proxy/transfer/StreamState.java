@@ -54,8 +54,8 @@ final class StreamState {
         }
         // Making a group is the only way to a stream that never had an entry.
         output.accept(List.of(
-                List.of("XGROUP", "CREATE", target, Side.PARTIAL, "0", "MKSTREAM"),
-                List.of("XGROUP", "DESTROY", target, Side.PARTIAL),
+                List.of("XGROUP", "CREATE", target, Partials.PREFIX, "0", "MKSTREAM"),
+                List.of("XGROUP", "DESTROY", target, Partials.PREFIX),
                 mark));
         items("XINFO", "GROUPS", key).forEach(group -> group(group.fields()));
     }

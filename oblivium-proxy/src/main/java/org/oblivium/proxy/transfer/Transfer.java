@@ -106,7 +106,7 @@ public final class Transfer {
         long refusedLibraries = refused.count;
         IntConsumer entering = number -> {
             select(target, number);
-            target.remote.call("DEL", Side.PARTIAL);
+            target.deletePartials();
         };
         Walk.over(source, entering, progress, names -> {
             List<Found> wanted = mirror ? comparer.differing(names) : source.find(target.lacking(names));
