@@ -3,7 +3,6 @@ package org.oblivium.store;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import io.lettuce.core.RedisException;
-import io.lettuce.core.RedisFuture;
 import io.lettuce.core.api.async.RedisAsyncCommands;
 import io.lettuce.core.codec.ByteArrayCodec;
 import io.lettuce.core.output.CommandOutput;
@@ -37,6 +36,7 @@ record RedisRows(int length, int objectBytes) {
     }
 
     /** Reads each run of neighbours, and then the fence, which shows whether any write came between them. */
+    @SuppressWarnings("FutureReturnValueIgnored") // Each range holds its own outcome.
     Future<List<byte[]>> read(RedisAsyncCommands<byte[], byte[]> redis, RedisLink link, byte[] labels) {
         byte[][] found = new byte[1 + labels.length / Store.LABEL_BYTES][];
         List<Range> ranges = new ArrayList<>();
@@ -47,7 +47,7 @@ record RedisRows(int length, int objectBytes) {
             long start = (long) place(labels, first) * objectBytes;
             Range range = new Range(found, 1 + first, count, objectBytes);
             ranges.add(range);
-            RedisFuture<?> unused = redis.dispatch(
+            redis.dispatch(
                     CommandType.GETRANGE,
                     range,
                     new Bounds(link.key(row), start, start + (long) count * objectBytes - 1));

@@ -1,11 +1,9 @@
 package org.oblivium.store;
 
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 import org.oblivium.spi.Sealing;
@@ -39,7 +37,7 @@ public final class RedisStores {
         }
         try (ServerSocket own = new ServerSocket(0, 1, InetAddress.getByAddress(new byte[] {127, 0, 0, 1}));
                 Store store = new RedisStore("redis://127.0.0.1:" + own.getLocalPort(), "warm-up")) {
-            CompletableFuture<?> unused = CompletableFuture.runAsync(() -> hangUp(own));
+            new Thread(() -> hangUp(own), "oblivium-warm-up").start();
             store.read(new byte[0]);
         } catch (IOException | StoreException expected) {
             // Nothing answers there.
@@ -48,9 +46,9 @@ public final class RedisStores {
 
     private static void hangUp(ServerSocket own) {
         try (Socket caller = own.accept()) {
-            int unused = caller.getInputStream().read();
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
+            caller.getInputStream().skipNBytes(1);
+        } catch (IOException closed) {
+            // The caller has given up first.
         }
     }
 

@@ -61,7 +61,8 @@ final class SimulatedServer implements Host {
                 .forEach((name, value) -> Tunables.check(instance, name, value).run());
         scheduler = new Scheduler(instance, pipelineBytes);
         KeyspaceLimits limits = new KeyspaceLimits(1 << 16, 1 << 26, 1 << 28, 1 << 30);
-        scheduler.attach(new Keyspace(simulation.blocks(), limits, bytes -> bytes, placedKeys));
+        scheduler.attach(new Keyspace(
+                simulation.blocks(), limits, (in, out) -> System.arraycopy(in, 0, out, 0, in.length), placedKeys));
         return this;
     }
 

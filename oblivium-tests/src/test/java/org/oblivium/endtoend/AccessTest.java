@@ -147,7 +147,10 @@ class AccessTest {
     void aStoreThatIsNotTrustedIsRefusedWithNothingChanged() {
         try (Proxy second = new Proxy("backend=" + backend, "namespace=second", "store-timeout=1")) {
             assertThat(second.refusal(1)).contains("certificate is not signed by a trusted authority");
-            assertThat(second.state().resolve("manifest")).doesNotExist();
+            second.with("backend", "scheme=encrypt-only", "capacity=64").start();
+            assertThat(second.text("INFO", "oblivium"))
+                    .as("the refused start fixed no setting")
+                    .contains("scheme:encrypt-only");
         }
     }
 

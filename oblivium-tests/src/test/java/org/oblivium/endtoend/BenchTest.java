@@ -3,7 +3,6 @@ package org.oblivium.endtoend;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.BufferedReader;
-import java.io.BufferedReader.QuickJvm;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
@@ -12,6 +11,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.oblivium.harness.Outcome;
 import org.oblivium.harness.Proxy;
+import org.oblivium.harness.QuickJvm;
 import org.oblivium.harness.ServerProcess;
 
 class BenchTest {

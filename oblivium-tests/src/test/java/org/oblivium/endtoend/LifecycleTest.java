@@ -69,7 +69,7 @@ class LifecycleTest {
 
         Path manifest = proxy.state().resolve("manifest");
         Path log = proxy.state().resolve("journal/log-0000000000000001");
-        assertThat(refusalWith(manifest, text -> text.replace("capacity 4096", "capacity 4097")))
+        assertThat(refusalWith(manifest, text -> text.replace("\nnode ", "\nnode x")))
                 .contains("corrupt");
         assertThat(refusalWith(manifest, text -> text.replace("oblivium-state 1", "oblivium-state 2")))
                 .contains("upgrade");

@@ -157,8 +157,10 @@ class ServerCommandsTest {
                 .contains("oblivium_waffle_alpha 12285");
         Set<String> scraped = matches("# TYPE (oblivium_\\w+)", scrape);
         scraped.removeIf(name -> name.endsWith("_max") || name.startsWith("oblivium_waffle"));
-        assertThat(matches("\\| `(oblivium_\\w+)` \\|", Files.readString(Proxy.ROOT.resolve("docs/monitoring.md"))))
-                .isEqualTo(scraped);
+        String[] page =
+                Files.readString(Proxy.ROOT.resolve("docs/monitoring.md")).split("## Groups");
+        assertThat(scraped.remove("oblivium_raft_has_leader")).isTrue();
+        assertThat(matches("\\| `(oblivium_\\w+)` \\|", page[0])).isEqualTo(scraped);
     }
 
     @Test

@@ -8,6 +8,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -26,6 +27,7 @@ import org.oblivium.harness.Client;
 import org.oblivium.harness.Nodes;
 import org.oblivium.harness.Proxy;
 import org.oblivium.harness.Redis;
+import org.oblivium.harness.Scrape;
 import org.oblivium.harness.ServerProcess;
 import org.oblivium.io.DurableFiles;
 
@@ -35,6 +37,7 @@ import org.oblivium.io.DurableFiles;
 class GroupLifecycleTest {
     private static final String LARGE = "0123456789abcdef".repeat(6 << 16);
 
+    private final int metricsPort = ServerProcess.freePort();
     private Redis store;
     private Nodes nodes;
 
@@ -51,7 +54,7 @@ class GroupLifecycleTest {
         store = new Redis().start();
         nodes = new Nodes(
                 3, false, "backend=" + store.uri(), "snapshot-after=256kb", "block-size=8kb", "capacity=1024");
-        nodes.all.forEach(node -> node.with("metrics-port=" + ServerProcess.freePort()));
+        nodes.all.get(0).with("metrics-port=" + metricsPort);
         Proxy first = nodes.all.get(1);
         first.with("node-id", "peers").start();
         assertThat(first.call("SET", "old", "from the single node")).isEqualTo(Client.OK);
@@ -84,6 +87,16 @@ class GroupLifecycleTest {
         assertThat(nodes.all.get(0).command("cluster", "status"))
                 .containsOnlyOnce("leader")
                 .contains("follower");
+    }
+
+    @Test
+    @Order(1)
+    void theMetersOfAGroupAreThoseInTheDocs() throws IOException {
+        String section =
+                Files.readString(Proxy.ROOT.resolve("docs/monitoring.md")).split("## Groups")[1];
+        assertThat(names("# TYPE (oblivium_(raft|peer)_\\w+)", Scrape.page(metricsPort)))
+                .isNotEmpty()
+                .isEqualTo(names("\\| `(oblivium_\\w+)` \\|", section));
     }
 
     @Test
@@ -270,6 +283,15 @@ class GroupLifecycleTest {
                             .refusal(2))
                     .contains("in a group", "late write");
         }
+    }
+
+    private static List<String> names(String pattern, String text) {
+        return Pattern.compile(pattern)
+                .matcher(text)
+                .results()
+                .map(match -> match.group(1))
+                .sorted()
+                .toList();
     }
 
     private void lead(Proxy node) {

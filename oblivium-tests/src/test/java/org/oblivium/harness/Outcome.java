@@ -3,7 +3,6 @@ package org.oblivium.harness;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.io.BufferedReader.QuickJvm;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.Arrays;

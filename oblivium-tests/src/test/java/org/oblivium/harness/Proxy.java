@@ -2,7 +2,6 @@ package org.oblivium.harness;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.io.BufferedReader.QuickJvm;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;

@@ -13,14 +13,18 @@ public final class Scrape {
 
     /** The sum of a meter over all its tags. */
     public static double total(int metricsPort, String meter) {
+        return page(metricsPort)
+                .lines()
+                .filter(line -> line.split("[{ ]")[0].equals(meter))
+                .mapToDouble(line -> Double.parseDouble(line.substring(line.lastIndexOf(' '))))
+                .sum();
+    }
+
+    public static String page(int metricsPort) {
         try (InputStream page = URI.create("http://127.0.0.1:" + metricsPort + "/metrics")
                 .toURL()
                 .openStream()) {
-            return new String(page.readAllBytes(), UTF_8)
-                    .lines()
-                    .filter(line -> line.split("[{ ]")[0].equals(meter))
-                    .mapToDouble(line -> Double.parseDouble(line.substring(line.lastIndexOf(' '))))
-                    .sum();
+            return new String(page.readAllBytes(), UTF_8);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

@@ -24,7 +24,7 @@ public record Forecast(double bytesPerAccess, double storedBytes, double memoryB
     private static final int ROUND_WIRE_BYTES = 500;
 
     private static final int DIRECTORY_BYTES_PER_KEY = 80;
-    private static final long IDLE_PROXY_BYTES = 15 << 20;
+    private static final long IDLE_PROXY_BYTES = 18 << 20;
     private static final long LEAST_HEAP_BYTES = 512 << 20;
     private static final int HEAP_FACTOR = 3;
 

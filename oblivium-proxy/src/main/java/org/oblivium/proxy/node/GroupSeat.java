@@ -187,7 +187,7 @@ final class GroupSeat implements Seat, Uplink.Owner {
     @Override
     public void attached(byte[] charter) {
         if (!everLed && serving == null) {
-            CompletableFuture<?> unused = CompletableFuture.runAsync(RedisStores::warmUp);
+            new Thread(RedisStores::warmUp, "oblivium-warm-up").start();
         }
         everLed = true;
         parts.reached().accept(Charter.decode(charter));
