@@ -1,13 +1,9 @@
 package org.oblivium.advise;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
 import java.io.IOException;
-import java.io.InputStream;
-import java.io.UncheckedIOException;
-import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -21,6 +17,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.oblivium.harness.Client;
 import org.oblivium.harness.Proxy;
 import org.oblivium.harness.Redis;
+import org.oblivium.harness.Scrape;
 import org.oblivium.harness.ServerProcess;
 import org.oblivium.proxy.advise.Advice;
 import org.oblivium.proxy.advise.Choice;
@@ -83,7 +80,7 @@ class ForecastTest {
                         scheme + " bandwidth",
                         forecast.bytesPerAccess(),
                         (traffic.getAsLong() - before) / MEASURED_ACCESSES);
-                check(scheme + " memory", forecast.memoryBytes(), liveHeap(proxy));
+                check(scheme + " memory", forecast.memoryBytes(), proxy.liveHeapBytes());
                 if (advice.choice().blueprint().store() instanceof StoreNeed.Stepped) {
                     load(client, keys, advice.choice().geometry().capacity(), value);
                 }
@@ -155,23 +152,7 @@ class ForecastTest {
     }
 
     private static long objectsMoved(int port) {
-        try (InputStream in =
-                URI.create("http://127.0.0.1:" + port + "/metrics").toURL().openStream()) {
-            return new String(in.readAllBytes(), UTF_8)
-                    .lines()
-                    .filter(line -> line.matches("oblivium_store_objects_(read|written)_total.*"))
-                    .mapToLong(line -> (long) Double.parseDouble(line.substring(line.lastIndexOf(' '))))
-                    .sum();
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
-    }
-
-    /** The histogram collects the garbage first, and its last figure is the total. */
-    private static long liveHeap(Proxy proxy) {
-        String jcmd = Path.of(System.getProperty("java.home"), "bin", "jcmd").toString();
-        String histogram =
-                ServerProcess.run(jcmd, "" + proxy.pid(), "GC.class_histogram").strip();
-        return Long.parseLong(histogram.substring(histogram.lastIndexOf(' ') + 1));
+        return (long) (Scrape.total(port, "oblivium_store_objects_read_total")
+                + Scrape.total(port, "oblivium_store_objects_written_total"));
     }
 }

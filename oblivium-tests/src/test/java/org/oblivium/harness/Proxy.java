@@ -81,6 +81,14 @@ public final class Proxy extends ServerProcess {
         return output();
     }
 
+    /** The histogram collects the garbage first, and its last figure is the total. */
+    public long liveHeapBytes() {
+        String jcmd = Path.of(System.getProperty("java.home"), "bin", "jcmd").toString();
+        String histogram =
+                ServerProcess.run(jcmd, "" + pid(), "GC.class_histogram").strip();
+        return Long.parseLong(histogram.substring(histogram.lastIndexOf(' ') + 1));
+    }
+
     public Path state() {
         return folder.resolve("state");
     }
