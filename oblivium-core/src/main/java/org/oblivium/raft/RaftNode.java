@@ -94,7 +94,8 @@ public final class RaftNode implements AutoCloseable {
 
         long timeout = setup.electionTimeout().toMillis();
         RaftServerConfigKeys.Rpc.setTimeoutMin(all, millis(timeout));
-        RaftServerConfigKeys.Rpc.setTimeoutMax(all, millis(2 * timeout));
+        // A follower looks only once in each timeout, so it can take twice the longest to miss its leader.
+        RaftServerConfigKeys.Rpc.setTimeoutMax(all, millis(timeout * 3 / 2));
         RaftServerConfigKeys.LeaderElection.setLeaderStepDownWaitTime(all, millis(2 * timeout));
         RaftServerConfigKeys.setStagingTimeout(all, millis(15_000));
         RaftServerConfigKeys.setStagingCatchupGap(all, 100);
