@@ -31,7 +31,7 @@ class GroupBenchmarkTest {
     @ValueSource(strings = {"waffle", "pancake", "treebeard", "ortoa"})
     void threeNodesAgainstOne(String scheme) throws IOException {
         RedisBenchmark load = scheme.equals("ortoa")
-                ? new RedisBenchmark(2000, 160, 50, 16)
+                ? new RedisBenchmark(2000, 160, 50, 4)
                 : new RedisBenchmark(20_000, 1024, 50, 16);
         try (Redis store = new Redis().start()) {
             String[] settings = {
