@@ -82,7 +82,8 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
           <forkCount>${tests.forks}</forkCount>
-          <argLine>-Doblivium.fork=${surefire.forkNumber}</argLine>
+          <!-- The forks share the cores with the servers they start, so they collect and compile frugally. -->
+          <argLine>-Doblivium.fork=${surefire.forkNumber} -XX:+UseSerialGC -Xmn256m -XX:MaxInlineLevel=8 -XX:FreqInlineSize=150 -XX:InlineSmallCode=1000</argLine>
         </configuration>
       </plugin>
       <plugin>

@@ -9,6 +9,7 @@ import java.util.SplittableRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -29,10 +30,16 @@ class GroupFaultsTest {
         KILL_ALL
     }
 
+    @Test
+    void oneOfEachFault() throws IOException {
+        run("waffle", List.of(Fault.values()));
+    }
+
+    /** A scheme has a part only where another node takes over its round. The soak gives each scheme every fault. */
     @ParameterizedTest
-    @ValueSource(strings = {"waffle", "pancake", "treebeard", "ortoa"})
-    void oneOfEachFault(String scheme) throws IOException {
-        run(scheme, List.of(Fault.values()));
+    @ValueSource(strings = {"pancake", "treebeard", "ortoa"})
+    void aLeaderDiesAndItsSuccessorFreezes(String scheme) throws IOException {
+        run(scheme, List.of(Fault.KILL_LEADER, Fault.FREEZE_LEADER));
     }
 
     @Tag("soak")
