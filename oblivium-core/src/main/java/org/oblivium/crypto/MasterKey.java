@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.util.HexFormat;
 import java.util.random.RandomGenerator;
-import javax.crypto.Cipher;
 import org.bouncycastle.crypto.digests.SHA256Digest;
 import org.bouncycastle.crypto.generators.HKDFBytesGenerator;
 import org.bouncycastle.crypto.params.HKDFParameters;
@@ -44,8 +43,7 @@ public final class MasterKey {
     }
 
     public Prf prf(String purpose) {
-        Cipher cipher = Aes.blockCipher(Cipher.ENCRYPT_MODE, derive("prf/" + purpose));
-        return (inputs, outputs) -> Aes.apply(cipher, inputs, outputs);
+        return new AesPrf(derive("prf/" + purpose));
     }
 
     /** Sealing for one thread. {@code entropy} must never repeat: it names the subkeys. */

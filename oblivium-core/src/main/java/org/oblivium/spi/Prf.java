@@ -13,4 +13,7 @@ public interface Prf {
 
     /** The same, into another array of that length. */
     void apply(byte[] inputs, byte[] outputs);
+
+    /** Fills {@code outputs} with the results for consecutive big-endian numbers, several times faster than {@link #apply}. */
+    void applyFrom(long firstHigh, long firstLow, byte[] outputs);
 }

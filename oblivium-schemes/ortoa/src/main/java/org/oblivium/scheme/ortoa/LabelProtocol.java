@@ -4,7 +4,6 @@ import static org.oblivium.scheme.ortoa.LabelStep.LABEL_BYTES;
 import static org.oblivium.scheme.ortoa.LabelStep.ROWS;
 import static org.oblivium.scheme.ortoa.LabelStep.TABLE_BYTES;
 
-import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 import org.oblivium.spi.Prf;
 import org.oblivium.spi.PublicHashes;
@@ -28,7 +27,6 @@ final class LabelProtocol implements Protocol {
     private final int positions;
     private final Prf prf;
     private final PublicHashes hashes = new PublicHashes();
-    private final ByteBuffer inputs;
 
     // These are used again for each access, so that they stay in the processor's cache. Labels are quicker to make
     // again for a result than to keep.
@@ -40,10 +38,9 @@ final class LabelProtocol implements Protocol {
         this.blockSize = blockSize;
         positions = POSITIONS_PER_BYTE * blockSize;
         prf = context.prf("lbl");
-        inputs = ByteBuffer.allocate(positions * TABLE_BYTES);
-        old = new byte[inputs.capacity()];
-        next = new byte[inputs.capacity()];
-        pads = new byte[inputs.capacity()];
+        old = new byte[positions * TABLE_BYTES];
+        next = new byte[positions * TABLE_BYTES];
+        pads = new byte[positions * TABLE_BYTES];
     }
 
     static StoreNeed.Stepped need(int blockSize) {
@@ -90,11 +87,7 @@ final class LabelProtocol implements Protocol {
 
     /** All four labels of every position, in the order of their values. */
     private byte[] labels(int block, long count, byte[] labels) {
-        for (int index = 0; index < ROWS * positions; index++) {
-            inputs.putLong(index * LABEL_BYTES, count)
-                    .putLong(index * LABEL_BYTES + Long.BYTES, ((long) block << Integer.SIZE) | index);
-        }
-        prf.apply(inputs.array(), labels);
+        prf.applyFrom(count, (long) block << Integer.SIZE, labels);
         for (int position = 0; position < positions; position++) {
             int secret = LabelStep.pointer(labels, at(position, 0));
             for (int value = 1; value < ROWS; value++) {

@@ -70,8 +70,8 @@ public final class LabelStep implements Step {
 
     static void pads(byte[] labels, PublicHashes hashes, byte[] pads) {
         hashes.permute(labels, pads);
-        for (int at = 0; at < labels.length; at += LABEL_BYTES) {
-            xor(labels, at, pads, at, pads, at);
+        for (int at = 0; at < labels.length; at++) {
+            pads[at] ^= labels[at];
         }
     }
 
