@@ -40,7 +40,7 @@ public enum Option {
     PEERS("ID=HOST:PORT,...", "", "The members of a group, this one included, and where they reach each other."),
     ELECTION_TIMEOUT(
             "MILLISECONDS",
-            "500",
+            "400",
             "A follower that hears no leader for one to three times this long stands for election."),
     TOPOLOGY("FILE", "", "The nodes and roles of a sharded deployment, in place of peers."),
     ROUTER_EPOCH("MICROSECONDS", "500", "A router sends what it has gathered to all shards at this interval."),

@@ -41,7 +41,7 @@ import org.slf4j.LoggerFactory;
  * that needs data is an error. Only the command thread may use an uplink.
  */
 public final class Uplink implements Service {
-    /** With the 1.5 s in which a leader's silence is noticed, this keeps the wait for an error under 5 s. */
+    /** With the 1.2 s in which a leader's silence is noticed, this keeps the wait for an error under 5 s. */
     private static final long PATIENCE_NANOS = TimeUnit.MILLISECONDS.toNanos(2500);
 
     private static final long REDIAL_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
