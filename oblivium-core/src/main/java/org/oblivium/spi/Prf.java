@@ -1,5 +1,7 @@
 package org.oblivium.spi;
 
+import java.nio.ByteBuffer;
+
 /** A keyed pseudorandom permutation of 16-byte strings. It is far faster on many at once. */
 public interface Prf {
     int BYTES = 16;
@@ -14,6 +16,15 @@ public interface Prf {
     /** The same, into another array of that length. */
     void apply(byte[] inputs, byte[] outputs);
 
-    /** Fills {@code outputs} with the results for consecutive big-endian numbers, several times faster than {@link #apply}. */
-    void applyFrom(long firstHigh, long firstLow, byte[] outputs);
+    /**
+     * Fills {@code outputs} with the results for consecutive big-endian numbers, which can be done several times faster.
+     * The low half must not overflow.
+     */
+    default void applyFrom(long firstHigh, long firstLow, byte[] outputs) {
+        ByteBuffer inputs = ByteBuffer.allocate(outputs.length);
+        for (long low = firstLow; inputs.hasRemaining(); low++) {
+            inputs.putLong(firstHigh).putLong(low);
+        }
+        apply(inputs.array(), outputs);
+    }
 }

@@ -19,6 +19,11 @@ class AesPrfTest {
             byte[] outputs = new byte[inputs.capacity()];
             prf.applyFrom(count, low, outputs);
             assertThat(outputs).isEqualTo(prf.apply(inputs.array()));
+
+            Prf oneByOne = prf::apply;
+            byte[] byDefault = new byte[outputs.length];
+            oneByOne.applyFrom(count, low, byDefault);
+            assertThat(byDefault).isEqualTo(outputs);
         }
     }
 }
