@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -17,11 +18,19 @@ import org.oblivium.spi.Geometry;
 class CollectionCostTest {
     private static final int MILLION = 1_000_000;
 
+    @Test
+    void oneElementOfAListOfAMillionCostsAtMostEightAccesses() {
+        oneElementOfAMillionCostsAtMostEightAccesses(
+                "RPUSH big",
+                "e#",
+                "LINDEX big 500000; LSET big 400000 longer-than-before; LPUSH big a; RPOP big; LRANGE big 9000 9010");
+    }
+
+    @Tag("soak")
     @ParameterizedTest
     @CsvSource({
         "HSET big, f# v, HGET big f7; HSET big new v; HDEL big f8; HINCRBY big n 1; HRANDFIELD big",
         "SADD big, m#, SISMEMBER big m7; SADD big new; SREM big m8; SPOP big",
-        "RPUSH big, e#, LINDEX big 500000; LSET big 400000 longer-than-before; LPUSH big a; RPOP big; LRANGE big 9000 9010",
         "ZADD big, # m#, ZSCORE big m7; ZADD big 3.5 m900000; ZRANK big m70000; ZREM big m8; ZPOPMAX big; ZRANGEBYSCORE big 5000 5010"
     })
     void oneElementOfAMillionCostsAtMostEightAccesses(String adding, String element, String commands) {

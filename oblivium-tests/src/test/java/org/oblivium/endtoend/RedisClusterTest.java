@@ -37,6 +37,7 @@ class RedisClusterTest {
         assertThat(secondWriter()).contains("belongs to another state folder");
     }
 
+    @Tag("soak")
     @Test
     void ortoaLosesNothing() {
         Ledgers ledgers = start("ortoa", "?tags=12");

@@ -35,11 +35,10 @@ class GroupFaultsTest {
         run("waffle", List.of(Fault.values()));
     }
 
-    /** A scheme has a part only where another node takes over its round. The soak gives each scheme every fault. */
-    @ParameterizedTest
-    @ValueSource(strings = {"pancake", "treebeard", "ortoa"})
-    void aLeaderDiesAndItsSuccessorFreezes(String scheme) throws IOException {
-        run(scheme, List.of(Fault.KILL_LEADER, Fault.FREEZE_LEADER));
+    /** ORTOA's store runs a round before its commit, so taking a round over differs from every other scheme. */
+    @Test
+    void anOrtoaLeaderDiesAndItsSuccessorFreezes() throws IOException {
+        run("ortoa", List.of(Fault.KILL_LEADER, Fault.FREEZE_LEADER));
     }
 
     @Tag("soak")
