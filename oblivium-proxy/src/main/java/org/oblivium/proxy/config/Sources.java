@@ -13,6 +13,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -30,6 +31,11 @@ public final class Sources {
     /** Variables that are no settings of the proxy. */
     private static final Set<String> OTHER_VARIABLES =
             Set.of(FILE_VARIABLE, PREFIX + "PROXY_PASSWORD", PREFIX + "REDIS_PASSWORD");
+
+    /** The variables in which Kubernetes describes a Service. One named oblivium gets OBLIVIUM_PORT, for instance. */
+    private static final Pattern SERVICE_LINK = Pattern.compile(PREFIX
+            + "(\\w+_)?(PORT=(tcp|udp|sctp)://.*|SERVICE_(HOST|PORT(_\\w+)?)=.*"
+            + "|PORT_\\d+_(TCP|UDP|SCTP)(_PROTO|_PORT|_ADDR)?=.*)");
 
     private final List<String> known = knownNames();
     private final Map<String, String> values = new LinkedHashMap<>();
@@ -52,7 +58,9 @@ public final class Sources {
         if (chosen != null) {
             WordFile.read("config", chosen, sources::addLine);
         }
-        new TreeMap<>(environment).forEach(sources::addVariable);
+        Map<String, String> variables = new TreeMap<>(environment);
+        removeServiceLinks(variables);
+        variables.forEach(sources::addVariable);
         flags.forEach(sources::add);
         return sources.values;
     }
@@ -61,6 +69,22 @@ public final class Sources {
     public static String variable(String setting) {
         return System.getenv()
                 .getOrDefault(PREFIX + setting.toUpperCase(Locale.ROOT).replace('-', '_'), "");
+    }
+
+    private static void removeServiceLinks(Map<String, String> variables) {
+        List<String> links = variables.entrySet().stream()
+                .filter(variable -> SERVICE_LINK
+                        .matcher(variable.getKey() + "=" + variable.getValue())
+                        .matches())
+                .map(Map.Entry::getKey)
+                .toList();
+        if (!links.isEmpty()) {
+            links.forEach(variables::remove);
+            LOG.warn(
+                    "these variables are Kubernetes' service links, and are ignored: {}; set enableServiceLinks to false,"
+                            + " since a link also takes the place of an image's variable of the same name",
+                    String.join(", ", links));
+        }
     }
 
     private void addLine(List<byte[]> words) {

@@ -50,6 +50,21 @@ class ConfigTest {
                 .isEqualTo(Map.of("port", "3", "timeout", "2", "maxclients", "1", "waffle.batch-size", "10"));
     }
 
+    @Test
+    void theServiceLinksOfKubernetesAreNoSettings() throws IOException {
+        Map<String, String> environment = Map.of(
+                "OBLIVIUM_PORT", "tcp://10.0.0.11:6380",
+                "OBLIVIUM_PORT_6380_TCP", "tcp://10.0.0.11:6380",
+                "OBLIVIUM_PORT_6380_TCP_PORT", "6380",
+                "OBLIVIUM_SERVICE_HOST", "10.0.0.11",
+                "OBLIVIUM_SERVICE_PORT_REDIS", "6380",
+                "OBLIVIUM_METRICS_PORT", "udp://[fd00::b]:9121",
+                "OBLIVIUM_REQUIREPASS", "tcp://a password");
+        Path file = Files.writeString(folder.resolve("conf"), "port 7000\n");
+        assertThat(Sources.gather(file, environment, Map.of()))
+                .isEqualTo(Map.of("port", "7000", "requirepass", "tcp://a password"));
+    }
+
     @ParameterizedTest
     @CsvSource(
             delimiter = '|',
