@@ -14,6 +14,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.oblivium.harness.Await;
 import org.oblivium.harness.Client;
+import org.oblivium.harness.FieldExpiry;
 import org.oblivium.harness.Outcome;
 import org.oblivium.harness.Proxy;
 import org.oblivium.harness.Redis;
@@ -153,6 +154,39 @@ class TransferTest {
                     .hasMessageContaining("holds a proxy's store");
         }
         assertThat(proxy.call("DBSIZE")).isEqualTo(0L);
+    }
+
+    @Test
+    void hashFieldsThatExpireAreRefusedByTheNamesOfTheirKeys() throws IOException {
+        fill();
+        source.call("HSET", "plain", "kept", 1);
+        try (FieldExpiry valkey = new FieldExpiry(SOURCE)) {
+            // The large hash takes two pages, and the field that expires is the last of the last.
+            List<?> lastPage = List.of();
+            for (Object cursor = null; !"0".equals(cursor); ) {
+                List<?> page = (List<?>) source.call("HSCAN", "hash", cursor == null ? 0 : cursor, "COUNT", 100);
+                cursor = page.get(0);
+                lastPage = ((List<?>) page.get(1)).isEmpty() ? lastPage : (List<?>) page.get(1);
+            }
+            valkey.fields.addAll(List.of((String) lastPage.get(lastPage.size() - 2), "a"));
+            String named = "They are in \"hash\" in database 0, \"last\" in database 15";
+            assertThat(Outcome.oblivium("import", "--from", valkey.uri(), "--dry-run")
+                            .complaint(1)
+                            .strip())
+                    .endsWith(named);
+            assertThatThrownBy(() -> transfer(valkey.uri(), PROXY_URI, false)).hasMessageEndingWith(named);
+            assertThat(proxy.call("DBSIZE")).isEqualTo(0L);
+
+            valkey.fields.clear();
+            try (Remote from = remote(valkey.uri());
+                    Remote to = remote(PROXY_URI)) {
+                Transfer transfer = new Transfer(from, to, false);
+                transfer.copy(done -> {});
+                valkey.fields.add("kept");
+                assertThat(transfer.verify(done -> {}).different().examples())
+                        .containsExactly("\"plain\" in database 0");
+            }
+        }
     }
 
     private void fill() {

@@ -44,12 +44,24 @@ public final class Client implements AutoCloseable {
     }
 
     public Client(int port, SocketFactory sockets) {
+        this(connect(port, sockets));
+    }
+
+    Client(Socket connected) {
         try {
-            socket = sockets.createSocket(InetAddress.getLoopbackAddress(), port);
+            socket = connected;
             socket.setTcpNoDelay(true);
             socket.setSoTimeout(60_000);
             in = new BufferedInputStream(socket.getInputStream());
             out = new BufferedOutputStream(socket.getOutputStream());
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private static Socket connect(int port, SocketFactory sockets) {
+        try {
+            return sockets.createSocket(InetAddress.getLoopbackAddress(), port);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

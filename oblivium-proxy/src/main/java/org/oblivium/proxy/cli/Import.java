@@ -5,6 +5,7 @@ import java.util.Map;
 import org.oblivium.io.Failure;
 import org.oblivium.proxy.client.Remote;
 import org.oblivium.proxy.transfer.Sizes;
+import org.oblivium.proxy.transfer.Transfer;
 import org.oblivium.proxy.transfer.Walk;
 import org.oblivium.spi.Geometry;
 import picocli.CommandLine.Command;
@@ -39,6 +40,7 @@ final class Import implements Runnable {
         try (Remote redis = transfer.connect("from", source)) {
             if (dryRun) {
                 report(redis, Geometry.MIN_BLOCK_SIZE);
+                Transfer.checkNoFieldExpires(redis);
                 return;
             }
             try (Remote proxy = address.connect()) {

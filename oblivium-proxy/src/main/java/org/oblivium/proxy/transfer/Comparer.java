@@ -5,9 +5,11 @@ import static java.util.Objects.requireNonNull;
 import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.bouncycastle.crypto.digests.SHA256Digest;
@@ -21,10 +23,14 @@ final class Comparer {
 
     private final Side source;
     private final Side target;
+    private final ExpiringFields sourceFields;
+    private final ExpiringFields targetFields;
 
     Comparer(Side source, Side target) {
         this.source = source;
         this.target = target;
+        sourceFields = new ExpiringFields(source);
+        targetFields = new ExpiringFields(target);
     }
 
     /** Those of the source's keys that the target lacks, or holds with another type, value or expiry. */
@@ -40,8 +46,11 @@ final class Comparer {
             List<BigInteger> wanted = digests(source, candidates);
             List<BigInteger> held = digests(target, candidates);
             different.addAll(requireNonNull(alike.get(false)));
+            // No copy carries a field's expiry, and a field may have been given one since the copying began.
+            Set<Found> expiring = new HashSet<>(sourceFields.among(candidates));
+            expiring.addAll(targetFields.among(candidates));
             IntStream.range(0, candidates.size())
-                    .filter(i -> !wanted.get(i).equals(held.get(i)))
+                    .filter(i -> !wanted.get(i).equals(held.get(i)) || expiring.contains(candidates.get(i)))
                     .forEach(i -> different.add(candidates.get(i)));
         }
         if (different.stream().anyMatch(key -> key.expiresAt() != Found.NEVER)) {

@@ -23,6 +23,8 @@ import org.oblivium.proxy.text.Text;
  * Unless it is to mirror, it only adds: nothing that the target holds is overwritten or deleted.
  */
 public final class Transfer {
+    private static final int MAX_NAMED_HASHES = 100;
+
     private final Side source;
     private final Side target;
     private final boolean mirror;
@@ -86,6 +88,35 @@ public final class Transfer {
         }
     }
 
+    /** Refuses a server that has hash fields which expire, and names their keys. A copy would keep such fields for ever. */
+    public static void checkNoFieldExpires(Remote server) {
+        Side side = new Side(server);
+        ExpiringFields fields = new ExpiringFields(side);
+        if (!fields.possible()) {
+            // A server whose HTTL has been renamed still counts these keys.
+            if (server.info("keyspace").values().stream()
+                    .anyMatch(line -> line.matches(".*(subexpiry|keys_with_volatile_items)=[1-9].*"))) {
+                throw new Failure(server + " has hash fields that expire, which Redis 7.0 cannot express");
+            }
+            return;
+        }
+        List<String> named = new ArrayList<>();
+        AtomicLong count = new AtomicLong();
+        AtomicLong selected = new AtomicLong();
+        Walk.over(side, selected::set, done -> {}, names -> {
+            for (Found key : fields.among(side.find(names))) {
+                if (count.incrementAndGet() <= MAX_NAMED_HASHES) {
+                    named.add(Found.quoted(key.name()) + " in database " + selected);
+                }
+            }
+        });
+        if (!named.isEmpty()) {
+            throw new Failure(server + " has hash fields that expire, which a copy would keep for ever, so nothing was"
+                    + " copied; use HPERSIST on them or delete them. They are in " + String.join(", ", named)
+                    + (count.get() > named.size() ? ", and " + (count.get() - named.size()) + " more keys" : ""));
+        }
+    }
+
     public boolean targetIsEmpty() {
         return target.databases().isEmpty();
     }
@@ -146,10 +177,7 @@ public final class Transfer {
     }
 
     private void checkFits() {
-        if (source.remote.info("keyspace").values().stream()
-                .anyMatch(fields -> fields.matches(".*subexpiry=[1-9].*"))) {
-            throw new Failure(source.remote + " has hash fields that expire, which Redis 7.0 cannot express");
-        }
+        checkNoFieldExpires(source.remote);
         for (int number : source.databases().keySet()) {
             String error = target.remote.attempt("SELECT", number).error();
             if (!error.isEmpty()) {
