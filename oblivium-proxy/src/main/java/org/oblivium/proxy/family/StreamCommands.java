@@ -2,6 +2,7 @@ package org.oblivium.proxy.family;
 
 import java.util.Collections;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import org.oblivium.proxy.command.Command.Keys;
 import org.oblivium.proxy.command.CommandTable;
 import org.oblivium.proxy.command.Errors;
@@ -13,9 +14,6 @@ import org.oblivium.proxy.text.Text;
 
 /** Adding to streams, trimming them, and reading ranges. */
 final class StreamCommands {
-    /** Approximate trimming goes in steps of Redis's default node, and by default at most this many of them. */
-    private static final int NODE_ENTRIES = 100;
-
     private final Invocation call;
     private String strategy = "";
     private long maxLength;
@@ -120,7 +118,7 @@ final class StreamCommands {
         stream.map.save();
         key.signal();
         call.announce('t', "xadd", key);
-        trim(key, stream);
+        trim(key, stream, call.from(idIndex + 1));
         return id.reply();
     }
 
@@ -144,10 +142,10 @@ final class StreamCommands {
     private Reply trim() {
         readOptions(false);
         Key key = call.key(1);
-        return Reply.of(trim(key, new StreamValue(key)));
+        return Reply.of(trim(key, new StreamValue(key), null));
     }
 
-    private long trim(Key key, StreamValue stream) {
+    private long trim(Key key, StreamValue stream, @Nullable List<byte[]> added) {
         Header header = stream.header();
         long excess = strategy.isEmpty()
                 ? 0
@@ -155,9 +153,9 @@ final class StreamCommands {
                         - (strategy.equals("maxlen")
                                 ? maxLength
                                 : stream.between(minId, StreamId.MAX).size());
-        if (approximate) {
-            excess = Math.min(excess, limit < 0 ? NODE_ENTRIES * NODE_ENTRIES : limit == 0 ? excess : limit);
-            excess -= excess == header.length() ? 0 : excess % NODE_ENTRIES;
+        if (approximate && excess > 0) {
+            long max = Math.min(excess, limit < 0 ? StreamNodes.DEFAULT_LIMIT : limit == 0 ? excess : limit);
+            excess = StreamNodes.removable(stream, (int) max, added);
         }
         if (excess <= 0) {
             return 0;

@@ -154,6 +154,27 @@ public final class PagedMap {
         return items;
     }
 
+    /**
+     * The bytes that each item from rank {@code from} up to {@code to} takes, as the mean of its page. That comes from the
+     * directory. Only a page that also has items before {@code from} is read, since those may be of another kind.
+     */
+    public int[] sizes(int from, int to) {
+        int[] sizes = new int[to - from];
+        if (from < to) {
+            List<Page> list = pages.list();
+            Position start = position(list, from);
+            for (int index = start.page, skip = start.offset, done = 0; done < sizes.length; index++, skip = 0) {
+                Page page = list.get(index);
+                for (int i = skip; i < page.count() && done < sizes.length; i++) {
+                    sizes[done++] = skip == 0
+                            ? page.bytes() / page.count()
+                            : read(page).get(i).bytes();
+                }
+            }
+        }
+        return sizes;
+    }
+
     /** The saved items of these ranks, in the same order. */
     public List<Item> at(int[] ranks) {
         List<Page> list = pages.list();

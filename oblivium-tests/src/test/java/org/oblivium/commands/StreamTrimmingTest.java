@@ -1,0 +1,62 @@
+package org.oblivium.commands;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.oblivium.harness.Client;
+import org.oblivium.harness.Redis;
+import org.oblivium.spi.Geometry;
+
+/** Trimming with {@code ~} removes what a real Redis removes, whose nodes end at 100 entries or 4,096 bytes. */
+class StreamTrimmingTest {
+    @AutoClose
+    static final Redis REDIS = new Redis().start();
+
+    private final SimulatedServer server = new SimulatedServer(new Geometry(4096, 1024)).start();
+    private final SimulatedServer.Caller client = server.connect();
+
+    /** Each row is a count of entries, and the sizes that their values take in turn. */
+    @ParameterizedTest
+    @CsvSource({"350, 1", "350, 50", "120, 300", "60, 1000", "40, 2030", "40, 2040", "40, 5000", "60, 10 10 10 9000"})
+    void asManyEntriesGoAsInRedis(int count, String sizes) {
+        List<String> commands = new ArrayList<>(List.of("FLUSHALL"));
+        String[] each = sizes.split(" ");
+        for (int i = 1; i <= count; i++) {
+            String entry = i + "-1 field " + "x".repeat(Integer.parseInt(each[i % each.length]));
+            commands.addAll(List.of("XADD whole " + entry, "XADD capped MAXLEN ~ 10 " + entry, "XLEN capped"));
+            commands.addAll(List.of("XADD recent MINID ~ " + Math.max(0, i - 7) + " " + entry, "XLEN recent"));
+        }
+        commands.addAll(List.of(
+                "XGROUP CREATE whole readers 0",
+                "XTRIM whole MAXLEN ~ 0 LIMIT 1",
+                "XTRIM whole MAXLEN ~ 0 LIMIT " + count / 3,
+                "XTRIM whole MINID ~ " + count * 2 / 3,
+                "XTRIM whole MAXLEN ~ 3 LIMIT 0",
+                "XTRIM whole MAXLEN ~ 0"));
+        try (Client redis = REDIS.client()) {
+            List<String> expected =
+                    redis
+                            .pipeline(commands.stream()
+                                    .map(line -> List.of(line.split(" ")))
+                                    .toList())
+                            .stream()
+                            .map(reply -> reply.toString().replace("+OK", "OK"))
+                            .toList();
+            assertThat(commands.stream().map(line -> client.call(line).get(0))).containsExactlyElementsOf(expected);
+        }
+    }
+
+    @Test
+    void largeEntriesAreRemovedWithoutBeingRead() {
+        for (int i = 0; i < 15; i++) {
+            client.call("XADD frames * frame " + "x".repeat(200_000));
+        }
+        assertThat(client.call("XTRIM frames MAXLEN ~ 2")).containsExactly("13");
+        assertThat(server.rounds.stream().mapToInt(size -> size).sum()).isLessThan(10);
+    }
+}
