@@ -98,7 +98,13 @@ public final class EmbeddedStore implements Store {
             NativeLibraryLoader.getInstance()
                     .loadLibrary(folder.toAbsolutePath().toString());
         } catch (UnsatisfiedLinkError mountedNoExec) {
-            RocksDB.loadLibrary();
+            try {
+                NativeLibraryLoader.getInstance().loadLibrary(null);
+            } catch (UnsatisfiedLinkError | IOException unusable) {
+                throw new IOException(
+                        "RocksDB's native library cannot be loaded from this folder or from java.io.tmpdir: "
+                                + unusable.getMessage());
+            }
         }
     }
 

@@ -136,6 +136,7 @@ class RelayTest implements Uplink.Owner {
 
         elect();
         server.instance.users().setDefaultPassword("changed");
+        server.instance.shared().keepUsers(server.instance.users());
         caller.submit(words("SET a 1"));
         settle();
         assertThat(client.replies).hasSize(1);

@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Collections;
+import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -19,6 +20,31 @@ import org.oblivium.harness.Proxy;
 class SandboxTest {
     @AutoClose
     static final Proxy PROXY = new Proxy("lua-time-limit=500", "lua-memory-limit=16mb").start();
+
+    /** Nothing can be made below a plain file, whoever runs the test. Netty's epoll cannot be unpacked there either. */
+    @Test
+    void withNowhereToUnpackLuaOnlyScriptsAreRefused() throws IOException {
+        try (Proxy proxy = new Proxy("scheme=encrypt-only", "capacity=64")) {
+            Path blocked = Files.createFile(proxy.folder.resolve(".temp"));
+            proxy.environment.merge(
+                    "JAVA_OPTS", " -Djava.io.tmpdir=" + blocked + " -Duser.home=" + blocked, String::concat);
+            String library = "#!lua name=lib\nredis.register_function('one', function() return 1 end)";
+            try (Client client = proxy.start().client()) {
+                assertThat(client.pipeline(List.of(
+                                List.of("EVAL", "return 1", 0),
+                                List.of("SCRIPT", "LOAD", "return 1"),
+                                List.of("FUNCTION", "LOAD", library))))
+                        .allMatch(reply -> reply.toString().startsWith("-ERR Lua's native library cannot be loaded"));
+                assertThat(client.call("INCR", "count")).isEqualTo(1L);
+                assertThat(proxy.output())
+                        .containsOnlyOnce("java.io.tmpdir=FOLDER")
+                        .doesNotContain("\tat ");
+
+                Files.delete(blocked);
+                assertThat(client.call("EVAL", "return 1", 0)).isEqualTo(1L);
+            }
+        }
+    }
 
     @ParameterizedTest
     @CsvSource(

@@ -110,6 +110,21 @@ class GroupLifecycleTest {
     }
 
     @Test
+    @Order(2)
+    void aFollowerIsNotReadyWhileTheStoreIsDown() {
+        lead(nodes.all.get(1));
+        Await.until("it is ready", () -> Scrape.total(metricsPort, "oblivium_ready") == 1);
+        store.signal("STOP");
+        try {
+            assertThat(nodes.all.get(0).text("GET", "old")).startsWith("-ERR");
+            Await.until("it is not ready", () -> Scrape.total(metricsPort, "oblivium_ready") == 0);
+        } finally {
+            store.signal("CONT");
+        }
+        Await.until("it is ready again", () -> Scrape.total(metricsPort, "oblivium_ready") == 1);
+    }
+
+    @Test
     @Order(3)
     void sessionsSettingsAndScriptsOutliveALeaderThatIsStopped() {
         Proxy leader = nodes.leader();

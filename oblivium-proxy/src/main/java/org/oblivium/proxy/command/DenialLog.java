@@ -17,7 +17,7 @@ public final class DenialLog {
     private record Entry(Event event, long count, long time, String client) {}
 
     private final InstantSource clock;
-    private final Deque<Entry> entries = new ArrayDeque<>();
+    private Deque<Entry> entries = new ArrayDeque<>();
 
     DenialLog(InstantSource clock) {
         this.clock = clock;
@@ -58,7 +58,14 @@ public final class DenialLog {
     }
 
     public void clear() {
-        entries.clear();
+        entries = new ArrayDeque<>();
+    }
+
+    /** Empties the log, and returns what puts its entries back. */
+    public Runnable clearUndoably() {
+        Deque<Entry> before = entries;
+        clear();
+        return () -> entries = before;
     }
 
     private static String shortened(String text) {

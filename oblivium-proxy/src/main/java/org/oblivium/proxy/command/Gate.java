@@ -49,7 +49,25 @@ final class Gate {
             return Reply.error("EXECABORT Transaction discarded because of: "
                     + ((Reply.Failed) error).text().replaceFirst("^ERR ", ""));
         }
+        if (session.queued() == null
+                && instance.host().sharded()
+                && is(call, "multi")
+                && !instance.clients().mustAuthenticate(session)) {
+            // A router sends a transaction whole, so its commands are right behind and must not run one by one.
+            session.setQueued(new Queued());
+        }
         Queued queued = session.queued();
         return queued == null ? error : queued.spoil(error);
+    }
+
+    /** Notes that a command was not run for want of a keyspace. The EXEC behind a WATCH must not then run unguarded. */
+    static void missed(Call call) {
+        if (call.session.queued() == null && is(call, "watch")) {
+            call.session.watchIntactUntil = Long.MIN_VALUE;
+        }
+    }
+
+    private static boolean is(Call call, String name) {
+        return call.command != null && call.command.name().equals(name);
     }
 }

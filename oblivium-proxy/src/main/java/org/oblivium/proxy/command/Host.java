@@ -43,6 +43,9 @@ public interface Host {
         return Optional.empty();
     }
 
+    /** Sets users up as the settings and the ACL file say now. It throws a {@code SettingException} if they cannot be. */
+    default void configure(Users users) {}
+
     /** Starts a clean shutdown, and returns at once. */
     void shutDown();
 }

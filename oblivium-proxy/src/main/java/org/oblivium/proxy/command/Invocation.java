@@ -106,6 +106,13 @@ public final class Invocation {
         }
     }
 
+    /** Registers what undoes a change outside the keyspace, in case this attempt at the command is not kept. */
+    public void onRollback(Runnable undo) {
+        if (transaction != null) {
+            transaction.onRollback(undo);
+        }
+    }
+
     public Instance instance() {
         return instance;
     }

@@ -303,7 +303,7 @@ public final class Scheduler implements BlockService.Observer {
         if (call.block != null) {
             instance.waiters().remove(call);
         }
-        boolean wrote = call.lease != null && writes(call);
+        boolean wrote = call.lease != null && (instance.shared().takeJournaled() || writes(call));
         if (session.queued() != null
                 && call.command != null
                 && call.command.name().equals("exec")) {
@@ -333,13 +333,16 @@ public final class Scheduler implements BlockService.Observer {
             return decided;
         }
         Command command = requireNonNull(call.command);
-        if (call.doubt != null && command.kind() == Kind.DATA) {
+        Kind kind = instance.shared().journals(command, call.words) ? Kind.DATA : command.kind();
+        if (call.doubt != null && kind == Kind.DATA) {
+            Gate.missed(call);
             return call.doubt;
         }
         if (call.pending != null) {
             return call.pending.getNow(null);
         }
-        if (outage != null && (command.kind() == Kind.DATA || (keyspace == null && !command.has("loading")))) {
+        if (outage != null && (kind == Kind.DATA || (keyspace == null && !command.has("loading")))) {
+            Gate.missed(call);
             return Gate.refuse(instance, call, outage);
         }
         if (call.block != null && session.pipeline.ended()) {
@@ -354,7 +357,7 @@ public final class Scheduler implements BlockService.Observer {
         if (instance.clients().paused(writes(call))) {
             return park(session);
         }
-        if (command.kind() == Kind.DATA) {
+        if (kind == Kind.DATA) {
             return keyspace == null ? park(session) : runOnKeyspace(call, keyspace);
         }
         return command.kind() == Kind.SETTLED && !settled(session) ? park(session) : runLocal(call);

@@ -137,19 +137,31 @@ public final class Session {
         return !subscriptions.isEmpty() && subscriptions.values().stream().anyMatch(names -> !names.isEmpty());
     }
 
-    /** Returns what takes the user, the database, the protocol and the subscriptions back to what they are now. */
+    /** Returns what takes every setting that a command can choose, and the subscriptions, back to what they are now. */
     public Runnable checkpoint(Channels channels) {
         String savedUser = user;
+        boolean savedAuthenticated = authenticated;
+        String savedName = name;
+        boolean savedNoEvict = noEvict;
+        ReplyMode savedReplyMode = replyMode;
+        int unreportedChanges = subscriptionChanges.size();
         int savedDatabase = database;
         int savedProtocol = protocol;
         Map<Channels.Kind, List<String>> saved = new HashMap<>();
         subscriptions.forEach((kind, names) -> saved.put(kind, List.copyOf(names)));
         return () -> {
             user = savedUser;
+            authenticated = savedAuthenticated;
+            name = savedName;
+            noEvict = savedNoEvict;
+            replyMode = savedReplyMode;
             database = savedDatabase;
             protocol = savedProtocol;
             channels.unsubscribeAll(this);
             saved.forEach((kind, names) -> names.forEach(channel -> channels.subscribe(this, kind, channel)));
+            subscriptionChanges
+                    .subList(unreportedChanges, subscriptionChanges.size())
+                    .clear();
         };
     }
 

@@ -6,6 +6,8 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.oblivium.proxy.command.internal.UserJournal;
 import org.oblivium.proxy.text.Text;
 import org.oblivium.spi.SettingException;
 import org.slf4j.LoggerFactory;
@@ -13,12 +15,16 @@ import org.slf4j.LoggerFactory;
 /**
  * What clients have changed outside the keyspace, such as settings and loaded scripts, as the commands that would change
  * it again. A leader passes them to its followers, so that they outlive it. Like the changes, they are in memory only.
+ * The users are the exception: a leader also hands those to its {@link UserJournal}.
  */
 public final class SharedChanges {
     private static final String USERS = "users";
+    private static final String PASSWORD = "requirepass";
 
     private final Map<String, byte[][]> commands = new LinkedHashMap<>();
     private Consumer<byte[][]> listener = words -> {};
+    private @Nullable UserJournal journal;
+    private boolean journaled;
 
     SharedChanges() {}
 
@@ -30,7 +36,59 @@ public final class SharedChanges {
 
     /** Notes all ACL users, which no command could set at once. */
     public void keepUsers(Users users) {
-        keep(USERS, USERS, users.print());
+        if (journal == null) {
+            keep(USERS, USERS, users.print());
+        } else {
+            tell(UserJournal::changed);
+        }
+    }
+
+    /** The same for users that {@code ACL LOAD} has read from the file. */
+    public void keepLoadedUsers(Users users) {
+        if (journal == null) {
+            keepUsers(users);
+        } else {
+            tell(UserJournal::loaded);
+        }
+    }
+
+    /** Notes that {@code ACL SAVE} has written this node's file. */
+    public void usersSaved(String text) {
+        tell(listening -> listening.saved(text));
+    }
+
+    /** Says where changes to the users go from now on. It is null on a node that does not lead a group. */
+    public void journalUsersIn(@Nullable UserJournal newJournal) {
+        journal = newJournal;
+    }
+
+    private void tell(Consumer<UserJournal> event) {
+        if (journal != null) {
+            event.accept(journal);
+            journaled = true;
+        }
+    }
+
+    /** Whether the command changes the journal here, so that it must run and be answered as a command on keys is. */
+    boolean journals(Command command, byte[][] words) {
+        return journal != null
+                && command.kind() != Command.Kind.DATA
+                && switch (command.name()) {
+                    case "acl|setuser", "acl|deluser", "acl|load", "acl|save" -> true;
+                    case "config|set" -> Arrays.stream(words).anyMatch(SharedChanges::namesPassword);
+                    default -> false;
+                };
+    }
+
+    private static boolean namesPassword(byte[] word) {
+        return word.length == PASSWORD.length() && Text.lower(word).equals(PASSWORD);
+    }
+
+    /** Whether a command has changed the journal since the last call. */
+    boolean takeJournaled() {
+        boolean taken = journaled;
+        journaled = false;
+        return taken;
     }
 
     void takeUsers(Users users, byte[][] words) {

@@ -12,7 +12,7 @@ public final class SlowLog {
     private static final int MOST_WORDS = 32;
     private static final int MOST_BYTES = 128;
 
-    private final Deque<Reply> entries = new ArrayDeque<>();
+    private Deque<Reply> entries = new ArrayDeque<>();
     private long thresholdMicros = 10_000;
     private int mostEntries = 128;
     private long nextId;
@@ -34,7 +34,14 @@ public final class SlowLog {
     }
 
     public void clear() {
-        entries.clear();
+        entries = new ArrayDeque<>();
+    }
+
+    /** Empties the log, and returns what puts its entries back. */
+    public Runnable clearUndoably() {
+        Deque<Reply> before = entries;
+        clear();
+        return () -> entries = before;
     }
 
     void record(Call call, long now) {

@@ -19,18 +19,26 @@ public final class Users {
     private static final int MOST_USERS = 4096;
     private static final int MOST_NAME_BYTES = 256;
 
+    /** A group commits all users with each change, so commands may not make them larger than this together. */
+    private static final int MAX_TOTAL_BYTES = 16 << 20;
+
     /** Where users are kept between starts. Both methods throw a {@link SettingException} if they fail. */
     public interface Storage {
         String read();
 
         void write(String text);
+
+        /** Fails if {@link #write} would, as far as that can be told without changing anything. */
+        default void checkWritable(String text) {}
     }
 
+    private final CommandTable table;
     private final Host host;
     private final User nobody;
     private SortedMap<String, User> byName = new TreeMap<>();
 
     Users(CommandTable table, Host host) {
+        this.table = table;
         this.host = host;
         nobody = new User(table);
         byName.put(DEFAULT, nobody.with(List.of("on", "nopass", "~*", "&*", "+@all")));
@@ -63,6 +71,10 @@ public final class Users {
     public void change(String name, List<String> rules) {
         SortedMap<String, User> changed = new TreeMap<>(byName);
         put(changed, name, named(name), rules);
+        int bytes = print(changed).length();
+        if (bytes > MAX_TOTAL_BYTES && bytes > print().length() && !name.equals(DEFAULT)) {
+            throw new SettingException("the rules of all users together may have " + MAX_TOTAL_BYTES + " bytes");
+        }
         adopt(changed);
     }
 
@@ -78,7 +90,18 @@ public final class Users {
 
     /** A line for each user, with hashes in place of passwords. */
     public String print() {
-        return byName.entrySet().stream()
+        return print(byName);
+    }
+
+    /** What {@link #print} would give if this node started now, with its settings and its ACL file as they are. */
+    public String printConfigured() {
+        Users configured = new Users(table, host);
+        host.configure(configured);
+        return configured.print();
+    }
+
+    private static String print(SortedMap<String, User> users) {
+        return users.entrySet().stream()
                 .map(user -> "user " + user.getKey() + " " + user.getValue().describe() + "\n")
                 .collect(Collectors.joining());
     }

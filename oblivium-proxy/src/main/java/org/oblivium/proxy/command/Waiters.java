@@ -27,6 +27,12 @@ public final class Waiters {
         return blocked.size();
     }
 
+    /** Whether {@link #unblock} would find the client waiting. */
+    public boolean isBlocked(Session session) {
+        Call call = session.pipeline.nextToRun();
+        return call != null && call.block != null && call.asleep;
+    }
+
     /** Ends a client's wait with an error, or with null as if it had timed out. Returns whether it was waiting. */
     public boolean unblock(Session session, @Nullable Reply error) {
         Call call = session.pipeline.nextToRun();

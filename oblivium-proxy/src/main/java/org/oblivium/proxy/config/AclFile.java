@@ -22,16 +22,31 @@ record AclFile(Path file) implements Users.Storage {
     /** After a crash the file is the old one or the new one. */
     @Override
     public void write(String text) {
+        write(text, true);
+    }
+
+    @Override
+    public void checkWritable(String text) {
+        write(text, false);
+    }
+
+    private void write(String text, boolean replacing) {
         if (text.length() > MOST_BYTES) {
             throw new SettingException("an aclfile may have " + MOST_BYTES + " bytes");
         }
         try {
             Path target = Files.exists(file) ? file.toRealPath() : file;
-            Path draft = target.resolveSibling("." + target.getFileName() + ".new");
+            // The members of a group on one machine may share the file, and write it at the same time.
+            Path draft = target.resolveSibling(
+                    "." + target.getFileName() + "." + ProcessHandle.current().pid() + ".new");
             Files.deleteIfExists(draft);
             DurableFiles.create(draft, Text.bytes(text));
-            Files.move(draft, target, StandardCopyOption.ATOMIC_MOVE);
-            DurableFiles.forceParent(target);
+            if (replacing) {
+                Files.move(draft, target, StandardCopyOption.ATOMIC_MOVE);
+                DurableFiles.forceParent(target);
+            } else {
+                Files.delete(draft);
+            }
         } catch (IOException e) {
             throw new SettingException("cannot write aclfile " + file + ": " + Failure.reason(e));
         }

@@ -2,21 +2,25 @@ package org.oblivium.proxy.family;
 
 import java.util.HexFormat;
 import java.util.Set;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.oblivium.proxy.command.Command;
 import org.oblivium.proxy.command.CommandTable;
 import org.oblivium.proxy.command.Denial;
+import org.oblivium.proxy.command.DenialLog;
 import org.oblivium.proxy.command.Errors;
 import org.oblivium.proxy.command.Invocation;
 import org.oblivium.proxy.command.Reply;
 import org.oblivium.proxy.command.Session;
+import org.oblivium.proxy.command.SharedChanges;
 import org.oblivium.proxy.command.Users;
 import org.oblivium.proxy.text.Text;
 import org.oblivium.spi.SettingException;
+import org.slf4j.LoggerFactory;
 
-/** {@code ACL}. As in Redis, a change lasts until the proxy stops, unless it is saved to the file. */
+/** {@code ACL}. On a single node a change lasts until the proxy stops, unless it is saved to the file. A group commits it. */
 final class AclCommands {
     private static final String PLAIN = "noscript loading stale";
     private static final String ADMIN = "admin " + PLAIN;
@@ -46,7 +50,7 @@ final class AclCommands {
                 "acl|load",
                 2,
                 ADMIN,
-                call -> change(call, users -> users.load(storage(call).read())));
+                call -> change(call, users -> users.load(storage(call).read()), SharedChanges::keepLoadedUsers));
     }
 
     private static Reply set(Invocation call) {
@@ -66,15 +70,17 @@ final class AclCommands {
         return Reply.of(names.size());
     }
 
-    /** Inside a transaction, which may be run again, the change can be undone and nobody is closed before the end. */
     private static Reply change(Invocation call, Consumer<Users> change) {
+        return change(call, change, SharedChanges::keepUsers);
+    }
+
+    /** The command may be run again, so the change can be undone and nobody is closed before the end. */
+    private static Reply change(Invocation call, Consumer<Users> change, BiConsumer<SharedChanges, Users> keep) {
         Users users = call.instance().users();
-        if (!call.alone()) {
-            call.transaction().onRollback(users.checkpoint());
-        }
+        call.onRollback(users.checkpoint());
         refusing(() -> change.accept(users));
         call.forGood(() -> {
-            call.instance().shared().keepUsers(users);
+            keep.accept(call.instance().shared(), users);
             for (Session session : call.instance().clients().all()) {
                 if (session == call.session() && users.mustLeave(session)) {
                     session.quit();
@@ -86,8 +92,25 @@ final class AclCommands {
         return Reply.OK;
     }
 
+    /** A file cannot be taken back, so a transaction only tries whether it can be written, and writes it at its end. */
     private static Reply save(Invocation call) {
-        refusing(() -> storage(call).write(call.instance().users().print()));
+        Users.Storage file = storage(call);
+        String text = call.instance().users().print();
+        if (call.alone()) {
+            refusing(() -> file.write(text));
+            call.forGood(() -> call.instance().shared().usersSaved(text));
+            return Reply.OK;
+        }
+        refusing(() -> file.checkWritable(text));
+        call.forGood(() -> {
+            try {
+                file.write(text);
+                call.instance().shared().usersSaved(text);
+            } catch (SettingException e) {
+                LoggerFactory.getLogger(AclCommands.class)
+                        .error("ACL SAVE in a transaction failed: {}", e.getMessage());
+            }
+        });
         return Reply.OK;
     }
 
@@ -153,7 +176,10 @@ final class AclCommands {
 
     private static Reply log(Invocation call) {
         if (hasArgument(call) && call.option(2).equals("reset")) {
-            call.instance().denials().clear();
+            DenialLog denials = call.instance().denials();
+            call.onRollback(denials.clearUndoably());
+            // The denials of earlier commands in a transaction are only added at its end.
+            call.forGood(denials::clear);
             return Reply.OK;
         }
         return Reply.array(call.instance().denials().latest(hasArgument(call) ? Math.max(0, call.integer(2)) : 10));

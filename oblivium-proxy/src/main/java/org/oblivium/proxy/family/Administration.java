@@ -42,7 +42,7 @@ final class Administration {
                 ADMIN,
                 call -> Reply.of(call.instance().slowLog().entries().size()));
         rows.local("slowlog|reset", 2, ADMIN, call -> {
-            call.instance().slowLog().clear();
+            call.onRollback(call.instance().slowLog().clearUndoably());
             return Reply.OK;
         });
         // Each of these waits for a commit, after which all that came before it is on disk.

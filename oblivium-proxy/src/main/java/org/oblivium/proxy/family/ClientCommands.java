@@ -3,6 +3,7 @@ package org.oblivium.proxy.family;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
@@ -13,6 +14,7 @@ import org.oblivium.proxy.command.Errors;
 import org.oblivium.proxy.command.Invocation;
 import org.oblivium.proxy.command.Reply;
 import org.oblivium.proxy.command.Session;
+import org.oblivium.proxy.command.Waiters;
 
 /** {@code CLIENT}. */
 final class ClientCommands {
@@ -101,13 +103,15 @@ final class ClientCommands {
                                         session.connection().remoteAddress().equals(call.text(2))
                                 : filters(call))
                 .toList();
-        for (Session victim : victims) {
-            if (victim == call.session()) {
-                victim.quit();
-            } else {
-                victim.connection().abort();
+        call.forGood(() -> {
+            for (Session victim : victims) {
+                if (victim == call.session()) {
+                    victim.quit();
+                } else {
+                    victim.connection().abort();
+                }
             }
-        }
+        });
         if (byAddressAlone && victims.isEmpty()) {
             throw Errors.err("No such client");
         }
@@ -176,14 +180,13 @@ final class ClientCommands {
         long now = call.instance().now();
         call.integer(2, Long.MIN_VALUE, Long.MAX_VALUE, "timeout is not an integer or out of range");
         call.integer(2, 0, Long.MAX_VALUE, "timeout is negative");
-        call.instance()
-                .clients()
-                .pause(now + call.integer(2, 0, Long.MAX_VALUE - now, "timeout is out of range"), mode.equals("all"));
+        long until = now + call.integer(2, 0, Long.MAX_VALUE - now, "timeout is out of range");
+        call.forGood(() -> call.instance().clients().pause(until, mode.equals("all")));
         return Reply.OK;
     }
 
     private static Reply unpause(Invocation call) {
-        call.instance().clients().unpause();
+        call.forGood(call.instance().clients()::unpause);
         return Reply.OK;
     }
 
@@ -197,9 +200,12 @@ final class ClientCommands {
         }
         long id = call.integer(2);
         Reply error = reason.equals("error") ? Reply.error("UNBLOCKED client unblocked via CLIENT UNBLOCK") : null;
-        return Reply.of(call.instance().clients().all().stream()
-                .anyMatch(session ->
-                        session.id() == id && call.instance().waiters().unblock(session, error)));
+        Waiters waiters = call.instance().waiters();
+        Optional<Session> blocked = call.instance().clients().all().stream()
+                .filter(session -> session.id() == id && waiters.isBlocked(session))
+                .findFirst();
+        blocked.ifPresent(session -> call.forGood(() -> waiters.unblock(session, error)));
+        return Reply.of(blocked.isPresent());
     }
 
     private static Reply tracking(Invocation call) {

@@ -1,5 +1,7 @@
 package org.oblivium.proxy.family;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -12,6 +14,7 @@ import org.oblivium.proxy.command.Fields;
 import org.oblivium.proxy.command.Instance;
 import org.oblivium.proxy.command.Invocation;
 import org.oblivium.proxy.command.Reply;
+import org.oblivium.proxy.command.SharedChanges;
 import org.oblivium.proxy.keyspace.Keyspace;
 import org.oblivium.proxy.text.Glob;
 import org.oblivium.proxy.text.Text;
@@ -90,10 +93,20 @@ final class ConfigCommands {
             }
         }
         changes.values().forEach(Runnable::run);
-        for (int i = 2; i < call.count(); i += 2) {
-            call.instance().shared().keep("config/" + call.option(i), "config", "set", call.text(i), call.text(i + 1));
-        }
+        call.forGood(() -> share(call));
         return Reply.OK;
+    }
+
+    /** The password is part of the default user, so it travels with the users, as a hash. */
+    private static void share(Invocation call) {
+        SharedChanges shared = call.instance().shared();
+        for (int i = 2; i < call.count(); i += 2) {
+            if (call.option(i).equals(PASSWORD)) {
+                shared.keepUsers(call.instance().users());
+            } else {
+                shared.keep("config/" + call.option(i), "config", "set", call.text(i), call.text(i + 1));
+            }
+        }
     }
 
     /** Checks one change, and returns what makes it. */
@@ -112,19 +125,31 @@ final class ConfigCommands {
             if (value.isEmpty() && !instance.host().loopbackOnly()) {
                 throw new SettingException("a proxy that is not bound to loopback must have a password");
             }
-            return () -> instance.users().setDefaultPassword(value);
+            return () -> {
+                call.onRollback(instance.users().checkpoint());
+                instance.users().setDefaultPassword(value);
+            };
         }
         if (Tunables.NAMES.contains(name)) {
-            return Tunables.check(instance, name, value);
+            Runnable change = Tunables.check(instance, name, value);
+            Runnable undo = Tunables.check(instance, name, requireNonNull(present));
+            return () -> {
+                call.onRollback(undo);
+                change.run();
+            };
         }
         if (!INERT.containsKey(name) && !value.equalsIgnoreCase(present)) {
             throw new SettingException("can't set immutable config");
         }
-        return () -> instance.changedSettings().put(name, INERT.containsKey(name) ? value : present);
+        return () -> {
+            Map<String, String> changed = instance.changedSettings();
+            String before = changed.put(name, INERT.containsKey(name) ? value : present);
+            call.onRollback(() -> changed.compute(name, (unused, now) -> before));
+        };
     }
 
     private static Reply resetStatistics(Invocation call) {
-        call.instance().statistics().reset();
+        call.forGood(call.instance().statistics()::reset);
         return Reply.OK;
     }
 

@@ -13,6 +13,8 @@ import org.oblivium.proxy.text.Text;
 
 final class ConnectionCommands {
     private static final String GREETING_FLAGS = "noscript loading stale fast no_auth allow_busy";
+    private static final Reply WRONG_PASSWORD =
+            Reply.error("WRONGPASS invalid username-password pair or user is disabled.");
 
     private ConnectionCommands() {}
 
@@ -50,22 +52,21 @@ final class ConnectionCommands {
             throw Errors.err("AUTH <password> called without any password configured for the default user. "
                     + "Are you sure your configuration is correct?");
         }
-        logIn(call, call.count() == 2 ? Users.DEFAULT : call.text(1), call.bytes(call.count() - 1));
-        return Reply.OK;
+        return logIn(call, call.count() == 2 ? Users.DEFAULT : call.text(1), call.bytes(call.count() - 1))
+                ? Reply.OK
+                : WRONG_PASSWORD;
     }
 
-    private static void logIn(Invocation call, String user, byte[] password) {
+    /** A wrong password is no {@link Refusal}, which inside a transaction would undo its entry in the ACL log. */
+    private static boolean logIn(Invocation call, String user, byte[] password) {
         if (!call.instance().users().accepts(user, Text.of(password))) {
-            call.instance()
-                    .denials()
-                    .add(
-                            new Denial(Denial.Reason.AUTH, "AUTH", 0),
-                            call.alone() ? "toplevel" : "multi",
-                            user,
-                            call.session());
-            throw new Refusal("WRONGPASS invalid username-password pair or user is disabled.");
+            Denial denial = new Denial(Denial.Reason.AUTH, "AUTH", 0);
+            String context = call.alone() ? "toplevel" : "multi";
+            call.forGood(() -> call.instance().denials().add(denial, context, user, call.session()));
+            return false;
         }
         call.session().authenticate(user);
+        return true;
     }
 
     private static Reply hello(Invocation call) {
@@ -79,7 +80,9 @@ final class ConnectionCommands {
 
         for (int i = 2; i < call.count(); i++) {
             if (call.option(i).equals("auth") && i + 2 < call.count()) {
-                logIn(call, call.text(i + 1), call.bytes(i + 2));
+                if (!logIn(call, call.text(i + 1), call.bytes(i + 2))) {
+                    return WRONG_PASSWORD;
+                }
                 i += 2;
             } else if (call.option(i).equals("setname") && i + 1 < call.count()) {
                 session.rename(ClientCommands.validName(call.text(++i)));

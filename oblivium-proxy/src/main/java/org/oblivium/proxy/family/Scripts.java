@@ -1,13 +1,9 @@
 package org.oblivium.proxy.family;
 
-import static java.util.Objects.requireNonNull;
-
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -21,22 +17,21 @@ import org.oblivium.proxy.lua.Interpreter;
 import org.oblivium.proxy.lua.Run;
 import org.oblivium.proxy.text.Text;
 import org.oblivium.spi.PublicHashes;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
-/** {@code EVAL} and {@code SCRIPT}. The cache is in memory; past its size, the scripts used longest ago are dropped. */
+/** {@code EVAL} and {@code SCRIPT}. */
 final class Scripts {
     static final String RUNNING = "noscript stale skip_monitor no_mandatory_keys movablekeys";
     static final Keys DECLARED = Keys.NONE.andCounted(2);
 
-    private static final long CACHE_BYTES = 32 << 20;
-    private static final int SCRIPT_OVERHEAD_BYTES = 512;
+    private static final Logger LOG = LoggerFactory.getLogger(Scripts.class);
     private static final Set<String> FLAGS =
             Set.of("no-writes", "allow-oom", "allow-stale", "no-cluster", "allow-cross-slot-keys");
 
-    private record Script(int bytes, Optional<List<String>> flags) {}
-
-    private final Map<String, Script> cache = new LinkedHashMap<>(16, 0.75f, true);
-    private long cachedBytes;
+    private final ScriptCache cache = new ScriptCache(sha -> interpreter().forget(sha));
     private @Nullable Interpreter interpreter;
+    private boolean loadFailureLogged;
 
     private Scripts() {}
 
@@ -55,7 +50,7 @@ final class Scripts {
                 -3,
                 "noscript",
                 call -> Reply.array(call.from(2).stream()
-                        .map(sha -> Reply.of(scripts.cache.containsKey(Text.lower(sha))))
+                        .map(sha -> Reply.of(scripts.cache.contains(Text.lower(sha))))
                         .toList()));
         rows.local("script|flush", -2, "noscript", scripts::flush);
         rows.local(
@@ -66,10 +61,28 @@ final class Scripts {
         Functions.addTo(rows, scripts::interpreter);
     }
 
-    /** Starting Lua loads a native library, so it waits for the first script. */
+    /** Starting Lua loads a native library, so it waits for the first script. If that fails, the next one tries again. */
     private Interpreter interpreter() {
-        interpreter = interpreter == null ? new Interpreter() : interpreter;
+        if (interpreter == null) {
+            try {
+                interpreter = new Interpreter();
+            } catch (LinkageError unloadable) {
+                if (!loadFailureLogged) {
+                    loadFailureLogged = true;
+                    LOG.error(
+                            "scripts and functions are refused, as Lua's native library cannot be loaded ({}); give"
+                                    + " JAVA_OPTS=-Djava.io.tmpdir=FOLDER a folder that is writable and allows execution",
+                            rootCause(unloadable));
+                }
+                throw Errors.err("Lua's native library cannot be loaded; the proxy's log says what to do");
+            }
+        }
         return interpreter;
+    }
+
+    private static String rootCause(Throwable failure) {
+        Throwable cause = failure.getCause();
+        return cause == null ? String.valueOf(failure.getMessage()) : rootCause(cause);
     }
 
     static Run attempt(Invocation call, boolean readOnly) {
@@ -118,35 +131,30 @@ final class Scripts {
             keyCount(call);
         }
         String sha = bySha ? call.option(1) : load(call, call.bytes(1));
-        Script script = cache.get(sha);
+        ScriptCache.Script script = cache.get(sha);
         if (script == null) {
             throw new Refusal("NOSCRIPT No matching script. Please use EVAL.");
         }
-        return run(call, interpreter(), sha, null, script.flags);
+        return run(call, interpreter(), sha, null, script.flags());
     }
 
     private String load(Invocation call, byte[] body) {
         String sha = Interpreter.sha1(body);
-        if (!cache.containsKey(sha)) {
+        if (!cache.contains(sha)) {
             String source = Text.of(body);
             int end = source.startsWith("#!") ? source.indexOf('\n') : 0;
             if (end < 0) {
                 throw Errors.err("Invalid script shebang");
             }
-            Script script = new Script(
-                    body.length + SCRIPT_OVERHEAD_BYTES,
-                    end == 0 ? Optional.empty() : Optional.of(flags(source.substring(0, end))));
-            interpreter()
+            Optional<List<String>> flags = end == 0 ? Optional.empty() : Optional.of(flags(source.substring(0, end)));
+            Runnable compile = () -> interpreter()
                     .compile(
                             attempt(call, true),
                             sha,
                             source.substring(end),
                             "@user_script",
                             "ERR Error compiling script (new function): ");
-            trimTo(call, CACHE_BYTES - script.bytes);
-            call.instance().shared().keep(sha, "script", "load", source);
-            cache.put(sha, script);
-            cachedBytes += script.bytes;
+            cache.add(call, sha, source, flags, compile);
         }
         return sha;
     }
@@ -173,17 +181,7 @@ final class Scripts {
 
     private Reply flush(Invocation call) {
         checkFlushMode(call, "SCRIPT FLUSH only support");
-        trimTo(call, 0);
-        call.instance().shared().announce("script", "flush");
+        cache.clear(call);
         return Reply.OK;
-    }
-
-    private void trimTo(Invocation call, long bytes) {
-        while (cachedBytes > bytes && !cache.isEmpty()) {
-            String oldest = cache.keySet().iterator().next();
-            cachedBytes -= requireNonNull(cache.remove(oldest)).bytes;
-            interpreter().forget(oldest);
-            call.instance().shared().drop(oldest);
-        }
     }
 }

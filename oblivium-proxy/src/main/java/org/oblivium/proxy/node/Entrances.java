@@ -15,8 +15,11 @@ import org.oblivium.proxy.relay.Hub;
 import org.oblivium.proxy.relay.Origin;
 import org.oblivium.proxy.relay.Uplink;
 import org.oblivium.proxy.route.Router;
+import org.oblivium.proxy.text.Text;
 import org.oblivium.raft.Peer;
+import org.oblivium.spi.SettingException;
 import org.oblivium.spi.Settings;
+import org.slf4j.LoggerFactory;
 
 /** The ports of a node in a sharded deployment: its router's, and one for each shard of keys that it is a member of. */
 final class Entrances implements Role, Uplink.Owner {
@@ -30,12 +33,14 @@ final class Entrances implements Role, Uplink.Owner {
     private final Map<Integer, Router> byPort = new LinkedHashMap<>();
     private final long made = System.nanoTime();
     private final int mostClients;
+    private final boolean routerOnly;
 
     /** {@code homes} has the uplinks of this node's own shards, by their numbers. */
     Entrances(Surroundings node, Config config, Topology topology, Map<Integer, Uplink> homes) {
         this.node = node;
         this.config = config;
         this.topology = topology;
+        routerOnly = homes.isEmpty();
         mostClients = new Settings(config.given())
                 .integer(Option.MAXCLIENTS.word(), Integer.parseInt(Option.MAXCLIENTS.fallback()), 1, 1_000_000);
         String self = config.text(Option.NODE_ID);
@@ -52,6 +57,11 @@ final class Entrances implements Role, Uplink.Owner {
                     Origin.here(self, "router", router == null ? 0 : router.port()),
                     this,
                     config.number(Option.MAX_PIPELINE_SIZE)));
+        }
+        if (routerOnly && needsPassword()) {
+            LoggerFactory.getLogger(Entrances.class)
+                    .info(
+                            "this node is only a router, so the users are the shards', whatever its own aclfile and requirepass say");
         }
         if (router != null) {
             byPort.put(router.port(), new Router(uplinks, Router.NO_HOME, topology, self));
@@ -93,10 +103,26 @@ final class Entrances implements Role, Uplink.Owner {
     }
 
     @Override
-    public void attached(byte[] charter) {}
+    public boolean ready() {
+        return uplinks.stream().allMatch(Uplink::ready);
+    }
 
     @Override
-    public void share(byte[][] words) {}
+    public void attached(byte[] charter) {}
+
+    /** The shards decide who gets in. A router that other machines can reach must not pass clients on to an open one. */
+    @Override
+    public void share(byte[][] words) {
+        if (routerOnly
+                && Text.of(words[0]).equals("users")
+                && !config.listenAddress().getAddress().isLoopbackAddress()
+                && Text.of(words[1]).lines().anyMatch(line -> line.startsWith("user default on nopass"))) {
+            node.stopped()
+                    .completeExceptionally(new SettingException(
+                            "this node is not bound to loopback, and a shard's default user has no password;"
+                                    + " give requirepass or aclfile to the shards' nodes"));
+        }
+    }
 
     @Override
     public void shutDown() {

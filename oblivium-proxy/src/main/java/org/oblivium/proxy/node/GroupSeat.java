@@ -152,6 +152,11 @@ final class GroupSeat implements Seat, Uplink.Owner {
     }
 
     @Override
+    public boolean ready() {
+        return uplink.ready();
+    }
+
+    @Override
     public Map<String, String> status() {
         return membership.status();
     }

@@ -37,6 +37,11 @@ interface Seat extends AutoCloseable {
     /** Whether clients' commands reach a keyspace. Any thread may ask. */
     boolean led();
 
+    /** Whether they do, and whoever has that keyspace has not said that its store is down. Any thread may ask. */
+    default boolean ready() {
+        return led();
+    }
+
     /** Fields for {@code INFO oblivium}. */
     Map<String, String> status();
 

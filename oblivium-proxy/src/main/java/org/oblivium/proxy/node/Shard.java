@@ -154,6 +154,11 @@ final class Shard implements Role, Host, Upkeep.Site {
         return parts.config.userStorage();
     }
 
+    @Override
+    public void configure(Users users) {
+        parts.config.addUsersTo(users);
+    }
+
     Instance instance() {
         return parts.instance;
     }
@@ -170,7 +175,7 @@ final class Shard implements Role, Host, Upkeep.Site {
 
     @Override
     public boolean ready() {
-        return started() && seat.led() && watchdog.outage() == null;
+        return started() && seat.ready() && watchdog.outage() == null;
     }
 
     int capacity() {

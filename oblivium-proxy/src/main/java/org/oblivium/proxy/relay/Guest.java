@@ -52,12 +52,17 @@ final class Guest implements Connection {
             finish();
         } else {
             Standing.restore(visit.instance, session, opening.standing());
+            if (visit.account != null && visit.instance.users().mustLeave(session)) {
+                // The user was deleted, or lost a channel, while the client's node was away.
+                drop();
+                visit.send(new Close(opening.session(), true));
+            }
         }
     }
 
     void take(Request request) {
         settle(request.settled());
-        if (session == null) {
+        if (session == null || closed) {
             return;
         }
         Receipts.Account account = visit.account;
@@ -66,6 +71,12 @@ final class Guest implements Connection {
         if (receipt != null) {
             Standing.restore(visit.instance, session, receipt.standing());
             visit.send(receipt);
+            return;
+        }
+        if (again && submitted.isEmpty() && isForbiddenMulti(session, request.words())) {
+            // The client may have been told that its transaction is open, and the queued commands are right behind.
+            abort();
+            drop();
             return;
         }
         submitted.enqueue(request.sequence());
@@ -81,9 +92,16 @@ final class Guest implements Connection {
         }
     }
 
+    private boolean isForbiddenMulti(Session of, byte[][] words) {
+        Command command = words.length == 1 ? visit.instance.commands().find(words) : null;
+        return command != null
+                && command.name().equals("multi")
+                && visit.instance.users().check(of, command, words) != null;
+    }
+
     private boolean changesShared(byte[][] words) {
         Command command = visit.instance.commands().find(words);
-        return command != null && command.name().matches("config\\|set|acl\\|(setuser|deluser|load)");
+        return command != null && command.name().matches("config\\|set|acl\\|(setuser|deluser|load|save)");
     }
 
     void settle(long sequence) {
@@ -96,7 +114,7 @@ final class Guest implements Connection {
     }
 
     void end() {
-        if (session != null) {
+        if (session != null && !closed) {
             visit.scheduler.end(session);
         }
     }

@@ -15,6 +15,8 @@ import org.oblivium.proxy.command.Scheduler;
 import org.oblivium.proxy.relay.Message.Attach;
 import org.oblivium.proxy.relay.Message.Attached;
 import org.oblivium.proxy.relay.Message.Detach;
+import org.oblivium.proxy.relay.Message.Health;
+import org.oblivium.proxy.relay.Message.Hello;
 import org.oblivium.proxy.relay.Message.Open;
 import org.oblivium.proxy.relay.Message.Reign;
 import org.oblivium.proxy.relay.Message.Resumed;
@@ -47,13 +49,17 @@ public final class Hub {
     private boolean inGrace;
     private long graceEnds;
     private boolean retiring;
+    private final MemberUsers ownUsers;
+    private Origin self = new Origin(0, "", "", 0, 0);
+    private String outage = "";
 
-    private record Realm(long term, BlockService blocks, Receipts receipts, byte[] charter) {}
+    private record Realm(long term, BlockService blocks, Receipts receipts, LeaderUsers users, byte[] charter) {}
 
     public Hub(Executor commandThread, Instance instance, Scheduler scheduler) {
         this.commandThread = commandThread;
         this.instance = instance;
         this.scheduler = scheduler;
+        ownUsers = new MemberUsers(instance);
         instance.shared()
                 .listen(words ->
                         visits().filter(visit -> !visit.local()).forEach(visit -> visit.send(new Share(words))));
@@ -66,7 +72,7 @@ public final class Hub {
 
     /** Copies what hubs keep in a keyspace's tables, for a keyspace that takes its place. */
     public static void carry(Tables from, Tables to) {
-        Stream.of(Receipts.ORIGINS, Receipts.ANSWERS)
+        Stream.of(Receipts.ORIGINS, Receipts.ANSWERS, UserRecord.TABLE)
                 .forEach(name -> from.bytes(name).copyTo(to.bytes(name)));
         to.longs(GroupClock.TABLE).set(0, from.longs(GroupClock.TABLE).get(0));
     }
@@ -88,9 +94,23 @@ public final class Hub {
         return Wire.local(commandThread, line::receive);
     }
 
+    /** Learns which member this hub belongs to, and returns that member's side of the users. */
+    MemberUsers belongTo(Origin origin) {
+        self = origin;
+        return ownUsers;
+    }
+
     /** Begins a reign. The scheduler must have been given the keyspace that is on these blocks. */
     public void reign(long term, BlockService blocks, byte[] charter) {
-        realm = new Realm(term, blocks, new Receipts(blocks.tables()), charter);
+        LeaderUsers users = new LeaderUsers(
+                instance,
+                blocks,
+                self,
+                ownUsers,
+                () -> visits().filter(visit -> visit.member && !visit.local()).toList());
+        instance.shared().journalUsersIn(users);
+        realm = new Realm(term, blocks, new Receipts(blocks.tables()), users, charter);
+        outage = "";
         lastReign = Math.max(lastReign + 1, term << REIGN_BITS);
         announce(new Reign(lastReign, ""));
         inGrace = true;
@@ -101,6 +121,7 @@ public final class Hub {
     public void resign(String trouble) {
         if (realm != null || !trouble.equals(reign.trouble())) {
             realm = null;
+            instance.shared().journalUsersIn(null);
             announce(new Reign(0, trouble));
         }
     }
@@ -128,6 +149,10 @@ public final class Hub {
         if (realm != null) {
             visits().map(visit -> visit.account).filter(Objects::nonNull).forEach(Receipts.Account::seen);
             realm.receipts.forgetAbsent();
+            if (!outage.equals(instance.outage())) {
+                outage = instance.outage();
+                visits().filter(visit -> visit.greeted).forEach(visit -> visit.send(new Health(outage)));
+            }
         }
         endGrace();
     }
@@ -180,6 +205,8 @@ public final class Hub {
                     attach(attach);
                 } else if (message instanceof Detach) {
                     endVisit();
+                } else if (message instanceof Hello hello) {
+                    greet(hello);
                 } else if (current != null && !retiring) {
                     if (inGrace && !(message instanceof Open || message instanceof Resumed)) {
                         held.add(() -> current.take(message));
@@ -190,6 +217,20 @@ public final class Hub {
             }
             endGrace();
             scheduler.flush();
+        }
+
+        private void greet(Hello hello) {
+            Visit current = visit;
+            if (current != null && realm != null) {
+                current.greeted = true;
+                current.send(new Health(outage));
+                UserReport users = hello.users();
+                // A leader that is handing over commits nothing new. The member reports again to the next.
+                if (users != null && !retiring) {
+                    current.member = true;
+                    realm.users.report(current, local ? ownUsers.report() : users);
+                }
+            }
         }
 
         private void attach(Attach attach) {

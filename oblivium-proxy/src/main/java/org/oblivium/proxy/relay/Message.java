@@ -1,5 +1,7 @@
 package org.oblivium.proxy.relay;
 
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 import org.oblivium.proxy.command.Reply;
 
 /** What passes between an {@link Uplink} and a {@link Hub}. */
@@ -74,4 +76,24 @@ sealed interface Message {
 
     /** A client of the uplink's has asked its node to shut down. */
     record Stop() implements Message {}
+
+    /**
+     * Uplink to hub: it knows the messages below, which the first release does not. On the wire it is a {@link Share},
+     * which that release's hub ignores.
+     *
+     * @param users null from a router
+     */
+    record Hello(@Nullable UserReport users) implements Message {}
+
+    /** Why the leader cannot serve commands on keys although it leads, or the empty string. */
+    record Health(String outage) implements Message {}
+
+    /** The member is to write this to its ACL file, and report again. */
+    record SaveUsers(long number, String text) implements Message {}
+
+    /** The member is to read its ACL file, and report again. */
+    record RereadUsers() implements Message {}
+
+    /** The first few users that are not as the member reported them. */
+    record UsersDiffer(List<String> names) implements Message {}
 }

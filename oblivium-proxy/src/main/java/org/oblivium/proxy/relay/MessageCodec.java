@@ -1,6 +1,7 @@
 package org.oblivium.proxy.relay;
 
 import java.util.Arrays;
+import java.util.List;
 import org.oblivium.io.Packer;
 import org.oblivium.io.Unpacker;
 import org.oblivium.proxy.relay.Message.Answer;
@@ -10,18 +11,26 @@ import org.oblivium.proxy.relay.Message.Close;
 import org.oblivium.proxy.relay.Message.Detach;
 import org.oblivium.proxy.relay.Message.End;
 import org.oblivium.proxy.relay.Message.Gone;
+import org.oblivium.proxy.relay.Message.Health;
+import org.oblivium.proxy.relay.Message.Hello;
 import org.oblivium.proxy.relay.Message.Open;
 import org.oblivium.proxy.relay.Message.Phase;
 import org.oblivium.proxy.relay.Message.Push;
 import org.oblivium.proxy.relay.Message.Reign;
 import org.oblivium.proxy.relay.Message.Request;
+import org.oblivium.proxy.relay.Message.RereadUsers;
 import org.oblivium.proxy.relay.Message.Resumed;
+import org.oblivium.proxy.relay.Message.SaveUsers;
 import org.oblivium.proxy.relay.Message.Settled;
 import org.oblivium.proxy.relay.Message.Share;
 import org.oblivium.proxy.relay.Message.Stop;
+import org.oblivium.proxy.relay.Message.UsersDiffer;
 
 /** Messages as bytes: a number for the kind, and then the fields in order. Add kinds, and never renumber. */
 final class MessageCodec {
+    /** The first word of a {@link Share} that stands for a {@link Hello}. No command has this name. */
+    private static final byte[] HELLO = {};
+
     private MessageCodec() {}
 
     static void write(Packer out, Message message) {
@@ -74,6 +83,17 @@ final class MessageCodec {
             out.number(11).number(attached.attachment()).bytes(attached.charter());
         } else if (message instanceof Share share) {
             out.number(12).list(Arrays.asList(share.words()), Packer::bytes);
+        } else if (message instanceof Hello hello) {
+            UserReport users = hello.users();
+            out.number(12).list(users == null ? List.of(HELLO) : List.of(HELLO, users.encode()), Packer::bytes);
+        } else if (message instanceof Health health) {
+            out.number(16).text(health.outage());
+        } else if (message instanceof SaveUsers save) {
+            out.number(17).number(save.number()).text(save.text());
+        } else if (message instanceof RereadUsers) {
+            out.number(18);
+        } else if (message instanceof UsersDiffer differ) {
+            out.number(19).list(differ.names(), Packer::text);
         } else {
             out.number(message instanceof Resumed ? 13 : message instanceof Detach ? 14 : 15);
         }
@@ -105,12 +125,22 @@ final class MessageCodec {
                         in.number(),
                         new Origin(in.number(), in.text(), in.text(), in.integer(), in.number()));
             case 11 -> new Attached(in.number(), in.bytes());
-            case 12 -> new Share(words(in));
+            case 12 -> shareOrHello(words(in));
             case 13 -> new Resumed();
             case 14 -> new Detach();
             case 15 -> new Stop();
+            case 16 -> new Health(in.text());
+            case 17 -> new SaveUsers(in.number(), in.text());
+            case 18 -> new RereadUsers();
+            case 19 -> new UsersDiffer(in.list(Unpacker::text));
             default -> throw new IllegalArgumentException("unknown message " + kind);
         };
+    }
+
+    private static Message shareOrHello(byte[][] words) {
+        return Arrays.equals(words[0], HELLO)
+                ? new Hello(words.length > 1 ? UserReport.decode(words[1]) : null)
+                : new Share(words);
     }
 
     private static byte[][] words(Unpacker in) {

@@ -23,11 +23,16 @@ import org.oblivium.proxy.relay.Message.Attached;
 import org.oblivium.proxy.relay.Message.Close;
 import org.oblivium.proxy.relay.Message.Detach;
 import org.oblivium.proxy.relay.Message.Gone;
+import org.oblivium.proxy.relay.Message.Health;
+import org.oblivium.proxy.relay.Message.Hello;
 import org.oblivium.proxy.relay.Message.Push;
 import org.oblivium.proxy.relay.Message.Reign;
+import org.oblivium.proxy.relay.Message.RereadUsers;
 import org.oblivium.proxy.relay.Message.Resumed;
+import org.oblivium.proxy.relay.Message.SaveUsers;
 import org.oblivium.proxy.relay.Message.Share;
 import org.oblivium.proxy.relay.Message.Stop;
+import org.oblivium.proxy.relay.Message.UsersDiffer;
 import org.oblivium.raft.Peer;
 import org.oblivium.raft.Pipe;
 import org.slf4j.Logger;
@@ -85,6 +90,10 @@ public final class Uplink implements Service {
     private long waitingBytes;
     private long leaderlessSince = System.nanoTime() - PATIENCE_NANOS;
     private volatile boolean led;
+    private volatile boolean leaderInOutage;
+
+    /** Null on a router. */
+    private @Nullable MemberUsers users;
 
     private static final class Contact {
         final String name;
@@ -129,11 +138,17 @@ public final class Uplink implements Service {
         Contact contact = new Contact(origin.node());
         contact.wire = hub.accept(Wire.local(commandThread, messages -> receive(contact, messages)));
         home = contact;
+        users = hub.belongTo(origin);
     }
 
     /** Whether a leader serves this node's clients. Any thread may ask. */
     public boolean led() {
         return led;
+    }
+
+    /** Whether a leader serves, and has not said that its store is down. Any thread may ask. */
+    public boolean ready() {
+        return led && !leaderInOutage;
     }
 
     /** Why no leader serves. */
@@ -238,6 +253,9 @@ public final class Uplink implements Service {
         if (message instanceof Attached attached && attached.attachment() == attempts) {
             resume(attached);
         } else if (message instanceof Share share) {
+            if (users != null) {
+                users.heard(share.words());
+            }
             owner.share(share.words());
         } else if (attachment != 0) {
             deliver(message, touched);
@@ -258,13 +276,30 @@ public final class Uplink implements Service {
 
     private void resume(Attached attached) {
         attachment = attached.attachment();
+        leaderInOutage = false;
         led = chosenReign != 0;
         if (led) {
+            greet();
             owner.attached(attached.charter());
         }
         relays.values().forEach(Relay::open);
         send(new Resumed());
         relays.values().forEach(Relay::sendAgain);
+    }
+
+    private void greet() {
+        send(new Hello(users == null ? null : users.report()));
+    }
+
+    private void tendUsers(Message message, MemberUsers own) {
+        if (message instanceof UsersDiffer differ) {
+            own.differ(differ.names());
+        } else if (message instanceof RereadUsers) {
+            own.reread();
+            greet();
+        } else if (message instanceof SaveUsers save && own.save(save.number(), save.text())) {
+            greet();
+        }
     }
 
     private void deliver(Message message, Set<Relay> touched) {
@@ -282,6 +317,10 @@ public final class Uplink implements Service {
             with(close.session(), relay -> close(relay, close.atOnce()));
         } else if (message instanceof Stop) {
             owner.shutDown();
+        } else if (message instanceof Health health) {
+            leaderInOutage = !health.outage().isEmpty();
+        } else if (users != null) {
+            tendUsers(message, users);
         }
     }
 

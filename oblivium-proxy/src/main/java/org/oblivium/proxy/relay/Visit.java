@@ -28,6 +28,11 @@ final class Visit {
     /** Null while this node only gives errors, for want of a leader. */
     final Receipts.@Nullable Account account;
 
+    /** Whether the uplink has said {@link Message.Hello}, and whether it did so as a member of the group. */
+    boolean greeted;
+
+    boolean member;
+
     private final Wire wire;
     private final boolean local;
     private final Map<Long, Guest> guests = new HashMap<>();
