@@ -45,14 +45,15 @@ class RoutingTest {
     void start() throws IOException {
         store = new Redis().start();
         deployment = new Deployment(
-                        store.uri(),
-                        List.of("scheme treebeard", "capacity 4096", "block-size 64", "treebeard.trees 4"),
-                        "router shard-0",
-                        "router shard-1",
-                        "oram-0",
-                        "oram-1")
-                .start();
-        router = deployment.nodes.get(0);
+                store.uri(),
+                List.of("scheme treebeard", "capacity 4096", "block-size 64", "treebeard.trees 4"),
+                "router shard-0",
+                "router shard-1",
+                "oram-0",
+                "oram-1");
+        // With a file the second router must ask a shard whether a client needs a password.
+        deployment.nodes.get(1).with("aclfile=" + Files.writeString(deployment.file.resolveSibling("users.acl"), ""));
+        router = deployment.start().nodes.get(0);
     }
 
     @AfterAll
@@ -113,6 +114,20 @@ class RoutingTest {
                 Client expected = plain.client();
                 Client actual = router.client()) {
             assertThat(actual.pipeline(commands)).isEqualTo(expected.pipeline(commands));
+        }
+    }
+
+    @Test
+    void aConnectionMayStartWithATransactionOrWithAKeyOfAnyShard() {
+        Proxy second = deployment.nodes.get(1);
+        assertThat(second.call("SET", HIGH, "kept")).isEqualTo(Client.OK);
+        try (Client client = second.client()) {
+            assertThat(client.pipeline(List.of(
+                            List.of("MULTI"),
+                            List.of("SET", HIGH, "discarded"),
+                            List.of("DISCARD"),
+                            List.of("GET", HIGH))))
+                    .hasToString("[+OK, +QUEUED, +OK, kept]");
         }
     }
 

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.oblivium.group.Witnesses;
 import org.oblivium.harness.Await;
@@ -54,20 +55,50 @@ class ShardFaultsTest {
                 Deployment deployment = new Deployment(
                         first.uri() + "," + second.uri(),
                         List.of("scheme ortoa", "capacity 2048", "block-size 32"),
-                        "router shard-0",
-                        "shard-1")) {
+                        "router shard-1",
+                        "shard-0")) {
             Proxy router = deployment.start().nodes.get(0);
-            survive(deployment, List.of(router), 1, "shard-1");
+            survive(deployment, List.of(router), 1, "shard-0");
             assertThat((List<?>) first.call("KEYS", "oblivium-0:*"))
                     .hasSize(((Long) first.call("DBSIZE")).intValue())
                     .hasSizeGreaterThan(50);
             assertThat((List<?>) second.call("KEYS", "oblivium-1:*"))
                     .hasSize(((Long) second.call("DBSIZE")).intValue())
                     .hasSizeGreaterThan(50);
-            deployment.nodes.get(1).kill();
-            assertThat(router.call("SET", "b", "up")).isEqualTo(Client.OK);
-            assertThat(router.text("GET", "a")).startsWith("-CLUSTERDOWN");
+            loseTheShardThatKeepsTheSessions(router, deployment.nodes.get(1));
         }
+    }
+
+    /** The key a is on shard 1, and b on shard 0, where clients that connect while it is up log in and select. */
+    private static void loseTheShardThatKeepsTheSessions(Proxy router, Proxy firstShard) {
+        try (Client client = router.client();
+                Client opening = router.client();
+                Client selecting = router.client();
+                Client watching = router.client()) {
+            Stream.of(client, opening, selecting, watching).forEach(each -> each.call("MSET", "a", 1, "b", 1));
+            // A frozen shard still seems to lead, so these commands go to it.
+            firstShard.signal("STOP");
+            opening.send("MULTI").send("SET", "a", "discarded").send("DISCARD");
+            selecting.send("SELECT", 1).send("SET", "a", "for database 1");
+            watching.send("WATCH", "b");
+            assertThat(List.of(opening.read(), opening.read(), opening.read())).hasToString("[+OK, +QUEUED, +OK]");
+            assertThat(selecting.readToEnd()).startsWith("-CLUSTERDOWN").hasLineCount(1);
+            assertThat(watching.read()).asString().startsWith("-CLUSTERDOWN");
+            assertThat(run(watching, "MULTI; SET b 2; EXEC")).isEqualTo("[+OK, +QUEUED, *null]");
+            firstShard.kill();
+
+            assertThat(run(client, "WATCH a; INCR a; MULTI; INCR a; EXEC")).isEqualTo("[+OK, 2, +OK, +QUEUED, *null]");
+            assertThat(run(client, "MULTI; INCR a; EXEC; SELECT 1; GET a; UNWATCH; RESET; GET a; PING"))
+                    .isEqualTo("[+OK, +QUEUED, [3], +OK, null, +OK, +RESET, 3, +PONG]");
+            assertThat(client.text("GET", "b")).startsWith("-CLUSTERDOWN");
+        }
+    }
+
+    private static String run(Client client, String commands) {
+        return client.pipeline(Stream.of(commands.split("; "))
+                        .map(line -> List.of(line.split(" ")))
+                        .toList())
+                .toString();
     }
 
     @Test

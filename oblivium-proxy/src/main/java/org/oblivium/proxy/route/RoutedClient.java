@@ -15,24 +15,33 @@ import org.oblivium.proxy.command.Reply;
 import org.oblivium.proxy.command.Service;
 import org.oblivium.proxy.command.Standing;
 import org.oblivium.proxy.relay.Relay;
+import org.oblivium.proxy.text.Text;
 
 /**
  * One client of a router, with a session on each shard that it has used. The primary shard's session is the one that
- * logs in and selects; the others are made to stand as it does. Replies leave in the order of the commands.
+ * logs in and selects; the others are made to stand as it does. So on a router's port any of them can take
+ * over while the primary shard has no leader. Replies leave in the order of the commands.
  */
 final class RoutedClient implements Service.Caller {
     private static final int MOST_UNANSWERED = 16_384;
     private static final long MOST_HELD_BYTES = 4 << 20;
 
+    /** This changes nothing, anyone may send it, and its answer brings the session's standing. */
+    private static final byte[][] PROBE = {Text.bytes("hello")};
+
     private final Router router;
     private final Connection client;
     private final Routing routing;
     private final @Nullable Leg[] legs;
-    private final Leg primary;
+    private Leg primary;
     private final Deque<Outcome> outcomes = new ArrayDeque<>();
     private final Deque<Held> held = new ArrayDeque<>();
     private long heldBytes;
     private boolean barred;
+
+    /** Whether a shard has been asked if the client is logged in, for the sake of the first held command. */
+    private boolean probed;
+
     private boolean ended;
     private boolean closed;
 
@@ -43,6 +52,12 @@ final class RoutedClient implements Service.Caller {
         final Route route;
         final Reply[] replies;
         int missing;
+
+        /** The protocol when the command was sent, or 0 for the one in force when it is answered. */
+        int protocol;
+
+        /** Whether it is the router's own question, whose answer the client gets only if it ends the connection. */
+        boolean probe;
 
         Outcome(Route route) {
             this.route = route;
@@ -103,6 +118,13 @@ final class RoutedClient implements Service.Caller {
     private void advance() {
         boolean answered = answer();
         while (!barred && !closed && !held.isEmpty()) {
+            choosePrimary();
+            if (!probed && unauthenticated() && needsStanding(held.getFirst())) {
+                probed = true;
+                dispatch(Route.to(Route.PRIMARY, PROBE, Route.Kind.SESSION)).probe = true;
+                break;
+            }
+            probed = false;
             Held next = held.remove();
             heldBytes -= Queued.bytes(next.words);
             Standing standing = primary.relay.standing();
@@ -128,8 +150,26 @@ final class RoutedClient implements Service.Caller {
                 || Arrays.stream(legs).anyMatch(leg -> leg != null && leg.paused));
     }
 
-    private void dispatch(Route route) {
+    private void choosePrimary() {
+        if (router.home() == Router.NO_HOME
+                && !router.uplinks().get(primary.shard).led()) {
+            router.firstServingShard().ifPresent(shard -> primary = leg(shard));
+        }
+    }
+
+    /**
+     * The commands of a client that seems not to have logged in go to the primary shard as they are, to be refused. That
+     * is only right if the shard agrees, and it may need no password although this node's settings suggest one.
+     */
+    private boolean needsStanding(Held command) {
+        return command.words.length > 0 && !routing.isSessionCommand(command.words);
+    }
+
+    private Outcome dispatch(Route route) {
         Outcome outcome = new Outcome(route);
+        outcome.protocol = route.kind() == Route.Kind.SESSION
+                ? 0
+                : primary.relay.standing().protocol();
         outcomes.add(outcome);
         barred = route.kind() != Route.Kind.PLAIN;
         for (int i = 0; i < route.parts().size(); i++) {
@@ -139,6 +179,7 @@ final class RoutedClient implements Service.Caller {
                 leg.relay.submit(words);
             }
         }
+        return outcome;
     }
 
     private boolean answer() {
@@ -146,11 +187,19 @@ final class RoutedClient implements Service.Caller {
         while (!closed && !outcomes.isEmpty() && outcomes.getFirst().missing == 0) {
             Outcome done = outcomes.remove();
             List<Reply> replies = Arrays.asList(done.replies);
-            client.send(
-                    done.route.merge().apply(replies), primary.relay.standing().protocol());
+            Reply reply = done.route.merge().apply(replies);
+            boolean sessionInDoubt = done.route.kind() == Route.Kind.SESSION && Routing.isOutage(reply);
+            if (!done.probe
+                    || (reply instanceof Reply.Failed failed && !failed.text().startsWith("NOAUTH"))) {
+                client.send(reply, done.protocol == 0 ? primary.relay.standing().protocol() : done.protocol);
+            }
             any = true;
             barred &= done.route.kind() == Route.Kind.PLAIN;
-            if (done.route.kind() == Route.Kind.SESSION) {
+            if (sessionInDoubt) {
+                // The commands behind a SELECT or an AUTH would run on other shards in the old database, or as the old
+                // user.
+                close(false);
+            } else if (done.route.kind() == Route.Kind.SESSION) {
                 Arrays.stream(legs)
                         .filter(leg -> leg != null && leg != primary)
                         .forEach(leg -> requireNonNull(leg).relay.standLike(primary.relay));
@@ -192,11 +241,13 @@ final class RoutedClient implements Service.Caller {
 
     /** The client as one shard's uplink sees it. */
     private final class Leg implements Connection {
+        final int shard;
         final Relay relay;
         final Deque<Map.Entry<Outcome, Integer>> expected = new ArrayDeque<>();
         boolean paused;
 
         Leg(int shard, @Nullable Relay model) {
+            this.shard = shard;
             relay = router.uplinks().get(shard).open(this, model);
         }
 

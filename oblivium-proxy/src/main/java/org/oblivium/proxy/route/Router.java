@@ -2,6 +2,7 @@ package org.oblivium.proxy.route;
 
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.OptionalInt;
 import java.util.Set;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -33,14 +34,15 @@ public record Router(List<Uplink> uplinks, int home, CommandTable commands, Clus
         return new Slots(uplinks.size());
     }
 
+    OptionalInt firstServingShard() {
+        return IntStream.range(0, uplinks.size())
+                .filter(shard -> uplinks.get(shard).led())
+                .findFirst();
+    }
+
     @Override
     public @Nullable Caller admit(Connection connection) {
-        int primary = home != NO_HOME
-                ? home
-                : IntStream.range(0, uplinks.size())
-                        .filter(shard -> uplinks.get(shard).led())
-                        .findFirst()
-                        .orElse(0);
+        int primary = home != NO_HOME ? home : firstServingShard().orElse(0);
         if (uplinks.get(primary).crowded()) {
             return null;
         }

@@ -28,9 +28,28 @@ final class Routing {
     /** The slot of the watched and queued keys. */
     private int boundSlot = NO_SLOT;
 
+    /** Null until the client watches a key. Replies come later than routes are made, so each WATCH holds on to its own. */
+    private @Nullable Watch watch;
+
+    private static final class Watch {
+        boolean missed;
+    }
+
     Routing(Router router) {
         this.router = router;
         slots = router.slots();
+    }
+
+    /** Whether the reply says that a shard could not be reached, and nothing about the command. */
+    static boolean isOutage(Reply reply) {
+        return reply instanceof Reply.Failed failed
+                && (failed.text().startsWith("CLUSTERDOWN") || failed.text().startsWith("LOADING"));
+    }
+
+    /** Whether the command goes the same way for a client that has logged in and for one that has not. */
+    boolean isSessionCommand(byte[][] words) {
+        Command command = router.commands().find(words);
+        return command != null && SESSION.contains(command.name());
     }
 
     /** {@code plain} says that the client is logged in and may send any command, so that errors here are the right ones. */
@@ -54,11 +73,9 @@ final class Routing {
             return switch (name) {
                 case "multi" -> begin();
                 case "exec" -> execute(words);
-                case "discard" -> queued == null ? Route.refusal("ERR DISCARD without MULTI") : unwatch();
+                case "discard" -> queued == null ? Route.refusal("ERR DISCARD without MULTI") : abandon(Reply.OK);
                 case "watch" ->
-                    queued != null
-                            ? Route.refusal("ERR WATCH inside MULTI is not allowed")
-                            : Route.to(slots.shardOf(bind(command, words)), words, Route.Kind.PLAIN);
+                    queued != null ? Route.refusal("ERR WATCH inside MULTI is not allowed") : watch(command, words);
                 default -> queued != null ? queue(command, words, queued) : alone(command, words);
             };
         } catch (Refusal refusal) {
@@ -102,18 +119,30 @@ final class Routing {
         return name.equals("info") ? route.then(router.view()::info) : route;
     }
 
+    private Route watch(Command command, byte[][] words) {
+        int shard = slots.shardOf(bind(command, words));
+        Watch current = watch == null ? new Watch() : watch;
+        watch = current;
+        return Route.to(shard, words, Route.Kind.PLAIN).then(reply -> {
+            current.missed |= isOutage(reply);
+            return reply;
+        });
+    }
+
     private Route begin() {
         if (queued != null) {
             return Route.refusal("ERR MULTI calls can not be nested");
         }
-        // If the shard refused MULTI only when it got the whole transaction, it would run the commands one by one.
+        // A user who may not use MULTI should hear so now. If no shard can say, the transaction is opened all the same:
+        // its commands would otherwise run one by one, and the shard that gets it checks the user again.
         byte[][] question = {Text.bytes("oblivium"), Text.bytes("may-multi")};
         return Route.to(Route.PRIMARY, question, Route.Kind.BLOCKING).then(reply -> {
-            if (!(reply instanceof Reply.Failed)) {
-                queued = new ArrayList<>();
-                queued.add(new byte[][] {Text.bytes("multi")});
+            if (reply instanceof Reply.Failed && !isOutage(reply)) {
+                return reply;
             }
-            return reply;
+            queued = new ArrayList<>();
+            queued.add(new byte[][] {Text.bytes("multi")});
+            return Reply.OK;
         });
     }
 
@@ -150,12 +179,23 @@ final class Routing {
         if (commands == null) {
             return Route.refusal("ERR EXEC without MULTI");
         } else if (spoiled) {
-            return unwatch().then(unused -> Reply.error("EXECABORT Transaction discarded because of previous errors."));
+            return abandon(Reply.error("EXECABORT Transaction discarded because of previous errors."));
+        } else if (watch != null && watch.missed) {
+            return abandon(Reply.NULL_ARRAY);
         }
         commands.add(words);
         Route route = new Route(List.of(new Route.Part(boundShard(), commands)), Spanning::first, Route.Kind.PLAIN);
         endTransaction();
         return route;
+    }
+
+    /** Ends a transaction that no shard has seen. That cannot fail: a watch that is left behind only aborts an EXEC. */
+    private Route abandon(Reply reply) {
+        if (watch != null) {
+            return unwatch().then(unused -> reply);
+        }
+        endTransaction();
+        return Route.answer(reply);
     }
 
     private Route unwatch() {
@@ -173,6 +213,7 @@ final class Routing {
         queuedBytes = 0;
         spoiled = false;
         boundSlot = NO_SLOT;
+        watch = null;
     }
 
     private int bind(Command command, byte[][] words) {
