@@ -32,8 +32,6 @@ class PancakeAdaptationTest {
         IntSupplier after = stream(to);
         long delay = traffic.readUntil(after, WINDOW / 2, () -> traffic.meter("pancake_shifts") > shifts);
         System.out.printf("%s: detected after %d requests%n", name, delay);
-        assertThat(traffic.meter("pancake_estimate_distance"))
-                .isGreaterThan(traffic.meter("pancake_estimate_threshold"));
         traffic.send(after, WINDOW, false);
         assertThat(traffic.meter("pancake_swaps")).isEqualTo(swaps + SWAPS_PER_SHIFT);
 
@@ -43,6 +41,41 @@ class PancakeAdaptationTest {
         assertThat(traffic.meter("pancake_update_cache_blocks")).isZero();
         assertThat(traffic.meter("pancake_estimate_distance"))
                 .isBetween(1e-6, traffic.meter("pancake_estimate_threshold"));
+    }
+
+    /** No single block changes by enough to be noticed, so this is the Kolmogorov-Smirnov test's case. */
+    @Test
+    void aSlightShiftOfManyBlocksIsDetected() {
+        Traffic traffic = start(BLOCKS, 128);
+        SplittableRandom random = new SplittableRandom(1);
+        traffic.send(stream(0), WINDOW, false);
+        traffic.readUntil(
+                () -> random.nextInt(random.nextInt(4) == 0 ? BLOCKS / 2 : BLOCKS),
+                WINDOW / 2,
+                () -> traffic.meter("pancake_shifts") == 1);
+        assertThat(traffic.meter("pancake_estimate_distance"))
+                .isGreaterThan(traffic.meter("pancake_estimate_threshold"));
+    }
+
+    @Test
+    void aBurstThatIsOverDoesNotReplaceTheEstimateWithASmallerSample() {
+        Traffic traffic = start(BLOCKS, 128);
+        IntSupplier uniform = stream(0);
+        traffic.send(uniform, WINDOW, false);
+        double swaps = traffic.meter("pancake_swaps");
+        traffic.readUntil(() -> 7, 256, () -> traffic.meter("pancake_shifts") == 1);
+        assertThat(traffic.readUntil(uniform, 2 * WINDOW, () -> traffic.meter("pancake_swaps") > swaps))
+                .isEqualTo(WINDOW);
+    }
+
+    @Test
+    void restlessTrafficCausesOneSwapForEachCheckIntervalAtMost() {
+        int blocks = 1 << 13;
+        int intervals = 64;
+        Traffic traffic = start(blocks, 256);
+        int[] sent = {0};
+        traffic.send(() -> sent[0]++ / 256, intervals * blocks / 8, false);
+        assertThat(traffic.meter("pancake_swaps")).isBetween(32.0 + intervals - 4, 33.0 + intervals);
     }
 
     @Test

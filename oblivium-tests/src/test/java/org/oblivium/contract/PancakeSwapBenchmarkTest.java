@@ -36,9 +36,9 @@ class PancakeSwapBenchmarkTest {
             double swaps = traffic.meter("pancake_swaps");
             double detected = traffic.meter("pancake_shifts");
             traffic.readUntil(blocks, WINDOW, () -> traffic.meter("pancake_shifts") > detected);
-            // The first stretch after a shift is the busiest: it holds five swaps, and the work of starting each.
+            // The first stretch after a shift is the busiest: it holds seven swaps, and the work of starting each.
             double during = rate(traffic, blocks, 3 * BLOCKS);
-            assertThat(traffic.meter("pancake_swaps")).isEqualTo(swaps + 5);
+            assertThat(traffic.meter("pancake_swaps")).isEqualTo(swaps + 7);
             traffic.send(blocks, WINDOW - 3 * BLOCKS, false);
             traffic.readUntil(blocks, WINDOW, () -> traffic.meter("pancake_swap_progress") == 1);
             double steady = rate(traffic, blocks, 3 * BLOCKS);

@@ -5,9 +5,11 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.SplittableRandom;
 import java.util.TreeMap;
 import java.util.function.IntSupplier;
 import java.util.stream.Collectors;
@@ -27,11 +29,12 @@ class PancakeTranscriptTest {
     private final IntSupplier zipf = Workload.ZIPF.over(BLOCKS, 1);
     private final IntSupplier moved = Traffic.scattered(Workload.ZIPF.over(BLOCKS, 2), BLOCKS, 2);
 
-    /** With one check a window, a single swap moves the whole hot set, which is the hardest case for the swap itself. */
+    /** With one check and one estimate a window, a single swap moves the whole hot set, which is the hardest case for the swap itself. */
     @ParameterizedTest(name = "writing: {0}")
     @ValueSource(booleans = {false, true})
     void labelsAreUniformBeforeDuringAndAfterASwap(boolean writing) {
-        Traffic traffic = start(true, "pancake", "pancake.check-interval=" + WINDOW);
+        Traffic traffic =
+                start(true, "pancake", "pancake.check-interval=" + WINDOW, "pancake.first-estimate=" + WINDOW);
         double before = score(traffic, () -> traffic.send(zipf, WINDOW, writing));
         double undetected = score(traffic, () -> traffic.send(moved, STRETCH, writing));
         traffic.readUntil(moved, 2 * WINDOW, () -> traffic.meter("pancake_swaps") == 1);
@@ -69,6 +72,41 @@ class PancakeTranscriptTest {
                 .as("on the early estimates, which come from small samples")
                 .allMatch(score -> score < scores.get(0) / 5);
         assertThat(List.of(during, after)).allMatch(score -> Math.abs(score) < Statistics.ALARM);
+    }
+
+    /** The first check is 4,096 requests away, and the keys are loaded in order first, as an application would. */
+    @Test
+    void aFreshStoreIsFlatLongBeforeItsFirstCheck() {
+        Simulation simulation = new Simulation(Subject.of("pancake"), new Geometry(1 << 15, 16), 1);
+        simulation.healBytes = 0;
+        Traffic traffic = new Traffic(simulation.start(), 128);
+        int[] loaded = {0};
+        traffic.send(() -> loaded[0]++, BLOCKS, true);
+        assertThat(traffic.meter("pancake_swaps"))
+                .as("after 256, 512 and 1,024")
+                .isEqualTo(3);
+        long first = busiest(traffic, () -> traffic.send(zipf, BLOCKS, false));
+        long later = busiest(traffic, () -> traffic.send(zipf, 2 * BLOCKS, false));
+        System.out.printf("busiest label of a fresh store: %d reads, then %d%n", first, later);
+        assertThat(first).as("the leak that the docs admit").isGreaterThan(20);
+        assertThat(later).isLessThan(10);
+    }
+
+    /** 1.5% of the traffic is less than the Kolmogorov-Smirnov test can see. A label's mean is 6 reads in a stretch. */
+    @Test
+    void oneWarmBlockIsSmoothedAndSoAreItsReplicasOnceItCools() {
+        Traffic traffic = start(false, "pancake");
+        IntSupplier uniform = Workload.UNIFORM.over(BLOCKS, 1);
+        SplittableRandom random = new SplittableRandom(2);
+        IntSupplier warm = () -> random.nextDouble() < 0.015 ? 7 : uniform.getAsInt();
+        traffic.send(uniform, WINDOW, false);
+        long delay = traffic.readUntil(warm, WINDOW / 2, () -> traffic.meter("pancake_shifts") == 1);
+        assertThat(traffic.meter("pancake_estimate_distance")).isLessThan(traffic.meter("pancake_estimate_threshold"));
+        traffic.send(warm, WINDOW, false);
+        long busiest = busiest(traffic, () -> traffic.send(warm, STRETCH, false));
+        long cooled = traffic.readUntil(uniform, WINDOW, () -> traffic.meter("pancake_shifts") == 2);
+        System.out.printf("one warm block: detected after %d, busiest %d, cooled after %d%n", delay, busiest, cooled);
+        assertThat(busiest).isLessThan(24);
     }
 
     /** An estimate is a sample, and a watcher who counts more labels for longer can measure its error. */
@@ -148,13 +186,21 @@ class PancakeTranscriptTest {
     /** The chi-squared score of how often each label in the store is read during the work. */
     private static double score(Traffic traffic, Runnable work) {
         Simulation simulation = traffic.simulation();
-        simulation.transcript.events().clear();
-        work.run();
-        Map<ByteBuffer, Long> counts = simulation.transcript.reads().stream()
-                .flatMap(read -> Transcript.split(read.labels()).stream())
-                .collect(Collectors.groupingBy(label -> label, Collectors.counting()));
+        Map<ByteBuffer, Long> counts = counts(simulation, work);
         return Statistics.uniformityScore(simulation.stores.get(0).objects().keySet().stream()
                 .mapToLong(label -> counts.getOrDefault(label, 0L))
                 .toArray());
+    }
+
+    private static long busiest(Traffic traffic, Runnable work) {
+        return Collections.max(counts(traffic.simulation(), work).values());
+    }
+
+    private static Map<ByteBuffer, Long> counts(Simulation simulation, Runnable work) {
+        simulation.transcript.events().clear();
+        work.run();
+        return simulation.transcript.reads().stream()
+                .flatMap(read -> Transcript.split(read.labels()).stream())
+                .collect(Collectors.groupingBy(label -> label, Collectors.counting()));
     }
 }

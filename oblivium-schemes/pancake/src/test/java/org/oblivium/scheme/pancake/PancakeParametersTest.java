@@ -45,6 +45,7 @@ class PancakeParametersTest {
         "pancake.window, 4095, from 4096 to 268435456",
         "pancake.check-interval, 63, from 64 to 65536",
         "pancake.check-interval, 65537, from 64 to 65536",
+        "pancake.first-estimate, 65537, from 8 to 65536",
         "pancake.significance, 0, from 1.0E-12 to 0.05",
         "pancake.update-cache-bytes, 1kb, from 16384 to"
     })

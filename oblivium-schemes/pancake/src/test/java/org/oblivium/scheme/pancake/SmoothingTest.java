@@ -66,12 +66,22 @@ class SmoothingTest {
         assertThat(Arrays.stream(unmixed).allMatch(even)).isFalse();
     }
 
+    /** A layout that the first release made fits only the weights of version 0, which must therefore stay as they were. */
+    @Test
+    void aSmallSampleWithoutRepeatsStaysCloseToUniform() {
+        int[] counts = new int[1 << 16];
+        Arrays.fill(counts, 0, 256, 1);
+        double[] weights = GoodTuring.weights(counts, GoodTuring.VERSION);
+        assertThat(256 * weights[0] / Arrays.stream(weights).sum()).isLessThan(0.01);
+        assertThat(GoodTuring.weights(counts, 0)).startsWith(1.0).endsWith(256.0 / (counts.length - 256));
+    }
+
     @Test
     void aSmallSampleOfEvenTrafficIsNotMistakenForSkew() {
         int[] counts = new int[1 << 14];
         new SplittableRandom(1).ints(counts.length, 0, counts.length).forEach(block -> counts[block]++);
         counts[5] = 2000;
-        double[] weights = GoodTuring.weights(counts);
+        double[] weights = GoodTuring.weights(counts, GoodTuring.VERSION);
         assertThat(weights[5]).isEqualTo(2000);
         assertThat(Arrays.stream(weights)
                         .filter(weight -> Math.abs(weight - 1) > 0.25)
