@@ -9,6 +9,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.SecureRandom;
 import java.util.HexFormat;
+import java.util.Optional;
 import java.util.random.RandomGenerator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -18,17 +19,24 @@ import org.oblivium.io.Failure;
 /**
  * The master key on disk: one line, in a file that only its owner can read. It is {@code oblivium-key 1 KEY}, or with a
  * passphrase {@code oblivium-key 1 argon2id KIB PASSES LANES SALT SEALED-KEY}. Bytes are in hex. An empty passphrase
- * means none.
+ * means none. A storage node's key has the same format, but starts with {@code oblivium-node-key}, so that neither kind
+ * can be used for the other by mistake.
  */
 public final class KeyFile {
     private static final int VERSION = 1;
     private static final int MAX_BYTES = 4096;
     private static final String PURPOSE = "key-file";
     private static final HexFormat HEX = HexFormat.of();
-    private static final Pattern HEAD = Pattern.compile("oblivium-key (\\d{1,9})\\s+(.*)", Pattern.DOTALL);
+    private static final String MASTER = "oblivium-key";
+    private static final String NODE = "oblivium-node-key";
+    private static final Pattern HEAD =
+            Pattern.compile("(" + MASTER + "|" + NODE + ") (\\d{1,9})\\s+(.*)", Pattern.DOTALL);
     private static final Pattern PLAIN = Pattern.compile("\\p{XDigit}{" + 2 * MasterKey.BYTES + "}");
     private static final Pattern PROTECTED =
             Pattern.compile("argon2id (\\d{1,7}) (\\d{1,3}) (\\d{1,3}) (\\p{XDigit}{32}) (\\p{XDigit}{128})");
+
+    /** The first word of a file, and what follows its version. Both are empty if it is no key file. */
+    private record Contents(String kind, String body) {}
 
     private KeyFile() {}
 
@@ -41,9 +49,18 @@ public final class KeyFile {
 
     /** An existing file is never replaced. */
     public static void write(Path file, MasterKey key, String passphrase, RandomGenerator entropy) {
+        write(file, MASTER, key, passphrase, entropy);
+    }
+
+    /** Writes the {@link MasterKey#nodeKey} of {@code master}. An existing file is never replaced. */
+    public static void writeNodeKey(Path file, MasterKey master, String passphrase, RandomGenerator entropy) {
+        write(file, NODE, master.nodeKey(), passphrase, entropy);
+    }
+
+    private static void write(Path file, String kind, MasterKey key, String passphrase, RandomGenerator entropy) {
         String body = passphrase.isEmpty() ? HEX.formatHex(key.secret()) : protect(key, passphrase, entropy);
         try {
-            DurableFiles.create(file, ("oblivium-key " + VERSION + " " + body + "\n").getBytes(US_ASCII));
+            DurableFiles.create(file, (kind + " " + VERSION + " " + body + "\n").getBytes(US_ASCII));
         } catch (IOException e) {
             throw Failure.of("cannot create key file " + file, e);
         }
@@ -54,7 +71,20 @@ public final class KeyFile {
     }
 
     public static MasterKey read(Path file, String passphrase) {
-        String body = body(file);
+        Contents contents = contents(file);
+        if (contents.kind.equals(NODE)) {
+            throw new Failure("key file " + file + " holds a storage node's key, and the master key is needed here");
+        }
+        return decode(file, contents.body, passphrase);
+    }
+
+    /** The key that {@link #writeNodeKey} wrote, or nothing if the file is of another kind. */
+    public static Optional<MasterKey> readNodeKey(Path file, String passphrase) {
+        Contents contents = contents(file);
+        return contents.kind.equals(NODE) ? Optional.of(decode(file, contents.body, passphrase)) : Optional.empty();
+    }
+
+    private static MasterKey decode(Path file, String body, String passphrase) {
         if (!PLAIN.matcher(body).matches()) {
             return unlock(file, body, passphrase);
         }
@@ -97,8 +127,7 @@ public final class KeyFile {
         return new MasterKey(secret);
     }
 
-    /** What follows the version, or nothing if this is no key file. */
-    private static String body(Path file) {
+    private static Contents contents(Path file) {
         Matcher head;
         try (InputStream in = Files.newInputStream(file)) {
             head = HEAD.matcher(new String(in.readNBytes(MAX_BYTES), ISO_8859_1).strip());
@@ -109,9 +138,9 @@ public final class KeyFile {
             throw Failure.of("cannot read key file " + file, e);
         }
         if (!head.matches()) {
-            return "";
+            return new Contents("", "");
         }
-        Failure.checkVersion("key file " + file, Integer.parseInt(head.group(1)), VERSION);
-        return head.group(2);
+        Failure.checkVersion("key file " + file, Integer.parseInt(head.group(2)), VERSION);
+        return new Contents(head.group(1), head.group(3));
     }
 }

@@ -14,6 +14,8 @@ import org.oblivium.spi.Prf;
 public final class MasterKey {
     static final int BYTES = 32;
 
+    private static final String WRAPPING = "wrapped-scheme-key/1";
+
     private final byte[] secret;
     private volatile @Nullable String fingerprint;
 
@@ -53,7 +55,27 @@ public final class MasterKey {
 
     /** The sealing that a scheme gets for {@code purpose}, and may share with its step. */
     public Sealer schemeSealer(String purpose, RandomGenerator entropy) {
-        return sealer("scheme/" + purpose, entropy);
+        return new Sealer(new MasterKey(schemeSecret(purpose)), entropy, Sealer.MESSAGES_PER_SUBKEY);
+    }
+
+    /** The key for a storage node. It opens only what {@link #wrapSchemeKey} has wrapped for it. */
+    public MasterKey nodeKey() {
+        return new MasterKey(derive("storage-node"));
+    }
+
+    /** The key behind one {@link #schemeSealer}, sealed for the holder of {@code nodeKey}. */
+    public byte[] wrapSchemeKey(String purpose, MasterKey nodeKey, RandomGenerator entropy) {
+        return nodeKey.sealer(WRAPPING, entropy).seal(schemeSecret(purpose), purpose.getBytes(UTF_8));
+    }
+
+    /** The sealing whose key was wrapped for this node key and this purpose, or null if it was not. */
+    public @Nullable Sealer unwrapSchemeKey(String purpose, byte[] wrapped, RandomGenerator entropy) {
+        byte[] root = sealer(WRAPPING, entropy).open(wrapped, purpose.getBytes(UTF_8));
+        return root == null ? null : new Sealer(new MasterKey(root), entropy, Sealer.MESSAGES_PER_SUBKEY);
+    }
+
+    private byte[] schemeSecret(String purpose) {
+        return derive("seal/scheme/" + purpose);
     }
 
     public Authenticator authenticator(String purpose) {

@@ -16,7 +16,13 @@ public enum NodeCommand {
     /** {@code fence labels created-labels requests}: {@link Store#write}. */
     STEP,
     /** {@link Store#erase}. The reply is that of a read of no labels. */
-    ERASE;
+    ERASE,
+
+    /**
+     * {@code wrapped-key}: comes before {@link #OPEN} if the step needs a key. Only a node with a node key has use for it,
+     * so the proxy goes on if it is refused.
+     */
+    KEY;
 
     public static final int VERSION = 1;
 
@@ -28,10 +34,20 @@ public enum NodeCommand {
      *
      * @param scope see {@link org.oblivium.crypto.MasterKey#scope}
      * @param proof an empty message, sealed under the step's key
+     * @param wrappedKey the step's key, for a node that lacks the master key; see {@link
+     *     org.oblivium.crypto.MasterKey#wrapSchemeKey}. It may be empty.
      */
-    public record KeyClaim(String scope, byte[] proof) {
+    public record KeyClaim(String scope, byte[] proof, byte[] wrappedKey) {
         /** For a step that needs no key, or a proxy that has none yet and only wants to read the fence. */
         public static final KeyClaim NONE = new KeyClaim("", new byte[0]);
+
+        public KeyClaim(String scope, byte[] proof) {
+            this(scope, proof, new byte[0]);
+        }
+
+        public KeyClaim with(byte[] wrapped) {
+            return new KeyClaim(scope, proof, wrapped);
+        }
 
         public static KeyClaim of(String scope, Sealing sealing) {
             return new KeyClaim(scope, sealing.seal(new byte[0], new byte[0]));

@@ -73,6 +73,7 @@ public final class RedisStepStore implements Store {
 
     private void greet(StatefulRedisConnection<byte[], byte[]> connection) {
         NodeCommand.KeyClaim keyClaim = keyClaims.get();
+        offerKey(connection, keyClaim.wrappedKey());
         boolean node = isNode(connection, keyClaim);
         if (met && node == scripted) {
             throw new RedisException("a storage node and a plain Redis have changed places; restart the proxy");
@@ -92,6 +93,25 @@ public final class RedisStepStore implements Store {
         }
         met = need.step().keyPurpose() == null || keyClaim.proof().length > 0;
         scripted = !node;
+    }
+
+    private static void offerKey(StatefulRedisConnection<byte[], byte[]> connection, byte[] wrappedKey) {
+        if (wrappedKey.length == 0) {
+            return;
+        }
+        try {
+            connection
+                    .sync()
+                    .dispatch(
+                            NodeCommand.KEY.keyword(),
+                            new StatusOutput<>(CODEC),
+                            new CommandArgs<>(CODEC).add(wrappedKey));
+        } catch (RedisCommandExecutionException e) {
+            // A plain Redis and a node of the first release do not know the command. OPEN tells whether that matters.
+            if (!isDenial(e) && !Failure.reason(e).startsWith(NodeCommand.REFUSED)) {
+                throw e;
+            }
+        }
     }
 
     private boolean isNode(StatefulRedisConnection<byte[], byte[]> connection, NodeCommand.KeyClaim keyClaim) {

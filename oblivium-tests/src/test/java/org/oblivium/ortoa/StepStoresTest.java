@@ -140,6 +140,8 @@ class StepStoresTest {
         assertRefused(store(redis.uri(), "fhe", null), "start 'oblivium storage-node'");
         assertRefused(store(uri(node("", null)), "tee", KEY), "needs a node that holds the key");
         assertRefused(store(uri(node("", MasterKey.generate(new SecureRandom()))), "tee", KEY), "holds another key");
+        MasterKey another = MasterKey.generate(new SecureRandom()).nodeKey();
+        assertRefused(store(uri(node("", null, another)), "tee", KEY), "holds another key");
         RedisStore plain = new RedisStore(uri(node("", null)), "test");
         opened.push(plain);
         assertRefused(plain, "this is a storage node");
@@ -201,22 +203,29 @@ class StepStoresTest {
 
     private Store store(String address, String variant, MasterKey key) {
         StoreNeed.Stepped need = need(variant);
+        String purpose = need.step().keyPurpose();
+        SecureRandom entropy = new SecureRandom();
         NodeCommand.KeyClaim claim = key == null
                 ? NodeCommand.KeyClaim.NONE
-                : NodeCommand.KeyClaim.of(
-                        "s", key.scope("s").schemeSealer(need.step().keyPurpose(), new SecureRandom()));
+                : NodeCommand.KeyClaim.of("s", key.scope("s").schemeSealer(purpose, entropy))
+                        .with(key.scope("s").wrapSchemeKey(purpose, key.nodeKey(), entropy));
         Store store = new RedisStepStore(RedisAddress.parse("backend", address), "test", need, () -> claim);
         opened.push(store);
         return store;
     }
 
     private StorageNode node(String password, MasterKey key) {
+        return node(password, key, null);
+    }
+
+    private StorageNode node(String password, MasterKey key, MasterKey nodeKey) {
         StorageNode node = new StorageNode(new NodeSettings(
                 new InetSocketAddress(InetAddress.getLoopbackAddress(), 0),
                 Tls.NONE,
                 RedisAddress.parse("backend", redis.uri()),
                 password,
-                key));
+                key,
+                nodeKey));
         opened.push(node);
         new Thread(node::serve).start();
         return node;

@@ -47,7 +47,7 @@ final class StoreSide implements AutoCloseable {
             List<String> arguments =
                     new ArrayList<>(List.of("storage-node", "--port=" + serverPort, "--backend=" + uri(redisPort)));
             if (subject.sharesKey()) {
-                arguments.add("--key-file=" + workspace.keyFile());
+                arguments.add("--key-file=" + workspace.nodeKeyFile());
             }
             node = workspace.oblivium("the storage node", List.of(), arguments, "Storage node on ");
         }

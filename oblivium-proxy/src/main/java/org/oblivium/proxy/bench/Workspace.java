@@ -57,6 +57,15 @@ final class Workspace implements AutoCloseable {
         return key;
     }
 
+    /** The key for a storage node, which is derived from the master key at first need. */
+    synchronized Path nodeKeyFile() {
+        Path key = file("node.key");
+        if (!cleared && !Files.exists(key)) {
+            KeyFile.writeNodeKey(key, KeyFile.read(keyFile()), "", new SecureRandom());
+        }
+        return key;
+    }
+
     /** A Redis that starts from the last {@code SAVE}, if there was one, and may take half of the machine's memory. */
     Child redis(int port) throws IOException {
         long memory =

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
+import org.oblivium.crypto.KeyFile;
 import org.oblivium.crypto.MasterKey;
 import org.oblivium.crypto.Sealer;
 import org.oblivium.proxy.config.Credentials;
@@ -13,6 +14,7 @@ import org.oblivium.proxy.config.Sources;
 import org.oblivium.proxy.storagenode.NodeSettings;
 import org.oblivium.proxy.storagenode.StorageNode;
 import org.oblivium.spi.SettingException;
+import org.slf4j.LoggerFactory;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Model.CommandSpec;
@@ -51,7 +53,8 @@ final class RunStorageNode implements Runnable {
     @CommandLine.Option(
             names = "--key-file",
             paramLabel = "FILE",
-            description = "The proxy's master key, for ortoa.variant=tee alone. The node must then be trusted.")
+            description =
+                    "A key from 'keygen --for-storage-node', for ortoa.variant=tee alone. The node must then be trusted.")
     private @Nullable Path keyFile;
 
     static final class Flags extends CredentialFlags {
@@ -83,25 +86,39 @@ final class RunStorageNode implements Runnable {
             throw new SettingException("bind must be one IP address or host name, not '" + bind + "'");
         }
         Credentials credentials = new Flags().read(requireNonNull(spec));
-        MasterKey key = keyFile == null ? null : credentials.key(keyFile).read();
+        MasterKey nodeKey = keyFile == null
+                ? null
+                : KeyFile.readNodeKey(keyFile, credentials.secret(Option.KEY_PASSPHRASE.word()))
+                        .orElse(null);
+        MasterKey master = keyFile == null || nodeKey != null
+                ? null
+                : credentials.key(keyFile).read();
         NodeSettings settings = new NodeSettings(
                 address,
                 credentials.serverTls(),
                 credentials.store(backend),
                 credentials.secret(Option.REQUIREPASS.word()),
-                key);
+                master,
+                nodeKey);
         try (StorageNode node = new StorageNode(settings)) {
             // The node keeps no state, so it may stop at once. The JVM would report SIGTERM as exit code 143.
             Runtime.getRuntime()
                     .addShutdownHook(new Thread(() -> Runtime.getRuntime().halt(0)));
-            if (key != null) {
+            if (master != null) {
+                LoggerFactory.getLogger(RunStorageNode.class)
+                        .warn(
+                                "this node holds the master key, which also opens journals and backups and lets it pose as"
+                                        + " a proxy; give it a key from 'oblivium keygen FILE --for-storage-node --from {}'",
+                                keyFile);
+            }
+            if (keyFile != null) {
                 Sealer.warmUp();
             }
             System.out.println("Storage node on " + address.getAddress().getHostAddress() + ":" + node.port() + ".");
             System.out.println(
-                    key == null
+                    keyFile == null
                             ? "It holds no key, and need not be trusted."
-                            : "It holds the key and sees the data. Nothing is attested: unless it runs in a confidential VM"
+                            : "It holds a key and sees the data. Nothing is attested: unless it runs in a confidential VM"
                                     + " that you have verified, you must trust this machine.");
             node.serve();
         }

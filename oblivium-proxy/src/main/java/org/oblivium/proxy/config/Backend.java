@@ -32,7 +32,13 @@ public final class Backend {
     private final List<RedisAddress> servers;
 
     /** A store's key, and the scope by which a storage node derives it from the same key file. */
-    public record ScopedKey(String scope, MasterKey key) {}
+    public record ScopedKey(
+            String scope, MasterKey key, @Nullable MasterKey nodeKey) {
+        /** Without the {@link MasterKey#nodeKey}, a step's key reaches only a node that holds the master key. */
+        public ScopedKey(String scope, MasterKey key) {
+            this(scope, key, null);
+        }
+    }
 
     private Backend(List<String> addresses, List<RedisAddress> servers, @Nullable Path volume) {
         this.servers = servers;
@@ -156,8 +162,13 @@ public final class Backend {
     }
 
     private static NodeCommand.KeyClaim claim(Step step, ScopedKey key) {
-        Sealing sealing = sealing(step, key);
-        return sealing == null ? NodeCommand.KeyClaim.NONE : NodeCommand.KeyClaim.of(key.scope, sealing);
+        String purpose = step.keyPurpose();
+        if (purpose == null) {
+            return NodeCommand.KeyClaim.NONE;
+        }
+        SecureRandom entropy = new SecureRandom();
+        NodeCommand.KeyClaim claim = NodeCommand.KeyClaim.of(key.scope, key.key.schemeSealer(purpose, entropy));
+        return key.nodeKey == null ? claim : claim.with(key.key.wrapSchemeKey(purpose, key.nodeKey, entropy));
     }
 
     /** The stores in words, without passwords. */

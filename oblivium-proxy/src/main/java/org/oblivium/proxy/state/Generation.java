@@ -44,7 +44,7 @@ public final class Generation implements AutoCloseable {
                 : backend.open(
                         stateFolder.resolve("store" + charter.suffix()),
                         layout,
-                        new Backend.ScopedKey(charter.storeId(), key));
+                        new Backend.ScopedKey(charter.storeId(), key, master.nodeKey()));
     }
 
     public static Generation of(Charter charter, Config config, StateFolder folder) {

@@ -24,12 +24,16 @@ import org.oblivium.store.StoreException;
 /** Answers one proxy's {@link NodeCommand}s, and the few commands with which a Redis client opens a connection. */
 final class Conversation implements AutoCloseable {
     private static final int MOST_LABELS = 4096;
+    private static final int MAX_WRAPPED_KEY_BYTES = 256;
+    private static final String HOW_TO_MAKE_A_KEY =
+            "make its --key-file with 'oblivium keygen FILE --for-storage-node --from' the proxy's key file";
     private static final Answer OK = new Answer("+OK");
 
     private final NodeSettings settings;
     private boolean authenticated;
     private @Nullable Store store;
     private int objectBytes;
+    private byte[] wrappedKey = {};
 
     /** A line of RESP, and the strings that follow it if it starts an array. */
     record Answer(String line, List<byte @Nullable []> values) {
@@ -64,6 +68,10 @@ final class Conversation implements AutoCloseable {
         try {
             if (name.equals("PING")) {
                 return new Answer("+PONG");
+            } else if (name.equals(NodeCommand.KEY.word())) {
+                require(words.length == 2 && words[1].length <= MAX_WRAPPED_KEY_BYTES, "a key is one short argument");
+                wrappedKey = words[1];
+                return OK;
             } else if (name.equals(NodeCommand.OPEN.word())) {
                 return open(words);
             } else if (name.equals(NodeCommand.READ.word())) {
@@ -103,20 +111,29 @@ final class Conversation implements AutoCloseable {
 
     private @Nullable Sealing sealing(Step step, NodeCommand.KeyClaim claim) {
         String purpose = step.keyPurpose();
-        MasterKey key = settings.key();
         if (purpose == null) {
             return null;
-        } else if (key == null) {
-            throw new Failure(
-                    step.name() + " needs a node that holds the key; give the node and the proxy the same --key-file");
+        } else if (settings.key() == null && settings.nodeKey() == null) {
+            throw new Failure(step.name() + " needs a node that holds the key; " + HOW_TO_MAKE_A_KEY);
         } else if (claim.proof().length == 0) {
             return null;
         }
-        Sealing sealing = key.scope(claim.scope()).schemeSealer(purpose, new SecureRandom());
-        if (!claim.heldBy(sealing)) {
-            throw new Failure("the node holds another key; give it the proxy's key file");
+        Sealing sealing = stepKey(purpose, claim.scope());
+        if (sealing == null || !claim.heldBy(sealing)) {
+            throw new Failure("the node holds another key; " + HOW_TO_MAKE_A_KEY);
         }
         return sealing;
+    }
+
+    private @Nullable Sealing stepKey(String purpose, String scope) {
+        MasterKey master = settings.key();
+        if (master != null) {
+            return master.scope(scope).schemeSealer(purpose, new SecureRandom());
+        }
+        if (wrappedKey.length == 0) {
+            throw new Failure("the node holds a node key, which this proxy cannot use; run the node's release");
+        }
+        return requireNonNull(settings.nodeKey()).unwrapSchemeKey(purpose, wrappedKey, new SecureRandom());
     }
 
     private Answer read(byte[][] words) throws StoreException {
