@@ -48,6 +48,7 @@ final class BlockPool implements BlockService, Front {
     private @Nullable String alarm;
     private @Nullable Tap tap;
     private @Nullable Pace pace;
+    private @Nullable RoundGate gate;
     private IntSupplier randomBlocks = () -> 0;
     private long totalAccesses;
     private int heldAccesses;
@@ -95,6 +96,18 @@ final class BlockPool implements BlockService, Front {
         randomBlocks = () -> random.nextInt(geometry.capacity());
     }
 
+    /** Makes every round from now on wait for a grant. Call it before the command thread has the pool. */
+    RoundGate gate(Runnable changed, Randomness random) {
+        gate = new RoundGate(
+                queue,
+                blueprint.maxAccesses(),
+                !round.isEmpty(),
+                this::requestCut,
+                changed,
+                () -> random.nextInt(geometry.capacity()));
+        return gate;
+    }
+
     /** Runs the commands that waited for the open round. */
     @Override
     public Cut cut(boolean snapshot) {
@@ -112,7 +125,7 @@ final class BlockPool implements BlockService, Front {
             }
         }
         unjournaled.clear();
-        round = nextRound();
+        round = gate == null ? nextRound() : grantedRound(gate);
         backlog.set(0, queue.size());
         committing = finished;
         finished = new ArrayList<>();
@@ -131,6 +144,9 @@ final class BlockPool implements BlockService, Front {
         committing = List.of();
         if (observer != null) {
             observer.committed();
+        }
+        if (gate != null) {
+            gate.committed();
         }
     }
 
@@ -200,6 +216,21 @@ final class BlockPool implements BlockService, Front {
             enqueue(buffer(randomBlocks.getAsInt()), null);
         }
         int size = Math.min(queue.size(), pace == null ? blueprint.maxAccesses() : pace.accesses());
+        return dequeue(size);
+    }
+
+    private List<Request> grantedRound(RoundGate granting) {
+        int size = granting.takeGrant();
+        List<Request> next = dequeue(granting.fitting(size));
+        while (next.size() < size) {
+            Request filler = new Request(buffer(granting.randomBlock()), null);
+            filler.buffer.inRound++;
+            next.add(filler);
+        }
+        return next;
+    }
+
+    private List<Request> dequeue(int size) {
         List<Request> next = new ArrayList<>(size);
         while (next.size() < size) {
             Request request = queue.remove();
@@ -249,6 +280,9 @@ final class BlockPool implements BlockService, Front {
         if (lease != null) {
             heldAccesses++;
             totalAccesses++;
+        }
+        if (gate != null) {
+            gate.enqueued();
         }
         requestCut();
     }

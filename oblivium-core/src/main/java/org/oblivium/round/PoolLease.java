@@ -91,6 +91,10 @@ final class PoolLease implements Lease {
         }
     }
 
+    boolean closed() {
+        return closed;
+    }
+
     /** Notes that one access was served, and returns whether the owner is now due a call of {@code fetched}. */
     boolean served() {
         unserved--;

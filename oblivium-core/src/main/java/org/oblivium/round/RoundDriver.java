@@ -15,6 +15,7 @@ import org.oblivium.crypto.Keystream;
 import org.oblivium.io.ShortWait;
 import org.oblivium.journal.Image;
 import org.oblivium.journal.State;
+import org.oblivium.round.internal.GatedQueue;
 import org.oblivium.spi.Scheme;
 import org.oblivium.spi.Tables;
 
@@ -104,6 +105,15 @@ public final class RoundDriver {
     public void keep(Pace pace) {
         ((BlockPool) front).keep(pace, new Keystream(freshSeed()));
         metronome = new Metronome(pace.interval(), parts.meters().missedBeats);
+    }
+
+    /**
+     * Makes all rounds from now on wait for a grant. Call it before the command thread has {@link #blocks}.
+     *
+     * @param changed hears, on the command thread, when the queue stops being empty and when a commit is done
+     */
+    public GatedQueue gate(Runnable changed) {
+        return ((BlockPool) front).gate(changed, new Keystream(freshSeed()));
     }
 
     /** Makes a block read as an error until it is overwritten. */

@@ -15,7 +15,11 @@ public sealed interface Sharding {
      * request is served exactly once, through any crash of either side.
      */
     non-sealed interface Layered extends Sharding {
-        /** Its store is a {@link StoreNeed.Shards}, and its capacity {@link Shape#blocksPerShard}. */
+        /**
+         * Its store is a {@link StoreNeed.Shards}, and its capacity {@link Shape#blocksPerShard}. The front shards run their rounds
+         * in common epochs, and {@link Blueprint#maxAccesses} limits all rounds of an epoch together. A back shard waits for a
+         * request from each of those rounds, so none should be empty.
+         */
         Blueprint front(Geometry whole, Settings settings, Shape shape, int number);
 
         /** It takes its changes up front, and an access from each front shard. */

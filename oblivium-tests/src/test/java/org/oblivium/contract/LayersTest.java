@@ -21,6 +21,7 @@ import org.oblivium.round.Lease;
 import org.oblivium.round.RoundDriver;
 import org.oblivium.round.RoundMeters;
 import org.oblivium.round.StoreWatch;
+import org.oblivium.round.internal.GatedQueue;
 import org.oblivium.spi.Access;
 import org.oblivium.spi.Blueprint;
 import org.oblivium.spi.Change;
@@ -81,6 +82,29 @@ class LayersTest {
         assertThat(Statistics.uniformityScore(byShard(trees))).isGreaterThan(Statistics.ALARM);
     }
 
+    /** Two commands of five blocks wait. A grant of seven takes the first whole, and is filled with two other reads. */
+    @Test
+    void aGatedRoundHasExactlyItsGrantAndKeepsAWaitingCommandWhole() {
+        Deployment deployment = new Deployment(1, UnaryOperator.identity());
+        Deployment.Member stash = deployment.stashes.get(0);
+        GatedQueue queue = stash.driver().gate(() -> {});
+        List<Integer> fetched = new ArrayList<>();
+        for (int command : new int[] {0, 1}) {
+            Lease lease = stash.driver().blocks().lease(new Model.Callbacks(() -> fetched.add(command), () -> {}));
+            IntStream.range(0, 5).forEach(lease::prefetch);
+        }
+        stash.drain();
+        assertThat(queue.waiting()).isEqualTo(10);
+
+        queue.grant(7);
+        assertThat(queue.busy()).isTrue();
+        stash.drain();
+        assertThat(queue.busy()).isFalse();
+        assertThat(fetched).containsExactly(0);
+        assertThat(queue.waiting()).isEqualTo(5);
+        assertThat(deployment.roundSizes).containsExactly(7);
+    }
+
     /** A crash of an ORAM shard takes the stash shard that was waiting for it along, so both orders of recovery occur. */
     @Test
     void noBlockIsLostOrStaleThroughCrashesOfEitherLayer() {
@@ -130,6 +154,9 @@ class LayersTest {
         /** For each tree, the reads that named any of its objects. */
         final long[] reads = new long[TREES];
 
+        /** The accesses in each round of a stash shard. */
+        final List<Integer> roundSizes = new ArrayList<>();
+
         private final SplittableRandom entropy;
         private final List<Member> orams = new ArrayList<>();
         private final List<Member> stashes = new ArrayList<>();
@@ -148,7 +175,7 @@ class LayersTest {
                         new Blueprint(
                                 real.maxAccesses(),
                                 real.store(),
-                                context -> new Drawing(real.factory().apply(context), paths)),
+                                context -> new Drawing(real.factory().apply(context), paths, roundSizes)),
                         orams.stream().<Store>map(oram -> new Link(from, oram)).toList()));
             }
         }
@@ -289,9 +316,10 @@ class LayersTest {
         }
     }
 
-    private record Drawing(Scheme scheme, UnaryOperator<Randomness> paths) implements Scheme {
+    private record Drawing(Scheme scheme, UnaryOperator<Randomness> paths, List<Integer> sizes) implements Scheme {
         @Override
         public void fetch(Round round, List<Access> accesses) {
+            sizes.add(accesses.size());
             scheme.fetch(
                     new ForwardingRound(round) {
                         @Override

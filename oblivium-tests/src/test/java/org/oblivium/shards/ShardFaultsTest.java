@@ -36,7 +36,14 @@ class ShardFaultsTest {
                         "oram-0 oram-1",
                         "oram-0 oram-1")) {
             List<Proxy> routers = deployment.start().nodes.subList(0, 2);
-            survive(deployment, routers, Integer.getInteger("oblivium.faults", 1), "shard-0", "oram-1", "router");
+            survive(
+                    deployment,
+                    routers,
+                    Integer.getInteger("oblivium.faults", 1),
+                    "shard-0",
+                    "oram-1",
+                    "oram-0",
+                    "router");
             for (String shard : List.of("shard-0", "shard-1")) {
                 assertThat(ServerProcess.run(
                                 Proxy.LAUNCHER,

@@ -18,6 +18,7 @@ import org.oblivium.proxy.upkeep.Upkeep;
 import org.oblivium.round.Pace;
 import org.oblivium.round.RoundDriver;
 import org.oblivium.round.RoundMeters;
+import org.oblivium.round.internal.GatedQueue;
 import org.oblivium.store.Store;
 
 /** Joins the journal, the stores and the scheme into a keyspace: at the start, on becoming leader, and after a migration. */
@@ -30,6 +31,7 @@ final class Engine implements RoundThread.Owner {
     private final Watchdog watchdog;
     private final DoubleConsumer formatProgress;
     private final Generations generations;
+    private final @Nullable EpochMember epochs;
 
     Engine(
             Shard.Parts parts,
@@ -38,7 +40,9 @@ final class Engine implements RoundThread.Owner {
             RoundMeters meters,
             Watchdog watchdog,
             DoubleConsumer formatProgress,
-            Function<Charter, List<Store>> backShards) {
+            Function<Charter, List<Store>> backShards,
+            @Nullable EpochMember epochs) {
+        this.epochs = epochs;
         this.parts = parts;
         this.seat = seat;
         this.upkeep = upkeep;
@@ -91,6 +95,10 @@ final class Engine implements RoundThread.Owner {
         if (pace != null) {
             driver.keep(pace);
         }
+        if (epochs != null) {
+            GatedQueue queue = driver.gate(epochs::changed);
+            parts.commandThread().execute(() -> epochs.join(queue));
+        }
         KeyspaceLimits limits = new KeyspaceLimits(
                 config.integer(Option.MAX_KEY_SIZE), config.integer(Option.PROTO_MAX_BULK_LEN),
                 config.number(Option.MAX_COMMAND_SIZE), config.number(Option.MAX_DIRECTORY_SIZE));
@@ -107,6 +115,9 @@ final class Engine implements RoundThread.Owner {
     public void failed(String cause) {
         watchdog.begin(() -> true);
         parts.commandThread().execute(() -> {
+            if (epochs != null) {
+                epochs.leave();
+            }
             seat.lose(cause);
             upkeep.lose();
         });

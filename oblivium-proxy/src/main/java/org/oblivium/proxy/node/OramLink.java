@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 import org.oblivium.io.Packer;
 import org.oblivium.io.Unpacker;
@@ -32,6 +33,7 @@ final class OramLink implements BackShard {
     private final List<Peer> members;
     private final int shard;
     private final byte[] owner;
+    private final LongSupplier participants;
     private int member;
     private @Nullable Line line;
 
@@ -56,7 +58,9 @@ final class OramLink implements BackShard {
         }
     }
 
-    OramLink(Pipes pipes, String group, List<Peer> members, int shard, String owner) {
+    /** {@code participants} gives a bit for each stash shard whose request the ORAM shard should wait for. */
+    OramLink(Pipes pipes, String group, List<Peer> members, int shard, String owner, LongSupplier participants) {
+        this.participants = participants;
         this.pipes = pipes;
         this.group = group;
         this.members = members;
@@ -75,6 +79,7 @@ final class OramLink implements BackShard {
                 .bytes(owner)
                 .number(round)
                 .bytes(request)
+                .number(participants.getAsLong())
                 .toBytes();
         Line first = post(message);
         return () -> {

@@ -4,12 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.Executor;
-import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.oblivium.io.Failure;
 import org.oblivium.io.Packer;
@@ -24,29 +22,27 @@ import org.oblivium.raft.Pipes;
 import org.oblivium.round.Mailboxes;
 import org.oblivium.round.RoundDriver;
 import org.oblivium.round.RoundMeters;
+import org.oblivium.store.BackShard;
 import org.slf4j.LoggerFactory;
 
 /**
  * A member of an ORAM shard. While it leads, it runs rounds on the stash shards' requests.
  *
- * <p>Requests are let in by epochs: together, once every stash shard has sent one or the epoch is over. Otherwise each
- * would tend to get a round to itself, and the store could count the busy stash shards from the rounds' sizes.
+ * <p>The requests of one epoch are let in together, by an {@link EpochBarrier}. The leader of the first ORAM shard also
+ * runs the {@link EpochCoordinator}.
  */
 final class OramShard implements Role {
-    private static final long EPOCH_NANOS = TimeUnit.MILLISECONDS.toNanos(2);
-
     private final Surroundings node;
     private final Executor commandThread;
     private final Config config;
-    private final int stashShards;
     private final Membership membership;
     private final RoundMeters meters;
     private final Watchdog watchdog;
     private final Generations generations;
     private final RoundThread rounds;
-    private final List<Runnable> epoch = new ArrayList<>();
+    private final EpochBarrier barrier;
+    private final EpochCoordinator coordinator;
     private final Set<Pipe> callers = new HashSet<>();
-    private long epochs;
     private @Nullable Mailboxes mail;
     private volatile boolean served;
 
@@ -55,7 +51,8 @@ final class OramShard implements Role {
         this.config = config;
         this.membership = membership;
         commandThread = node.commandThread();
-        stashShards = role.shape().front();
+        barrier = new EpochBarrier(delay -> node.after(delay::toNanos));
+        coordinator = new EpochCoordinator(delay -> node.after(delay::toNanos));
         meters = new RoundMeters(registry);
         watchdog = new Watchdog(Duration.ofSeconds(config.number(Option.STORE_TIMEOUT)));
         generations = new Generations(config, node.folder(), charter -> List.of());
@@ -68,6 +65,16 @@ final class OramShard implements Role {
                         pipe -> Pipes.listener(
                                 message -> commandThread.execute(() -> take(pipe, new Unpacker(message))),
                                 cause -> commandThread.execute(() -> callers.remove(pipe))));
+        if (role.number() == 0) {
+            membership
+                    .pipes()
+                    .serve(
+                            EpochMessage.SERVICE,
+                            pipe -> Pipes.listener(
+                                    message ->
+                                            commandThread.execute(() -> coordinate(pipe, EpochMessage.decode(message))),
+                                    cause -> commandThread.execute(() -> coordinator.closed(pipe))));
+        }
     }
 
     @Override
@@ -110,21 +117,21 @@ final class OramShard implements Role {
         byte[] owner = in.bytes();
         long round = in.number();
         byte[] request = in.bytes();
+        // A stash shard of the first release names no participants.
+        long participants = in.hasMore() ? in.number() : 0;
         callers.add(pipe);
-        epoch.add(() -> post(pipe, shard, owner, round, request));
-        long number = epochs;
-        if (epoch.size() >= stashShards || mail == null) {
-            endEpoch(number);
-        } else if (epoch.size() == 1) {
-            node.after(() -> EPOCH_NANOS).execute(() -> endEpoch(number));
+        if (mail == null || round == BackShard.GREETING) {
+            post(pipe, shard, owner, round, request);
+        } else {
+            barrier.arrive(shard, participants, () -> post(pipe, shard, owner, round, request));
         }
     }
 
-    private void endEpoch(long number) {
-        if (number == epochs) {
-            epochs++;
-            epoch.forEach(Runnable::run);
-            epoch.clear();
+    private void coordinate(Pipe pipe, EpochMessage message) {
+        if (mail == null) {
+            pipe.close("does not lead");
+        } else {
+            coordinator.received(pipe, message);
         }
     }
 
@@ -176,6 +183,7 @@ final class OramShard implements Role {
             watchdog.begin(() -> true);
             commandThread.execute(() -> {
                 mail = null;
+                coordinator.dismiss();
                 List.copyOf(callers).forEach(pipe -> pipe.close("no longer leads"));
             });
         }

@@ -7,6 +7,8 @@ import java.math.BigDecimal;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.InstantSource;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -37,6 +39,7 @@ import org.oblivium.proxy.state.Charter;
 import org.oblivium.proxy.state.StateFolder;
 import org.oblivium.proxy.text.Text;
 import org.oblivium.proxy.upkeep.Upkeep;
+import org.oblivium.raft.Peer;
 import org.oblivium.round.RoundMeters;
 import org.oblivium.spi.SettingException;
 import org.oblivium.store.Store;
@@ -71,6 +74,7 @@ final class Shard implements Role, Host, Upkeep.Site {
     private final FillWarning fillWarning = new FillWarning();
     private final @Nullable ShardRole role;
     private final Slots slots;
+    private final @Nullable EpochMember epochs;
     private volatile @Nullable Facts facts;
 
     /** {@code group} is null for a node without peers. */
@@ -96,13 +100,43 @@ final class Shard implements Role, Host, Upkeep.Site {
                 : new GroupSeat(parts, node.join(group, config, registry), clock, port);
         watchdog = new Watchdog(Duration.ofSeconds(config.number(Option.STORE_TIMEOUT)));
         upkeep = new Upkeep(this);
+        epochs = epochMember(topology, config);
         Engine engine = new Engine(
-                parts, seat, upkeep, meters, watchdog, node.formatProgress(), charter -> backShards(topology, charter));
+                parts,
+                seat,
+                upkeep,
+                meters,
+                watchdog,
+                node.formatProgress(),
+                charter -> backShards(topology, charter),
+                epochs);
         rounds = new RoundThread(node, engine, watchdog, this::started);
         if (role != null && role.stash()) {
             // The ORAM shards may take any time to start and to format.
             watchdog.serving();
         }
+    }
+
+    /** A lone stash shard has no others to keep in step with. */
+    private @Nullable EpochMember epochMember(@Nullable Topology topology, Config config) {
+        if (topology == null || role == null || !role.stash() || role.shape().front() == 1) {
+            return null;
+        }
+        List<Peer> peers = new ArrayList<>(topology.oramPeers(0));
+        return new EpochMember(
+                role.number(),
+                listener -> {
+                    Collections.rotate(peers, 1);
+                    return node.pipes().dial(peers.get(0), EpochMessage.SERVICE, listener);
+                },
+                delay -> node.after(delay::toNanos),
+                Duration.ofSeconds(config.number(Option.STORE_TIMEOUT)));
+    }
+
+    /** Why commands should fail now, or null while rounds make progress. */
+    private @Nullable String outage() {
+        String cause = watchdog.outage();
+        return cause != null || epochs == null ? cause : epochs.outage();
     }
 
     private List<Store> backShards(@Nullable Topology topology, Charter charter) {
@@ -115,7 +149,8 @@ final class Shard implements Role, Host, Upkeep.Site {
                         new ShardRole(true, number, role.shape()).group(),
                         topology.oramPeers(number),
                         role.number(),
-                        charter.storeId()))
+                        charter.storeId(),
+                        () -> epochs == null ? 0 : epochs.participants()))
                 .toList();
     }
 
@@ -175,7 +210,7 @@ final class Shard implements Role, Host, Upkeep.Site {
 
     @Override
     public boolean ready() {
-        return started() && seat.ready() && watchdog.outage() == null;
+        return started() && seat.ready() && outage() == null;
     }
 
     int capacity() {
@@ -199,7 +234,7 @@ final class Shard implements Role, Host, Upkeep.Site {
 
     @Override
     public void tick() {
-        seat.tick(watchdog.outage());
+        seat.tick(outage());
         parts.scheduler.tick();
         fillWarning.check(parts.instance.census().usedBlocks(), capacity());
     }

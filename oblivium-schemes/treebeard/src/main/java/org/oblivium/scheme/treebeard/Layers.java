@@ -14,8 +14,9 @@ final class Layers implements Sharding.Layered {
     @Override
     public Blueprint front(Geometry whole, Settings settings, Sharding.Shape shape, int number) {
         TreebeardParameters all = read(whole, settings, shape);
-        // Each ORAM shard gets about its share of every stash shard's round.
-        int accesses = Math.max(1, Math.min(all.roundAccesses(), all.roundAccesses() * shape.back() / shape.front()));
+        // The limit is for all stash shards' rounds of one epoch together, and a hot key's shard must be able to fill
+        // it.
+        int accesses = all.roundAccesses() * Math.min(shape.front(), shape.back());
         return new Blueprint(
                 accesses,
                 new StoreNeed.Shards(shape.back()),

@@ -21,10 +21,8 @@ final class Letters {
             return new Request(reads, blocks(in, blockSize));
         }
 
+        /** It is never empty, and so is always sent: the ORAM shard waits for every request of an epoch. */
         byte[] encode(int blockSize) {
-            if (reads.isEmpty() && offered.isEmpty()) {
-                return new byte[0];
-            }
             ByteBuffer out = ByteBuffer.allocate(Integer.BYTES + reads.size() * Long.BYTES + bytes(offered, blockSize));
             out.putInt(reads.size());
             reads.forEach(read -> out.putInt(read.path()).putInt(read.block()));
@@ -41,7 +39,7 @@ final class Letters {
     record Reply(boolean overfull, List<Block> found) {
         static Reply decode(byte[] bytes, int blockSize) {
             ByteBuffer in = ByteBuffer.wrap(bytes);
-            return new Reply(in.hasRemaining() && in.get() != 0, blocks(in, blockSize));
+            return new Reply(in.get() != 0, blocks(in, blockSize));
         }
 
         byte[] encode(int blockSize) {

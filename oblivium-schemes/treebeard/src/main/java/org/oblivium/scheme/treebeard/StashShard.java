@@ -72,7 +72,7 @@ final class StashShard implements Scheme {
         Map<Integer, byte[]> found = new HashMap<>();
         for (int shard = 0; shard < replies.size(); shard++) {
             Reply reply = Reply.decode(replies.get(shard), blockSize);
-            overfull.set(shard, replies.get(shard).length == 0 ? overfull.get(shard) : reply.overfull());
+            overfull.set(shard, reply.overfull());
             reply.found().forEach(block -> found.put(block.number() / shape.front(), block.contents()));
         }
         List<Block> blocks = new ArrayList<>();

@@ -1,0 +1,104 @@
+package org.oblivium.round;
+
+import java.util.Deque;
+import java.util.function.IntSupplier;
+import org.oblivium.round.internal.GatedQueue;
+
+/** Decides for a {@link BlockPool} when a round starts and how large it is, as a grant from outside says. */
+final class RoundGate implements GatedQueue {
+    private final Deque<Request> queue;
+    private final int maxAccesses;
+    private final Runnable requestCut;
+    private final Runnable changed;
+    private final IntSupplier randomBlocks;
+    private int granted;
+    private boolean open;
+    private boolean closing;
+
+    /** {@code open} tells whether a round is open already, as after a restart. */
+    RoundGate(
+            Deque<Request> queue,
+            int maxAccesses,
+            boolean open,
+            Runnable requestCut,
+            Runnable changed,
+            IntSupplier randomBlocks) {
+        this.queue = queue;
+        this.maxAccesses = maxAccesses;
+        this.open = open;
+        this.requestCut = requestCut;
+        this.changed = changed;
+        this.randomBlocks = randomBlocks;
+    }
+
+    @Override
+    public int waiting() {
+        return queue.size();
+    }
+
+    @Override
+    public int maxAccesses() {
+        return maxAccesses;
+    }
+
+    @Override
+    public boolean busy() {
+        return granted > 0 || open || closing;
+    }
+
+    @Override
+    public void grant(int accesses) {
+        granted = Math.min(accesses, maxAccesses);
+        requestCut.run();
+    }
+
+    void enqueued() {
+        if (queue.size() == 1) {
+            changed.run();
+        }
+    }
+
+    void committed() {
+        closing = false;
+        changed.run();
+    }
+
+    /** Notes a cut, and returns the size of the round that it opens, which is zero without a grant. */
+    int takeGrant() {
+        int size = granted;
+        granted = 0;
+        closing = open;
+        open = size > 0;
+        return size;
+    }
+
+    /**
+     * How many of the queued accesses go into a round of this size. A command that still waits for its blocks is not cut
+     * in two if it fits in a round of its own: its writes would then need further accesses, and its reads none.
+     */
+    int fitting(int size) {
+        if (size == 0 || queue.size() <= size) {
+            return Math.min(size, queue.size());
+        }
+        int start = 0;
+        int position = 0;
+        PoolLease last = null;
+        for (Request request : queue) {
+            if (request.lease == null || request.lease != last || request.lease.closed()) {
+                if (position >= size) {
+                    return position == size ? size : start;
+                }
+                start = position;
+                last = request.lease;
+            } else if (position - start >= maxAccesses) {
+                return size;
+            }
+            position++;
+        }
+        return start;
+    }
+
+    int randomBlock() {
+        return randomBlocks.getAsInt();
+    }
+}

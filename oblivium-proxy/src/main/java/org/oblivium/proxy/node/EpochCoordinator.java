@@ -1,0 +1,182 @@
+package org.oblivium.proxy.node;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Executor;
+import java.util.function.Function;
+import org.oblivium.proxy.node.EpochMessage.Kind;
+import org.oblivium.raft.Pipe;
+
+/**
+ * Makes all stash shards run their rounds in common epochs, as if they had one queue. The leader of the first ORAM shard
+ * runs it, on the command thread.
+ *
+ * <p>A hot key keeps one stash shard busy, and spread keys keep all of them busy. If each shard started rounds when it
+ * liked, up to a limit of its own, the store could tell the two apart by the count and the sizes of rounds. So an epoch
+ * starts only when the last is over everywhere, and has all the accesses that wait anywhere, up to one limit for all.
+ *
+ * <p>Nothing here is durable or needed for a right answer. A shard that fails or falls far behind is left out until it is
+ * heard from again, so that the others are still served.
+ */
+final class EpochCoordinator {
+    /** How long a poll is put off, so that the parts of one command or of one router's epoch reach all their shards. */
+    static final Duration GATHER = Duration.ofMillis(2);
+
+    /** How long the others wait for one shard's count, or for its round. */
+    static final Duration TIMEOUT = Duration.ofSeconds(2);
+
+    /** An epoch goes through these in order. */
+    private enum Phase {
+        IDLE,
+        GATHERING,
+        POLLING,
+        RUNNING
+    }
+
+    private static final class Member {
+        final Pipe pipe;
+        long shardBit;
+        long lastTurn;
+
+        /** Whether its last word was that accesses wait. */
+        boolean ready;
+
+        /** The accesses that waited at the latest poll. */
+        int count;
+
+        /** Whether the phase cannot end before this member's count, or the end of its round. */
+        boolean awaited;
+
+        /** Whether it has let a timeout pass, and has said nothing since. */
+        boolean late;
+
+        Member(Pipe pipe) {
+            this.pipe = pipe;
+        }
+    }
+
+    private final Function<Duration, Executor> after;
+    private final Map<Pipe, Member> members = new LinkedHashMap<>();
+    private Phase phase = Phase.IDLE;
+    private long phases;
+    private long epoch;
+    private int limit;
+
+    /** {@code after} gives the command thread, after a delay. */
+    EpochCoordinator(Function<Duration, Executor> after) {
+        this.after = after;
+    }
+
+    void received(Pipe pipe, EpochMessage message) {
+        Member member = members.computeIfAbsent(pipe, Member::new);
+        member.shardBit = message.shards();
+        member.ready = message.accesses() > 0;
+        member.late = false;
+        limit = message.limit();
+        if (phase == Phase.POLLING && message.kind() == Kind.COUNT && message.epoch() == epoch) {
+            member.count = message.accesses();
+            member.awaited = false;
+        } else if (phase == Phase.RUNNING && message.kind() == Kind.DONE) {
+            member.awaited = false;
+        }
+        advance();
+    }
+
+    void closed(Pipe pipe) {
+        members.remove(pipe);
+        advance();
+    }
+
+    /** Sends all members to look for the next leader. */
+    void dismiss() {
+        List<Pipe> pipes = List.copyOf(members.keySet());
+        members.clear();
+        enter(Phase.IDLE);
+        pipes.forEach(pipe -> pipe.close("no longer leads"));
+    }
+
+    private void advance() {
+        if (phase == Phase.GATHERING || members.values().stream().anyMatch(member -> member.awaited)) {
+            return;
+        }
+        if (phase == Phase.POLLING && members.values().stream().anyMatch(member -> member.count > 0)) {
+            grant();
+        } else if (members.values().stream().noneMatch(member -> member.ready)) {
+            enter(Phase.IDLE);
+        } else {
+            enter(Phase.GATHERING);
+            unlessOver(GATHER, this::poll);
+        }
+    }
+
+    private void poll() {
+        enter(Phase.POLLING);
+        epoch++;
+        for (Member member : members.values()) {
+            member.count = 0;
+            member.awaited = !member.late;
+            if (member.awaited) {
+                member.pipe.send(new EpochMessage(Kind.POLL, epoch, 0, 0, 0).encode());
+            }
+        }
+        unlessOver(TIMEOUT, this::giveUp);
+        advance();
+    }
+
+    /** The shards take turns at being served first, so that each can have a whole round for one large command. */
+    private void grant() {
+        enter(Phase.RUNNING);
+        List<Member> queue = new ArrayList<>(members.values());
+        queue.removeIf(member -> member.count == 0);
+        queue.sort(Comparator.comparingLong(member -> member.lastTurn));
+        queue.get(0).lastTurn = epoch;
+        Map<Member, Integer> grants = new LinkedHashMap<>();
+        int left = limit;
+        long shards = 0;
+        for (Member member : queue) {
+            int accesses = Math.min(left, member.count);
+            if (accesses > 0) {
+                grants.put(member, accesses);
+                left -= accesses;
+                shards |= member.shardBit;
+            }
+        }
+        for (Map.Entry<Member, Integer> grant : grants.entrySet()) {
+            Member member = grant.getKey();
+            member.ready = false;
+            member.awaited = true;
+            member.pipe.send(new EpochMessage(Kind.GRANT, epoch, grant.getValue(), 0, shards).encode());
+        }
+        unlessOver(TIMEOUT, this::giveUp);
+    }
+
+    private void giveUp() {
+        for (Member member : members.values()) {
+            if (member.awaited) {
+                member.awaited = false;
+                member.late = true;
+                member.ready = false;
+            }
+        }
+        advance();
+    }
+
+    private void enter(Phase next) {
+        phase = next;
+        phases++;
+    }
+
+    /** Runs the task after the delay, unless the present phase has ended by then. */
+    private void unlessOver(Duration delay, Runnable task) {
+        long now = phases;
+        after.apply(delay).execute(() -> {
+            if (phases == now) {
+                task.run();
+            }
+        });
+    }
+}
