@@ -37,8 +37,9 @@ class PancakeSwapBenchmarkTest {
             double detected = traffic.meter("pancake_shifts");
             traffic.readUntil(blocks, WINDOW, () -> traffic.meter("pancake_shifts") > detected);
             // The first stretch after a shift is the busiest: it holds seven swaps, and the work of starting each.
+            // Uniform traffic has no hot block to hasten the first estimate, so it has five.
             double during = rate(traffic, blocks, 3 * BLOCKS);
-            assertThat(traffic.meter("pancake_swaps")).isEqualTo(swaps + 7);
+            assertThat(traffic.meter("pancake_swaps")).isEqualTo(swaps + (blocks.equals(uniform) ? 5 : 7));
             traffic.send(blocks, WINDOW - 3 * BLOCKS, false);
             traffic.readUntil(blocks, WINDOW, () -> traffic.meter("pancake_swap_progress") == 1);
             double steady = rate(traffic, blocks, 3 * BLOCKS);
