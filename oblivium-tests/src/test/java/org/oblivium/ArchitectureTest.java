@@ -94,7 +94,8 @@ class ArchitectureTest {
         "proxy.client, io store proxy.text",
         "proxy.relay, spi io crypto journal raft round proxy.text proxy.keyspace proxy.command",
         "proxy.report, spi",
-        "proxy.bench, spi io crypto store proxy.config proxy.client proxy.report proxy.audit.workload",
+        "proxy.internal, io crypto",
+        "proxy.bench, spi io crypto store proxy.internal proxy.config proxy.client proxy.report proxy.audit.workload",
         "proxy.transfer, io proxy.text proxy.client"
     })
     void importsPointDownTheLayers(String layer, String below) {

@@ -48,6 +48,12 @@ class AdviceTest {
     }
 
     @Test
+    void theAdviceForWaffleWarnsOfItsLeakAndNamesTheWayOut() {
+        assertThat(Advice.of(new Needs(DATA, Threat.WATCHER, 16, 1, 1000, 2.5)).settingsFile())
+                .contains("when a block was last used", "--threat insider", "equally many blocks");
+    }
+
+    @Test
     void valuesTooLongForOrtoaGoInTwoRounds() {
         Advice advice = Advice.of(new Needs(Data.of(1 << 30, 8000), Threat.READ_OR_WRITE, 16, 10_000, 1000, 2.5));
         assertThat(advice.settingsFile()).contains("ORTOA is ruled out", "\nscheme two-round\n");

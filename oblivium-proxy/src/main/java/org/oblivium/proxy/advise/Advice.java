@@ -55,7 +55,9 @@ public record Advice(Needs needs, Choice choice, List<String> reasons) {
                         "--max-overhead must be at least %.2f for a store of this size",
                         Math.ceil(100 * search.leastOverhead()) / 100)));
         List<String> reasons = new ArrayList<>(List.of(
-                "Waffle hides which block is used from a watcher at the least cost, whatever the requests.",
+                "Waffle is the cheapest scheme that keeps a watcher from counting the uses of each block.",
+                "It does not hide when a block was last used. If records are made in a known order, as patients and",
+                "orders are, that shows roughly which one is opened: choose Treebeard, with --threat insider.",
                 "More objects for each access buy a lower alpha and a higher beta; --max-overhead picks the row:",
                 "  objects         alpha        beta"));
         DoubleStream.concat(Arrays.stream(SHOWN_OVERHEADS), DoubleStream.of(needs.mostOverhead()))
@@ -103,6 +105,9 @@ public record Advice(Needs needs, Choice choice, List<String> reasons) {
         List<String> comments = new ArrayList<>(reasons);
         comments.add("The store sees the load and its timing. Under this scheme it learns");
         comments.add(choice.scheme().leaks() + ".");
+        if (choice.scheme().hidesWrites()) {
+            comments.add("Reads and writes look alike only between commands that touch equally many blocks.");
+        }
         comments.add("");
         comments.add(String.format(
                 Locale.ROOT,

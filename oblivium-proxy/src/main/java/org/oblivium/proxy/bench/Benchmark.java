@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.oblivium.io.Failure;
+import org.oblivium.proxy.internal.Workspace;
 
 /** Runs plain Redis and each scheme in turn, each on servers of its own. One that fails does not stop the others. */
 public final class Benchmark {
@@ -51,7 +52,7 @@ public final class Benchmark {
     private void attempt(String name, @Nullable Subject subject) {
         Consumer<String> step = line -> status.accept(name + ": " + line);
         step.accept("starting");
-        try (Workspace workspace = new Workspace(plan);
+        try (Workspace workspace = new Workspace(plan.scratch(), "oblivium-bench-", plan.childMain());
                 Deployment servers = new Deployment(workspace, plan, subject)) {
             measure(servers, subject, step);
         } catch (Failure | IOException e) {

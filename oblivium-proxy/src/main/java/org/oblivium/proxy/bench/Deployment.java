@@ -9,6 +9,8 @@ import java.util.Map;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.oblivium.proxy.client.Remote;
+import org.oblivium.proxy.internal.Child;
+import org.oblivium.proxy.internal.Workspace;
 
 /** The servers of one measurement, and what can be read off them. What a deployment lacks reads as 0. */
 final class Deployment implements AutoCloseable {

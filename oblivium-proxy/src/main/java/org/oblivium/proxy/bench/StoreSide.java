@@ -8,6 +8,8 @@ import java.util.Map;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.oblivium.proxy.client.Remote;
+import org.oblivium.proxy.internal.Child;
+import org.oblivium.proxy.internal.Workspace;
 import org.oblivium.store.RedisAddress;
 
 /** What lies behind a proxy: a Redis, perhaps a storage node in front of it, and perhaps a relay in front of that. */

@@ -14,10 +14,11 @@ import javax.management.Notification;
 import javax.management.NotificationEmitter;
 import javax.management.openmbean.CompositeData;
 import org.oblivium.io.Failure;
+import org.oblivium.proxy.internal.Child;
 
 /**
  * A child JVM's end of its standard input. Each byte is a question about the heap, which is answered on the standard
- * output. The end of the input ends the JVM, so that it cannot outlive the benchmark.
+ * output. The end of the input ends the JVM, so that it cannot outlive its parent.
  */
 public final class Tether {
     /** Asks for the heap in use after a full collection, which stops the JVM for a moment. */
@@ -25,9 +26,6 @@ public final class Tether {
 
     /** Asks for the least heap that a collection has left in use since the last such question. It stops nothing. */
     static final char LEAST_HEAP = 'S';
-
-    /** Starts the line that holds an answer. */
-    static final String ANSWER = "heap-bytes ";
 
     private final Set<String> heapPools = ManagementFactory.getMemoryPoolMXBeans().stream()
             .filter(pool -> pool.getType() == MemoryType.HEAP)
@@ -75,8 +73,8 @@ public final class Tether {
                 if (question == LIVE_HEAP) {
                     System.gc();
                 }
-                System.out.println(
-                        ANSWER + (question == LIVE_HEAP ? used() : Math.min(latest, least.getAndSet(Long.MAX_VALUE))));
+                System.out.println(Child.ANSWER
+                        + (question == LIVE_HEAP ? used() : Math.min(latest, least.getAndSet(Long.MAX_VALUE))));
             }
         } catch (IOException e) {
             System.err.println("oblivium: cannot read the standard input: " + Failure.reason(e));

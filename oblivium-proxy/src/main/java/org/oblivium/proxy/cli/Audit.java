@@ -1,5 +1,7 @@
 package org.oblivium.proxy.cli;
 
+import static java.util.Objects.requireNonNull;
+
 import java.io.IOException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
@@ -12,6 +14,10 @@ import org.jspecify.annotations.Nullable;
 import org.oblivium.io.Failure;
 import org.oblivium.proxy.audit.Auditor;
 import org.oblivium.proxy.audit.Plan;
+import org.oblivium.proxy.audit.internal.LiveAudit;
+import org.oblivium.proxy.audit.internal.LivePlan;
+import org.oblivium.proxy.audit.internal.LiveReport;
+import org.oblivium.proxy.audit.internal.Trace;
 import org.oblivium.proxy.audit.report.Report;
 import org.oblivium.proxy.audit.trace.Replay;
 import org.oblivium.proxy.audit.workload.BuiltIn;
@@ -21,15 +27,19 @@ import org.oblivium.spi.SchemeProvider;
 import org.oblivium.spi.SettingException;
 import org.oblivium.spi.Settings;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
 
 @Command(
         name = "audit",
         description = "Runs workloads through schemes, attacks what the store would see, and writes a report. It works"
-                + " in memory and touches no server.",
+                + " in memory, or with --live on scratch proxies, and touches none of your servers.",
         sortOptions = false,
         abbreviateSynopsis = true,
-        footer = "%nExample: oblivium audit --trace monitor.log --scheme waffle,treebeard")
+        footer =
+                "%nExample: oblivium audit --trace monitor.log --scheme waffle,treebeard%nOr, on real proxies: oblivium audit --live --config oblivium.conf")
 final class Audit implements Runnable {
     private static final int USUAL_KEYS = 8192;
     private static final int USUAL_ACCESSES = 20_000;
@@ -38,6 +48,13 @@ final class Audit implements Runnable {
     private static final int MOST_ACCESSES = 1_000_000;
     private static final int MOST_CLIENTS = 1024;
     private static final int USUAL_BLOCK_SIZE = 1024;
+    private static final int DEFAULT_LIVE_COMMANDS = 10_000;
+    private static final int MAX_LIVE_COMMANDS = 200_000;
+    private static final List<String> IN_MEMORY_FLAGS =
+            List.of("--workload", "--show-keys", "--clients", "--cold-start");
+
+    @Spec
+    private @Nullable CommandSpec spec;
 
     @Option(
             names = "--out",
@@ -45,7 +62,11 @@ final class Audit implements Runnable {
             description = "Where report.html and report.json go. Default: ./oblivium-audit")
     private Path out = Path.of("oblivium-audit");
 
-    @Option(names = "--scheme", paramLabel = "NAME", split = ",", description = "Default: every installed scheme")
+    @Option(
+            names = "--scheme",
+            paramLabel = "NAME",
+            split = ",",
+            description = "Default: every installed scheme; with --live, the one in the settings")
     private List<String> schemes = new ArrayList<>();
 
     @Option(
@@ -68,13 +89,17 @@ final class Audit implements Runnable {
             description = "The blocks that the trace's values are cut into. Default: 1024")
     private @Nullable String blockSize;
 
-    @Option(names = "--keys", paramLabel = "COUNT", description = "The keys of a built-in workload. Default: 8192")
+    @Option(
+            names = "--keys",
+            paramLabel = "COUNT",
+            description = "The keys of a built-in workload. Default: 8192; with --live, up to 50000")
     private @Nullable String keys;
 
     @Option(
             names = "--accesses",
             paramLabel = "COUNT",
-            description = "The length of a run. Default: 20000, or up to 200000 of a trace")
+            description =
+                    "The length of a run. Default: 20000, or up to 200000 of a trace; with --live, 10000 commands of a trace")
     private @Nullable String accesses;
 
     @Option(
@@ -86,17 +111,81 @@ final class Audit implements Runnable {
     @Option(names = "--cold-start", description = "Does not tell schemes the frequencies of the keys in advance.")
     private boolean coldStart;
 
-    @Option(names = "--set", paramLabel = "NAME=VALUE", description = "A scheme's setting.")
+    @Option(names = "--set", paramLabel = "NAME=VALUE", description = "A scheme's setting; with --live, any setting.")
     private Map<String, String> settings = new LinkedHashMap<>();
 
-    @Option(names = "--seed", paramLabel = "NUMBER", description = "The same seed gives the same report. Default: 1")
+    @Option(
+            names = "--seed",
+            paramLabel = "NUMBER",
+            description = "The same seed gives the same report; with --live, the same commands. Default: 1")
     private long seed = 1;
+
+    @Option(
+            names = "--live",
+            description = "Starts real proxies with your settings, and attacks their recorded traffic.")
+    private boolean live;
+
+    @Mixin
+    private LiveFlags liveFlags = new LiveFlags();
+
+    /** Writes a report's files into a folder. */
+    private interface Saver {
+        void save(Path folder) throws IOException;
+    }
 
     @Override
     public void run() {
+        for (String flag : live ? IN_MEMORY_FLAGS : LiveFlags.NAMES) {
+            if (requireNonNull(spec).commandLine().getParseResult().hasMatchedOption(flag)) {
+                throw new SettingException(flag + (live ? " must not be given with --live" : " needs --live"));
+            }
+        }
+        if (live) {
+            runLive();
+        } else {
+            runInMemory();
+        }
+        System.out.println("Wrote " + out.resolve("report.html") + " and " + out.resolve("report.json") + ".");
+    }
+
+    private void runLive() {
+        if (schemes.size() > 1) {
+            throw new SettingException("--scheme must name one scheme with --live");
+        }
+        if (trace == null && accesses != null) {
+            throw new SettingException("--accesses needs --trace with --live; use --questions for a longer run");
+        }
+        Map<String, String> overrides = new LinkedHashMap<>(settings);
+        schemes.forEach(scheme -> overrides.put("scheme", scheme));
+        if (blockSize != null) {
+            overrides.put("block-size", blockSize);
+        }
+        int commands = number("--accesses", accesses, DEFAULT_LIVE_COMMANDS, LEAST_ACCESSES, MAX_LIVE_COMMANDS);
+        LivePlan plan = liveFlags.plan(overrides, keys, trace == null ? null : new Trace(trace, commands), seed);
+        makeFolder();
+        System.out.println("Auditing " + plan.setup().describe() + ".");
+        LiveReport report = LiveAudit.run(plan, System.out::println);
+        save(report::save);
+        System.out.println("\n" + report.summary());
+    }
+
+    private void runInMemory() {
         List<SchemeProvider> providers = Plan.schemesNamed(schemes);
         int together = number("--clients", clients, 16, 1, MOST_CLIENTS);
         Plan plan = new Plan(providers, chosenWorkloads(), settings, together, !coldStart, seed);
+        makeFolder();
+        Report report;
+        try (Progress progress = new Progress("Auditing")) {
+            report = Auditor.run(plan, progress);
+        }
+        save(report::save);
+        if (trace != null) {
+            System.out.println(plan.workloads().get(0).description() + "\n");
+        }
+        System.out.println(report.summary());
+    }
+
+    private void makeFolder() {
         try {
             Files.createDirectories(out);
             if (!Files.isWritable(out)) {
@@ -105,20 +194,14 @@ final class Audit implements Runnable {
         } catch (IOException e) {
             throw new SettingException("--out must name a writable folder, not " + out + ": " + Failure.reason(e));
         }
-        Report report;
-        try (Progress progress = new Progress("Auditing")) {
-            report = Auditor.run(plan, progress);
-        }
+    }
+
+    private void save(Saver report) {
         try {
             report.save(out);
         } catch (IOException e) {
             throw Failure.of("cannot write the report into " + out, e);
         }
-        if (trace != null) {
-            System.out.println(plan.workloads().get(0).description() + "\n");
-        }
-        System.out.println(report.summary());
-        System.out.println("Wrote " + out.resolve("report.html") + " and " + out.resolve("report.json") + ".");
     }
 
     private List<Workload> chosenWorkloads() {

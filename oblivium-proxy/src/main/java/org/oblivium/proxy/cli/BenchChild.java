@@ -2,7 +2,7 @@ package org.oblivium.proxy.cli;
 
 import org.oblivium.proxy.bench.Tether;
 
-/** The main class of the proxies and storage nodes that {@code oblivium bench} starts. */
+/** The main class of the proxies and storage nodes that {@code oblivium bench} and the live audit start. */
 final class BenchChild {
     private BenchChild() {}
 

@@ -3,13 +3,9 @@ package org.oblivium.proxy.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
-import java.net.BindException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.SecureRandom;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashMap;
@@ -29,6 +25,7 @@ import org.oblivium.proxy.config.Config;
 import org.oblivium.proxy.config.Option;
 import org.oblivium.proxy.config.ShardRole;
 import org.oblivium.proxy.config.Topology;
+import org.oblivium.proxy.internal.Ports;
 import org.oblivium.raft.Peer;
 import org.oblivium.spi.SchemeProvider;
 import org.oblivium.spi.SettingException;
@@ -178,7 +175,7 @@ final class LocalPlan {
     private List<Integer> ports() {
         try {
             if (!Files.exists(record())) {
-                return freePorts(1 + replicas * (1 + shards));
+                return Ports.free(1 + replicas * (1 + shards), taken -> taken >= port() && taken < port() + replicas);
             }
             Matcher parts = Pattern.compile("(oblivium-local (\\d{1,9}) (.*))\\n(\\d{1,5}(?: \\d{1,5})*)\\n")
                     .matcher(Files.readString(record()));
@@ -195,26 +192,6 @@ final class LocalPlan {
                     .toList();
         } catch (IOException e) {
             throw Failure.of("cannot find ports for " + folder, e);
-        }
-    }
-
-    /** They lie below the range that the system gives to outgoing connections, so they are likely to stay free. */
-    private List<Integer> freePorts(int count) throws IOException {
-        List<Integer> free = new ArrayList<>();
-        for (int candidate = 20_000 + new SecureRandom().nextInt(10_000); free.size() < count; candidate++) {
-            if ((candidate < port() || candidate >= port() + replicas) && isFree(candidate)) {
-                free.add(candidate);
-            }
-        }
-        return free;
-    }
-
-    private static boolean isFree(int port) throws IOException {
-        try {
-            new ServerSocket(port, 1, InetAddress.getLoopbackAddress()).close();
-            return true;
-        } catch (BindException taken) {
-            return false;
         }
     }
 }

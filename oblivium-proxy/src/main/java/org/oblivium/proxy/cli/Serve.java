@@ -7,6 +7,7 @@ import java.util.Locale;
 import org.oblivium.io.Failure;
 import org.oblivium.proxy.config.Config;
 import org.oblivium.proxy.config.Layout;
+import org.oblivium.proxy.config.Option;
 import org.oblivium.proxy.node.Node;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -57,7 +58,7 @@ final class Serve implements Runnable {
     private static void announce(Config config, Node node) {
         InetAddress bound = config.listenAddress().getAddress();
         if (config.topology() == null) {
-            describeStore(bound, node);
+            describeStore(bound, config, node);
         } else {
             System.out.println("Serving " + String.join(", ", node.roles()) + ".");
         }
@@ -66,7 +67,7 @@ final class Serve implements Runnable {
         }
     }
 
-    private static void describeStore(InetAddress bound, Node node) {
+    private static void describeStore(InetAddress bound, Config config, Node node) {
         Layout layout = node.layout();
         System.out.printf(
                 Locale.ROOT,
@@ -79,6 +80,9 @@ final class Serve implements Runnable {
                 node.backend().describe());
         System.out.println("The store learns the load and its timing, and "
                 + layout.scheme().leaks() + ".");
+        if (layout.scheme().hidesWrites() && config.number(Option.ROUND_INTERVAL) == 0) {
+            System.out.println("Reads and writes look alike only between commands that touch equally many blocks.");
+        }
         layout.scheme().caution(layout.fixed()).ifPresent(System.out::println);
     }
 

@@ -2,6 +2,7 @@ package org.oblivium.proxy.audit.attack;
 
 import it.unimi.dsi.fastutil.ints.IntOpenHashSet;
 import it.unimi.dsi.fastutil.ints.IntSet;
+import org.oblivium.proxy.audit.internal.Learner;
 import org.oblivium.proxy.audit.recording.Observation;
 import org.oblivium.proxy.audit.recording.Recording;
 import org.oblivium.proxy.audit.recording.View;

@@ -8,6 +8,7 @@ import java.util.Set;
 import java.util.function.IntUnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.oblivium.proxy.audit.internal.Learner;
 import org.oblivium.proxy.audit.recording.Recording;
 import org.oblivium.spi.Probe;
 

@@ -1,18 +1,12 @@
 package org.oblivium.proxy.audit.report;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
-
-import java.io.IOException;
-import java.io.InputStream;
-import java.io.UncheckedIOException;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.stream.Collectors;
 import org.oblivium.proxy.audit.attack.Attack;
-import org.oblivium.proxy.audit.attack.Score;
+import org.oblivium.proxy.audit.internal.PageParts;
 import org.oblivium.proxy.audit.workload.Workload;
 import org.oblivium.proxy.report.Chart;
 import org.oblivium.proxy.report.Drawing;
@@ -31,7 +25,7 @@ final class Page {
     }
 
     String html() {
-        page.verbatim(resource("head.html"));
+        page.verbatim(PageParts.resource("head.html")).verbatim(PageParts.resource("intro.html"));
         overview();
         report.schemes().forEach(this::scheme);
         keys();
@@ -46,11 +40,12 @@ final class Page {
             page.add("<tr><th scope='row'><a href='#scheme-%1$s'>%1$s</a>", scheme.name());
             page.add(scheme.snapshotsOnly() ? "<small>from snapshots only</small></th>" : "</th>");
             for (Attack attack : Attack.values()) {
-                scheme.best(attack).ifPresentOrElse(best -> cell(best.score(), best.workload()), this::emptyCell);
+                scheme.best(attack)
+                        .ifPresentOrElse(best -> PageParts.cell(page, best.score(), best.workload()), this::emptyCell);
             }
             page.add("</tr>\n");
         }
-        page.add("</table></div>\n").verbatim(resource("legend.html"));
+        page.add("</table></div>\n").verbatim(PageParts.resource("legend.html"));
         List<Chart.Series> lines = report.schemes().stream()
                 .flatMap(scheme -> scheme.frequencies().stream())
                 .toList();
@@ -86,7 +81,7 @@ final class Page {
             page.add("<tr><th scope='row'>%s</th>", row.workload());
             for (Attack attack : Attack.values()) {
                 Optional.ofNullable(row.outcome().scores().get(attack))
-                        .ifPresentOrElse(score -> cell(score, ""), this::emptyCell);
+                        .ifPresentOrElse(score -> PageParts.cell(page, score, ""), this::emptyCell);
             }
             page.add(
                     "<td>%.1f<small>in rounds of %,d</small></td></tr>\n", row.objectsPerAccess(), row.roundAccesses());
@@ -144,32 +139,11 @@ final class Page {
         page.verbatim(lastColumn).add("</tr>\n");
     }
 
-    private void cell(Score score, String workload) {
-        page.add(
-                "<td class='%s' title='%,d questions'><b>%.1f%%</b>%s",
-                score.beatsGuessing() ? "leak" : "held",
-                score.trials(),
-                100 * score.success(),
-                score.beatsGuessing() ? " leaks" : "");
-        page.add(
-                "<span class='scale'><i style='left:%.1f%%;width:%.1f%%'></i></span><small>%.1f to %.1f</small>",
-                100 * score.low(), 100 * (score.high() - score.low()), 100 * score.low(), 100 * score.high());
-        page.add(workload.isEmpty() ? "</td>" : "<small>on %s</small></td>", workload);
-    }
-
     private void emptyCell() {
         page.add("<td class='quiet'>&ndash;</td>");
     }
 
     private void figure(Chart chart, int width) {
         page.add("<figure>%s<figcaption>%s</figcaption></figure>\n", Drawing.of(chart, width), chart.caption());
-    }
-
-    private static String resource(String name) {
-        try (InputStream in = requireNonNull(Page.class.getResourceAsStream(name))) {
-            return new String(in.readAllBytes(), UTF_8);
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
     }
 }

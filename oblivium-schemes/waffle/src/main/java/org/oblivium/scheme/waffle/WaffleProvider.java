@@ -18,7 +18,7 @@ public final class WaffleProvider implements SchemeProvider {
 
     @Override
     public String leaks() {
-        return "how long ago each fetched object was written, hence roughly the cache misses in a round";
+        return "which accesses miss the cache and when their blocks were last used, which can show the record";
     }
 
     @Override

@@ -1,4 +1,4 @@
-package org.oblivium.proxy.bench;
+package org.oblivium.proxy.internal;
 
 import com.sun.management.OperatingSystemMXBean;
 import java.io.IOException;
@@ -17,7 +17,7 @@ import org.oblivium.io.DurableFiles;
 import org.oblivium.io.Failure;
 
 /** The processes and the temporary folder of one measurement. Closing it removes them, and so does a signal. */
-final class Workspace implements AutoCloseable {
+public final class Workspace implements AutoCloseable {
     /** The shell becomes the server, and leaves behind a watcher that ends it when the standard input closes. */
     private static final String REDIS = """
             command -v redis-server >/dev/null || { echo "it is not on the PATH; install Redis 7 or later"; exit 1; }
@@ -26,30 +26,35 @@ final class Workspace implements AutoCloseable {
             exec redis-server --bind 127.0.0.1 --save '' --rdbcompression no --rdbchecksum no "$@"
             """;
 
-    private final Plan plan;
+    private final String childMain;
     private final Path folder;
     private final Deque<Child> children = new ArrayDeque<>();
     private final Thread hook = new Thread(this::clear, "oblivium-cleanup");
     private boolean cleared;
 
-    Workspace(Plan plan) throws IOException {
-        this.plan = plan;
-        folder = Files.createTempDirectory(plan.scratch(), "oblivium-bench-").toAbsolutePath();
+    /**
+     * Makes a folder in {@code scratch} whose name starts with {@code prefix}.
+     *
+     * @param childMain a class whose {@code main} runs a sub-command until the standard input closes
+     */
+    public Workspace(Path scratch, String prefix, String childMain) throws IOException {
+        this.childMain = childMain;
+        folder = Files.createTempDirectory(scratch, prefix).toAbsolutePath();
         Runtime.getRuntime().addShutdownHook(hook);
     }
 
-    static int freePort() throws IOException {
+    public static int freePort() throws IOException {
         try (ServerSocket probe = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
             return probe.getLocalPort();
         }
     }
 
-    Path file(String name) {
+    public Path file(String name) {
         return folder.resolve(name);
     }
 
     /** The master key, which is made at first need. */
-    synchronized Path keyFile() {
+    public synchronized Path keyFile() {
         Path key = file("master.key");
         if (!cleared && !Files.exists(key)) {
             KeyFile.create(key, new SecureRandom());
@@ -58,7 +63,7 @@ final class Workspace implements AutoCloseable {
     }
 
     /** The key for a storage node, which is derived from the master key at first need. */
-    synchronized Path nodeKeyFile() {
+    public synchronized Path nodeKeyFile() {
         Path key = file("node.key");
         if (!cleared && !Files.exists(key)) {
             KeyFile.writeNodeKey(key, KeyFile.read(keyFile()), "", new SecureRandom());
@@ -67,10 +72,10 @@ final class Workspace implements AutoCloseable {
     }
 
     /** A Redis that starts from the last {@code SAVE}, if there was one, and may take half of the machine's memory. */
-    Child redis(int port) throws IOException {
+    public Child redis(int port) throws IOException {
         long memory =
                 ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class).getTotalMemorySize();
-        return start(
+        Child redis = start(
                 "redis-server",
                 List.of(
                         "sh",
@@ -84,16 +89,26 @@ final class Workspace implements AutoCloseable {
                         "--maxmemory",
                         "" + memory / 2),
                 "Ready to accept connections");
+        redis.awaitReady();
+        return redis;
     }
 
     /** A sub-command, in a JVM with this one's options and then {@code options}. */
-    Child oblivium(String name, List<String> options, List<String> arguments, String greeting) throws IOException {
+    public Child oblivium(String name, List<String> options, List<String> arguments, String greeting)
+            throws IOException {
+        Child child = launch(name, options, arguments, greeting);
+        child.awaitReady();
+        return child;
+    }
+
+    /** The same without waiting for the greeting, since the members of a group can only start together. */
+    public Child launch(String name, List<String> options, List<String> arguments, String greeting) throws IOException {
         List<String> command = new ArrayList<>();
         command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
         command.addAll(ManagementFactory.getRuntimeMXBean().getInputArguments());
         command.add("-Djava.io.tmpdir=" + folder);
         command.addAll(options);
-        command.addAll(List.of("-cp", System.getProperty("java.class.path"), plan.childMain()));
+        command.addAll(List.of("-cp", System.getProperty("java.class.path"), childMain));
         command.addAll(arguments);
         return start(name, command, greeting);
     }
@@ -109,7 +124,6 @@ final class Workspace implements AutoCloseable {
             child = new Child(name, recipe.start(), greeting);
             children.push(child);
         }
-        child.awaitReady();
         return child;
     }
 

@@ -1,4 +1,4 @@
-package org.oblivium.proxy.bench;
+package org.oblivium.proxy.internal;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -10,7 +10,10 @@ import java.util.concurrent.TimeUnit;
 import org.oblivium.io.Failure;
 
 /** A server's process. It stops when its standard input closes. */
-final class Child implements AutoCloseable {
+public final class Child implements AutoCloseable {
+    /** Starts the line in which a child answers a question. */
+    public static final String ANSWER = "heap-bytes ";
+
     private static final Duration STOP_PATIENCE = Duration.ofSeconds(10);
     private static final Duration ANSWER_PATIENCE = Duration.ofSeconds(60);
 
@@ -32,8 +35,8 @@ final class Child implements AutoCloseable {
     private void listen(String greeting) {
         try (BufferedReader lines = process.inputReader(UTF_8)) {
             for (String line = lines.readLine(); line != null; line = lines.readLine()) {
-                if (line.startsWith(Tether.ANSWER)) {
-                    answer.complete(Long.parseLong(line.substring(Tether.ANSWER.length())));
+                if (line.startsWith(ANSWER)) {
+                    answer.complete(Long.parseLong(line.substring(ANSWER.length())));
                 } else if (line.contains(greeting)) {
                     ready.complete(true);
                     lastWords = "it gave no reason";
@@ -55,15 +58,31 @@ final class Child implements AutoCloseable {
         }
     }
 
+    /** The same, for a caller that would rather fail than wait for longer than {@code timeout}. */
+    public void awaitReady(Duration timeout) {
+        if (ready.copy()
+                .completeOnTimeout(false, timeout.toMillis(), TimeUnit.MILLISECONDS)
+                .join()) {
+            return;
+        }
+        throw new Failure(name + " did not start" + (ready.isDone() ? "" : " in " + timeout.toSeconds() + " s") + ": "
+                + lastWords);
+    }
+
+    /** Ends the process as a crash would, and returns once it has gone. */
+    public void kill() {
+        process.destroyForcibly().onExit().join();
+    }
+
     /** Throws if the process has ended, or does so in a moment. That explains a failure better than a lost connection. */
-    void checkAlive() {
+    public void checkAlive() {
         if (endsWithin(Duration.ofMillis(200))) {
             throw new Failure(name + " has ended with code " + process.exitValue() + ": " + lastWords);
         }
     }
 
-    /** Puts a question to the {@link Tether}. */
-    long ask(char question) throws IOException {
+    /** Puts a question about its heap to a child JVM. */
+    public long ask(char question) throws IOException {
         answer = new CompletableFuture<>();
         process.getOutputStream().write(question);
         process.getOutputStream().flush();
@@ -75,7 +94,7 @@ final class Child implements AutoCloseable {
         return bytes;
     }
 
-    ProcessHandle handle() {
+    public ProcessHandle handle() {
         return process.toHandle();
     }
 
@@ -97,7 +116,7 @@ final class Child implements AutoCloseable {
             process.destroyForcibly();
         }
         if (!endsWithin(STOP_PATIENCE)) {
-            process.destroyForcibly().onExit().join();
+            kill();
         }
     }
 }

@@ -1,6 +1,7 @@
-package org.oblivium.proxy.audit.attack;
+package org.oblivium.proxy.audit.internal;
 
 import java.util.stream.IntStream;
+import org.oblivium.proxy.audit.attack.Tally;
 
 /**
  * Learns to estimate a secret number from what the store saw, by ridge regression. It trains on the first half of a
@@ -9,7 +10,7 @@ import java.util.stream.IntStream;
  *
  * <p>Rows come in pairs, 0 with 1, 2 with 3 and so on, and it learns from their differences, in which any drift cancels.
  */
-final class Learner {
+public final class Learner {
     /** The share of the run that is left out as its start-up. */
     private static final int START_UP = 8;
 
@@ -20,7 +21,7 @@ final class Learner {
     private final int pairs;
     private final double[] weights;
 
-    Learner(double[][] features, double[] secrets) {
+    public Learner(double[][] features, double[] secrets) {
         this.features = features;
         this.secrets = secrets;
         pairs = features.length / 2;
@@ -45,7 +46,7 @@ final class Learner {
     }
 
     /** Asks, of each pair in the second half, which row has the greater secret. */
-    Tally markIn(Tally tally) {
+    public Tally markIn(Tally tally) {
         for (int pair = pairs / 2; pair < pairs; pair++) {
             int later = pairs - pairs / 2;
             tally.mark(
@@ -57,7 +58,7 @@ final class Learner {
     }
 
     /** The estimate for each row. */
-    double[] estimates() {
+    public double[] estimates() {
         double offset = IntStream.range(pairs / 2, pairs)
                 .mapToDouble(row -> secrets[row] - weigh(row))
                 .average()

@@ -1,0 +1,143 @@
+package org.oblivium.proxy.audit.internal;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.function.IntFunction;
+import java.util.function.Supplier;
+import java.util.random.RandomGenerator;
+import java.util.stream.IntStream;
+
+/** The experiments that send two kinds of trial in pairs, in an order that a coin decides, and ask which was which. */
+final class Comparisons {
+    /** The fewest questions that get a score. */
+    static final int MIN_QUESTIONS = 40;
+
+    private static final int WIDTH = 16;
+    private static final int PIPELINE = 20;
+    private static final int RECENT = 8;
+    private static final int SLOW_INTERVALS = 4;
+
+    /** The script's second read depends on its first. The braces keep both keys in one shard. */
+    private static final String POINTER = "{audit}:pointer";
+
+    private static final String TARGET = "{audit}:target";
+    private static final String FOLLOW = "return redis.call('GET', redis.call('GET', KEYS[1]))";
+    private static final String SPIN = "for i = 1, tonumber(ARGV[1]) do end";
+
+    private final Lab lab;
+    private final RandomGenerator random;
+    private final int questions;
+
+    Comparisons(Lab lab) {
+        this.lab = lab;
+        random = lab.random();
+        questions = lab.plan().questions();
+    }
+
+    void readOrWrite() {
+        compare(Task.READ_OR_WRITE, questions, () -> Trial.writing(spread(WIDTH)), () -> Trial.reading(spread(WIDTH)));
+    }
+
+    void hotKey() {
+        compare(Task.HOT_KEY, questions, () -> Trial.reading(hot(WIDTH)), () -> Trial.reading(spread(WIDTH)));
+    }
+
+    void burst() {
+        int width = lab.setup().accessesOf(2);
+        compare(Task.BURST, share(20), () -> Trial.reading(hot(width)), () -> Trial.reading(spread(width)));
+    }
+
+    void pipelines() {
+        lab.watcher().send(1, unused -> new Trial(List.of(List.of("MSET", POINTER, TARGET, TARGET, Trial.VALUE)), 2));
+        Supplier<Trial> writes = () -> behindScript(spread(PIPELINE), true);
+        compare(Task.PIPELINE, share(5), writes, () -> behindScript(spread(PIPELINE), false));
+        compare(Task.PIPELINE_HOT_KEY, share(5), () -> behindScript(hot(PIPELINE), true), writes);
+    }
+
+    void recentUse() {
+        List<String> used = new ArrayList<>(spread(RECENT + 1));
+        lab.watcher().send(1, unused -> Trial.reading(used));
+        // The newest key is left out, since it is the other trial of the same pair.
+        Supplier<Trial> recent = () -> Trial.reading(List.of(used.get(used.size() - 2 - random.nextInt(RECENT))));
+        compare(Task.RECENT_USE, share(2), recent, () -> {
+            used.addAll(spread(1));
+            return Trial.reading(List.of(used.get(used.size() - 1)));
+        });
+    }
+
+    void load() {
+        compare(Task.LOAD, share(5), () -> Trial.reading(spread(WIDTH)), () -> Trial.reading(spread(1)));
+    }
+
+    void slowCommand() {
+        long wanted = SLOW_INTERVALS * lab.setup().interval().toNanos() + nanosOf(0);
+        long turns = 100_000;
+        while (nanosOf(turns) < wanted) {
+            turns *= 2;
+        }
+        Trial slow = spinning(turns);
+        compare(Task.SLOW_COMMAND, share(20), () -> slow, () -> spinning(0));
+    }
+
+    /** The least of three runs, since a busy machine only ever makes one slower. */
+    private long nanosOf(long turns) {
+        long least = Long.MAX_VALUE;
+        for (int run = 0; run < 3; run++) {
+            long start = System.nanoTime();
+            lab.deployment().client().call(spinning(turns).commands().get(0).toArray());
+            least = Math.min(least, System.nanoTime() - start);
+        }
+        return least;
+    }
+
+    private static Trial spinning(long turns) {
+        return new Trial(List.of(List.of("EVAL", SPIN, 0, turns)), 0);
+    }
+
+    private static Trial behindScript(List<String> keys, boolean write) {
+        List<List<Object>> commands = new ArrayList<>();
+        commands.add(List.of("EVAL", FOLLOW, 1, POINTER));
+        keys.forEach(key -> commands.add(write ? List.of("SET", key, Trial.VALUE) : List.of("GET", key)));
+        return new Trial(commands, 2 + keys.size());
+    }
+
+    /** The keys are all different, unless there are too few records for that. */
+    private List<String> spread(int count) {
+        int records = lab.plan().records();
+        IntStream draws = IntStream.generate(() -> random.nextInt(records));
+        return Trial.keys(
+                (2 * count <= records ? draws.distinct() : draws).limit(count).toArray());
+    }
+
+    private List<String> hot(int count) {
+        return Collections.nCopies(count, spread(1).get(0));
+    }
+
+    /** Slow experiments, and those whose leaks are plain, ask only a share of the questions. */
+    private int share(int divisor) {
+        return Math.max(MIN_QUESTIONS, questions / divisor);
+    }
+
+    private void compare(Task task, int asked, Supplier<Trial> one, Supplier<Trial> other) {
+        // Each question is a pair of trials, and as many pairs again are for learning.
+        double[] secrets = new double[4 * asked];
+        for (int first = 0; first < secrets.length; first += 2) {
+            secrets[first + random.nextInt(2)] = 1;
+        }
+        int window = lab.watcher().windowFor(List.of(unused -> one.get(), unused -> other.get()));
+        // Both trials of a pair are drawn before either is sent, so that the work of drawing cannot show in the timing.
+        Trial[] pair = new Trial[2];
+        IntFunction<Trial> trials = i -> {
+            if (i % 2 == 0) {
+                pair[0] = other.get();
+                pair[1] = one.get();
+            }
+            return pair[(int) secrets[i]];
+        };
+        List<Map<Evidence, double[]>> seen = lab.watcher()
+                .watch(secrets.length, trials, new Watcher.Style(true, window, false), Observation::features);
+        Marking.mark(lab.findings(), task, seen, secrets);
+    }
+}

@@ -1,0 +1,177 @@
+package org.oblivium.proxy.audit.internal;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import it.unimi.dsi.fastutil.HashCommon;
+import it.unimi.dsi.fastutil.longs.LongArrayList;
+import it.unimi.dsi.fastutil.longs.LongList;
+import java.util.Locale;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.oblivium.proxy.resp.RespDecoder;
+import org.oblivium.proxy.resp.RespLimits;
+import org.oblivium.proxy.text.Text;
+import org.oblivium.store.NodeCommand;
+import org.oblivium.store.Store;
+
+/** Cuts the bytes of one connection between a proxy and its store into rounds. It knows no key, as the store knows none. */
+final class WireDecoder implements RespDecoder.Sink {
+    private static final RespLimits NO_LIMITS =
+            new RespLimits(Integer.MAX_VALUE, Integer.MAX_VALUE, Long.MAX_VALUE, Integer.MAX_VALUE, Long.MAX_VALUE);
+
+    private final int connection;
+    private final Consumer<WireRound> opened;
+    private final RespDecoder decoder = new RespDecoder(NO_LIMITS, new AtomicLong(), this);
+    private final ByteBuf unread = Unpooled.buffer();
+    private @Nullable WireRound round;
+    private boolean inRanges;
+    private boolean afterStep;
+    private boolean inCommand;
+    private long commandStart;
+    private long now;
+    private String problem = "";
+
+    /** {@code opened} hears of each round at its first read. The round goes on filling until the next one opens. */
+    WireDecoder(int connection, Consumer<WireRound> opened) {
+        this.connection = connection;
+        this.opened = opened;
+    }
+
+    void sent(long nanos, byte[] bytes) {
+        now = nanos;
+        decoder.decode(unread.writeBytes(bytes));
+        unread.discardReadBytes();
+    }
+
+    void returned(long nanos, int bytes) {
+        if (round != null) {
+            round.bytesReturned += bytes;
+            if (round.written.isEmpty()) {
+                round.replyEnd = nanos;
+            }
+        }
+    }
+
+    /** Why the record is incomplete, or the empty string. */
+    String problem() {
+        return problem;
+    }
+
+    /** The decoder asks this before each command, which gives the time of the command's first byte. */
+    @Override
+    public boolean ready() {
+        if (!inCommand) {
+            inCommand = true;
+            commandStart = now;
+        }
+        return true;
+    }
+
+    @Override
+    public void command(byte[][] words) {
+        inCommand = false;
+        String name = Text.of(words[0]).toUpperCase(Locale.ROOT);
+        switch (name) {
+            case "GETRANGE" -> {
+                read(keys(words, words.length));
+                inRanges = true;
+            }
+            case "MGET" -> {
+                read(keys(words, 1));
+                inRanges = false;
+            }
+            case "MSET" -> write(keys(words, 2));
+            case "DEL" -> {
+                if (round != null) {
+                    round.deleted.addAll(keys(words, 1));
+                    round.writeEnd = now;
+                }
+            }
+            default -> nodeCommand(name, words);
+        }
+        for (int i = 0; round != null && i < words.length; i++) {
+            round.bytesSent += words[i].length;
+        }
+    }
+
+    /** A step reads and writes its objects. The read of its results, which follows it, is part of the same round. */
+    private void nodeCommand(String name, byte[][] words) {
+        if (name.equals(NodeCommand.STEP.word())) {
+            read(labels(words[2]));
+            write(labels(words[2]));
+            afterStep = true;
+        } else if (name.equals(NodeCommand.READ.word())) {
+            if (!afterStep) {
+                read(labels(words[1]));
+            }
+            afterStep = false;
+        }
+    }
+
+    /** A read of the fence alone opens no round. */
+    private void read(LongList labels) {
+        if (labels.isEmpty()) {
+            return;
+        }
+        if (round == null || !inRanges) {
+            round = new WireRound(connection, commandStart);
+            opened.accept(round);
+        }
+        round.read.addAll(labels);
+        round.readEnd = now;
+    }
+
+    private void write(LongList labels) {
+        if (round != null && !labels.isEmpty()) {
+            if (round.written.isEmpty()) {
+                round.writeStart = commandStart;
+            }
+            round.written.addAll(labels);
+            round.writeEnd = now;
+        }
+    }
+
+    /** The labels in every {@code stride}th argument, without the fence. */
+    private static LongList keys(byte[][] words, int stride) {
+        LongList labels = new LongArrayList();
+        for (int i = 1; i < words.length; i += stride) {
+            if (!Text.of(words[i]).endsWith(":fence")) {
+                labels.add(hash(words[i], 0, words[i].length));
+            }
+        }
+        return labels;
+    }
+
+    /** A storage node gets its labels end to end in one argument. */
+    private static LongList labels(byte[] joined) {
+        LongList labels = new LongArrayList();
+        for (int from = 0; from < joined.length; from += Store.LABEL_BYTES) {
+            labels.add(hash(joined, from, from + Store.LABEL_BYTES));
+        }
+        return labels;
+    }
+
+    private static long hash(byte[] bytes, int from, int to) {
+        long hash = 1;
+        for (int i = from; i < to; i++) {
+            hash = HashCommon.mix(hash + bytes[i]);
+        }
+        return hash;
+    }
+
+    @Override
+    public void refused(String error) {
+        problem = error;
+    }
+
+    @Override
+    public void broken(String error) {
+        problem = error;
+    }
+
+    @Override
+    public boolean unauthenticated() {
+        return false;
+    }
+}
