@@ -113,13 +113,14 @@ class RelayTest implements Uplink.Owner {
                 .follow(tables)
                 .run();
         AtomicLong own = new AtomicLong(1_000_000);
-        GroupClock slow = new GroupClock(() -> Instant.ofEpochMilli(own.get()));
+        long start = System.nanoTime();
+        GroupClock slow = new GroupClock(() -> Instant.ofEpochMilli(own.get()).plusNanos(System.nanoTime() - start));
         slow.follow(tables);
         long first = slow.millis();
         assertThat(first).isBetween(5_000_000L, 5_100_000L);
         Await.until("it advances although its own is still behind", () -> slow.millis() > first);
         own.set(9_000_000);
-        assertThat(slow.millis()).isEqualTo(9_000_000);
+        assertThat(slow.millis()).isBetween(9_000_000L, 9_200_000L);
     }
 
     @Test

@@ -9,8 +9,11 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * A clock that never runs backwards, whichever node leads. Each commit records the time. A leader whose own clock is
- * behind that goes on from it, a tenth slower than real time, until its own has caught up.
+ * A clock that does not run backwards when the lead passes to another node. Each commit records the time. A leader whose
+ * own clock is behind that goes on from it, a tenth slower than real time, until its own has caught up.
+ *
+ * <p>A small step back of the leader's own clock is smoothed in the same way. A larger one is followed at once, as Redis
+ * follows it: the clock was wrong before, and to stay ahead would expire new keys early for ten times the error.
  */
 public final class GroupClock implements InstantSource {
     static final String TABLE = "relay/clock";
@@ -21,10 +24,18 @@ public final class GroupClock implements InstantSource {
     /** A time that is further ahead than this was wrong, and would expire new keys early for weeks. */
     private static final long MOST_LEAD_MILLIS = TimeUnit.DAYS.toMillis(1);
 
-    private record Mark(long millis, long nanoTime) {}
+    /** The largest step back of this node's own clock that is smoothed. */
+    private static final long MAX_STEP_BACK_MILLIS = 2000;
+
+    /** A time to go on from, for as long as that is at most {@code maxLeadMillis} ahead of this node's clock. */
+    private record Mark(long millis, long nanoTime, long maxLeadMillis) {
+        long lead(long own) {
+            return millis + TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - nanoTime) * 9 / 10 - own;
+        }
+    }
 
     private final InstantSource own;
-    private volatile Mark mark = new Mark(0, System.nanoTime());
+    private volatile Mark mark = new Mark(0, System.nanoTime(), 0);
 
     public GroupClock(InstantSource own) {
         this.own = own;
@@ -37,21 +48,32 @@ public final class GroupClock implements InstantSource {
         if (lead > NOTABLE_LEAD_MILLIS) {
             LOG.warn("the last leader's clock was {} ms ahead of this node's; set the clocks alike", lead);
         }
-        mark = new Mark(lead > MOST_LEAD_MILLIS ? 0 : recorded.get(0), System.nanoTime());
-        return () -> {
-            long now = millis();
-            recorded.set(0, now);
-            if (now == own.millis()) {
-                mark = new Mark(now, System.nanoTime());
-            }
-        };
+        // An inherited lead only shrinks, unless this node's own clock steps back.
+        mark = new Mark(
+                lead > MOST_LEAD_MILLIS ? 0 : recorded.get(0),
+                System.nanoTime(),
+                Math.max(0, lead) + MAX_STEP_BACK_MILLIS);
+        return () -> recorded.set(0, advance());
+    }
+
+    private long advance() {
+        long now = own.millis();
+        long lead = mark.lead(now);
+        if (lead > mark.maxLeadMillis) {
+            LOG.warn("this node's clock has been set back by {} ms, and the group's time follows it", lead);
+        } else if (lead > 0) {
+            return now + lead;
+        }
+        mark = new Mark(now, System.nanoTime(), MAX_STEP_BACK_MILLIS);
+        return now;
     }
 
     @Override
     public long millis() {
         Mark from = mark;
-        return Math.max(
-                own.millis(), from.millis + TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - from.nanoTime) * 9 / 10);
+        long now = own.millis();
+        long lead = from.lead(now);
+        return lead > 0 && lead <= from.maxLeadMillis ? now + lead : now;
     }
 
     @Override
