@@ -1,12 +1,14 @@
 package org.oblivium.journal;
 
 import java.nio.ByteBuffer;
+import java.util.Arrays;
 import java.util.Iterator;
 
 /** Reads what a {@link ChunkWriter} wrote. */
 final class ChunkReader {
     private final Iterator<byte[]> chunks;
     private ByteBuffer buffer = ByteBuffer.allocate(0);
+    private byte[] lastValue = {};
 
     ChunkReader(Iterator<byte[]> chunks) {
         this.chunks = chunks;
@@ -36,6 +38,16 @@ final class ChunkReader {
             done += count;
         }
         return bytes;
+    }
+
+    /**
+     * As {@link #getBytes}, but a value that equals the one before it is the same array. A writer may have held many values
+     * in one array, such as the blocks of zeros that pad a string, and the replay must not need more memory than it did.
+     */
+    byte[] getValue() {
+        byte[] value = getBytes();
+        lastValue = Arrays.equals(value, lastValue) ? lastValue : value;
+        return lastValue;
     }
 
     private ByteBuffer current() {

@@ -18,11 +18,14 @@ import org.oblivium.spi.Sealing;
 final class FrameReader implements AutoCloseable {
     private static final int BUFFER_BYTES = 1 << 20;
 
+    /** A commit up to this size is kept in memory while it is checked. */
+    static final int MAX_HELD_BYTES = 4 << 20;
+
     private final JournalFile file;
     private final RingSealer sealer;
     private final FileChannel channel;
-    private final InputStream in;
     private final byte[] sealed = new byte[Journal.MAX_CHUNK_BYTES + Sealing.OVERHEAD];
+    private InputStream in;
     private long position = JournalFile.HEAD_BYTES;
     private long intactBytes = JournalFile.HEAD_BYTES;
     private int nextIndex;
@@ -33,28 +36,55 @@ final class FrameReader implements AutoCloseable {
         try (InputStream head = Files.newInputStream(file.path())) {
             file.checkHead(head.readNBytes(JournalFile.HEAD_BYTES));
         }
-        channel = FileChannel.open(file.path()).position(JournalFile.HEAD_BYTES);
-        in = new BufferedInputStream(Channels.newInputStream(channel), BUFFER_BYTES);
+        channel = FileChannel.open(file.path());
+        in = streamFrom(channel, position);
     }
 
-    /** The whole of the next commit, or null if the file ends or is damaged before the commit does. */
+    private static InputStream streamFrom(FileChannel channel, long start) throws IOException {
+        return new BufferedInputStream(Channels.newInputStream(channel.position(start)), BUFFER_BYTES);
+    }
+
+    /**
+     * The chunks of the next commit, or null if the file ends or is damaged before the commit does. Take them all before
+     * the next call. A large commit is read twice, first to see that it is whole, so that it is never in memory at once.
+     */
     @Nullable
-    List<byte[]> readCommit(long commit) throws IOException {
+    Iterator<byte[]> readCommit(long commit) throws IOException {
+        long start = position;
         List<byte[]> chunks = new ArrayList<>();
         do {
             byte[] chunk = readChunk(commit);
             if (chunk == null) {
                 return null;
+            } else if (position - start <= MAX_HELD_BYTES) {
+                chunks.add(chunk);
             }
-            chunks.add(chunk);
         } while (nextIndex != 0);
-        return chunks;
+        return position - start <= MAX_HELD_BYTES ? chunks.iterator() : streamCommit(commit, start);
+    }
+
+    private Iterator<byte[]> streamCommit(long commit, long start) throws IOException {
+        long end = position;
+        position = start;
+        in = streamFrom(channel, start);
+        return new Iterator<>() {
+            @Override
+            public boolean hasNext() {
+                return position < end;
+            }
+
+            @Override
+            public byte[] next() {
+                return requireChunk(commit);
+            }
+        };
     }
 
     /** A snapshot's chunks, read as they are needed. Any damage is a failure. */
     Iterator<byte[]> streamSnapshot() {
         return new Iterator<>() {
-            private byte[] ahead = require();
+            // A snapshot ends in an empty last chunk, which is checked and not passed on.
+            private byte[] ahead = requireChunk(file.number());
 
             @Override
             public boolean hasNext() {
@@ -64,23 +94,22 @@ final class FrameReader implements AutoCloseable {
             @Override
             public byte[] next() {
                 byte[] chunk = ahead;
-                ahead = require();
+                ahead = requireChunk(file.number());
                 return chunk;
             }
-
-            // A snapshot ends in an empty last chunk, which is checked and not passed on.
-            private byte[] require() {
-                try {
-                    byte[] chunk = readChunk(file.number());
-                    if (chunk == null) {
-                        throw file.damaged("it is cut short or altered at byte " + position);
-                    }
-                    return chunk;
-                } catch (IOException e) {
-                    throw Failure.of("cannot read " + file.path(), e);
-                }
-            }
         };
+    }
+
+    private byte[] requireChunk(long commit) {
+        try {
+            byte[] chunk = readChunk(commit);
+            if (chunk == null) {
+                throw file.damaged("it is cut short or altered at byte " + position);
+            }
+            return chunk;
+        } catch (IOException e) {
+            throw Failure.of("cannot read " + file.path(), e);
+        }
     }
 
     /** Where the last whole commit ends. */

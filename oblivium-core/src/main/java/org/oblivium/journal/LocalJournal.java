@@ -41,6 +41,7 @@ public final class LocalJournal implements Journal {
     private @Nullable JournalFile recovered;
     private long intactBytes;
     private @Nullable Segment segment;
+    private boolean closed;
 
     private record Segment(FileChannel channel, FrameWriter frames) {}
 
@@ -65,7 +66,8 @@ public final class LocalJournal implements Journal {
     }
 
     /** Passes the latest snapshot to {@code state}, and then each later commit. */
-    void recover(Consumer<Iterator<byte[]>> state) {
+    synchronized void recover(Consumer<Iterator<byte[]>> state) {
+        checkOpen();
         try {
             DurableFiles.createFolder(folder);
             long inSnapshot = snapshots.recover(state);
@@ -86,8 +88,8 @@ public final class LocalJournal implements Journal {
                     + ", which come before it, are missing or damaged");
         }
         try (FrameReader reader = new FrameReader(file, sealer)) {
-            for (List<byte[]> chunks; (chunks = reader.readCommit(lastCommit + 1)) != null; lastCommit++) {
-                state.accept(chunks.iterator());
+            for (Iterator<byte[]> chunks; (chunks = reader.readCommit(lastCommit + 1)) != null; lastCommit++) {
+                state.accept(chunks);
             }
             if (reader.holdsCommitAfter(lastCommit + 1)) {
                 throw file.damaged("commit " + (lastCommit + 1) + " is damaged, and later commits follow it");
@@ -99,7 +101,8 @@ public final class LocalJournal implements Journal {
     }
 
     @Override
-    public void commit(List<byte[]> chunks) {
+    public synchronized void commit(List<byte[]> chunks) {
+        checkOpen();
         if (chunks.isEmpty()) {
             return;
         }
@@ -163,14 +166,15 @@ public final class LocalJournal implements Journal {
     }
 
     @Override
-    public boolean wantsSnapshot() {
+    public synchronized boolean wantsSnapshot() {
         return segment != null
                 && !snapshots.busy()
                 && logBytes >= Math.max(snapshotAfterBytes, LOG_TO_SNAPSHOT * snapshots.latestBytes());
     }
 
     @Override
-    public void snapshot(Image image) {
+    public synchronized void snapshot(Image image) {
+        checkOpen();
         closeSegment();
         logBytes = 0;
         snapshots.start(image, lastCommit);
@@ -189,8 +193,16 @@ public final class LocalJournal implements Journal {
         segment = null;
     }
 
+    private void checkOpen() {
+        if (closed) {
+            throw new Failure("the journal in " + folder + " has been closed");
+        }
+    }
+
+    /** Any thread may call this. Once it returns, this journal changes no file again, so the folder may pass to another. */
     @Override
-    public void close() {
+    public synchronized void close() {
+        closed = true;
         closeSegment();
         snapshots.close();
     }

@@ -96,7 +96,7 @@ final class PagedBytes extends PagedTable<byte[][]> implements BytesTable {
     @Override
     void replay(int op, ChunkReader in) {
         switch (op) {
-            case Op.SET -> swap(in.getInt(), in.getBytes());
+            case Op.SET -> swap(in.getInt(), in.getValue());
             case Op.REMOVE -> swap(in.getInt(), null);
             case Op.MOVE -> {
                 byte[] value = swap(in.getInt(), null);

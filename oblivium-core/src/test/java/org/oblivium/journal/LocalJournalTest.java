@@ -55,6 +55,37 @@ class LocalJournalTest {
     }
 
     @Test
+    void aCommitThatIsStreamedIsStillAppliedWholeOrNotAtAll() throws IOException {
+        StringJoiner words = new StringJoiner(" ");
+        for (int i = 0; words.length() < 2 * FrameReader.MAX_HELD_BYTES; i++) {
+            words.add(i + "x".repeat(30_000));
+        }
+        String large = words.toString();
+        write("one", large, "two", large);
+        assertThat(read().equals(List.of("one", large, "two", large))).isTrue();
+
+        byte[] whole = Files.readAllBytes(only("log-"));
+        Files.write(only("log-"), Arrays.copyOf(whole, whole.length - 1));
+        write("three");
+        assertThat(read().equals(List.of("one", large, "two", "three"))).isTrue();
+    }
+
+    @Test
+    void aClosedJournalChangesNoFile() throws IOException {
+        write("one");
+        LocalJournal closed = (LocalJournal) open();
+        closed.close();
+        write("two");
+        Path draft = Files.createFile(folder.resolve("snapshot.tmp"));
+        assertThatThrownBy(() -> closed.commit(chunks("late"))).hasMessageContaining("has been closed");
+        assertThatThrownBy(() -> closed.snapshot(sink -> {})).hasMessageContaining("has been closed");
+        assertThatThrownBy(closed::recover).hasMessageContaining("has been closed");
+        closed.close();
+        assertThat(draft).exists();
+        assertThat(read()).containsExactly("one", "two");
+    }
+
+    @Test
     void damageBeforeTheLastCommitIsRefusedAndLeftAlone() throws IOException {
         write("one two", "three");
         Path log = only("log-");

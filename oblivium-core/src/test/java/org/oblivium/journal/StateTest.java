@@ -61,6 +61,17 @@ class StateTest {
         assertThat(tables.takeChanges()).singleElement().matches(chunk -> chunk.length < 20);
     }
 
+    @Test
+    void aRunOfEqualValuesIsReplayedIntoOneArray() {
+        State live = new State();
+        byte[] zeros = new byte[1024];
+        IntStream.range(0, 100).forEach(key -> live.front().bytes("a").put(key, zeros));
+        State replayed = new State();
+        replayed.apply(take(live).iterator());
+        BytesTable table = replayed.front().bytes("a");
+        assertThat(table.get(99)).isEqualTo(zeros).isSameAs(table.get(0));
+    }
+
     private static List<byte[]> take(State state) {
         return Stream.of(state.front(), state.back())
                 .flatMap(group -> group.takeChanges().stream())

@@ -102,14 +102,20 @@ class LifecycleTest {
     }
 
     @Test
-    void serviceResumesByItselfAfterAFailedCommit() {
+    void eachFailedCommitIsLoggedAndServiceResumesByItself() {
         try (Redis store = new Redis().start()) {
             proxy.with("backend=" + store.uri(), "capacity=1024", "block-size=4kb")
                     .under("sh", "-c", "ulimit -f 3000; exec \"$@\"", "sh");
             proxy.start().call("SET", "a", "before");
-            assertThat(proxy.call("SET", "a", "x".repeat(4_000_000))).asString().contains("cannot write the journal");
-            Await.until("the state is rebuilt", () -> !Client.isError(proxy.call("STRLEN", "a")));
-            assertThat(proxy.call("GET", "a")).isEqualTo("before");
+            for (int failure = 0; failure < 2; failure++) {
+                assertThat(proxy.call("SET", "a", "x".repeat(4_000_000)))
+                        .asString()
+                        .contains("cannot write the journal");
+                Await.until("the state is rebuilt", () -> !Client.isError(proxy.call("STRLEN", "a")));
+                assertThat(proxy.call("GET", "a")).isEqualTo("before");
+            }
+            assertThat(proxy.output().lines().filter(line -> line.contains("cannot write the journal")))
+                    .hasSize(2);
         }
     }
 

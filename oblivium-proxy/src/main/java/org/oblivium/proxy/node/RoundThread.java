@@ -97,29 +97,45 @@ final class RoundThread implements AutoCloseable {
                 LockSupport.parkNanos(LEADERSHIP_CHECK.toNanos());
                 return;
             }
-            RoundDriver driver = owner.open(journal);
-            if (!lastCause.isEmpty()) {
-                LOG.info("the state was rebuilt from the journal; serving again");
+            try {
+                drive(journal);
+            } finally {
+                // An interrupt has done its work by now, and must not keep the journal and the stores from closing.
+                Thread.interrupted();
             }
-            while (running) {
-                if (!journal.writable()) {
-                    throw new Journal.Deposed();
-                }
-                driver.step(IDLE_CHECK);
-                driver = owner.next(driver, journal);
-            }
-            driver.settle();
         }
     }
 
-    /** A thread that is stuck on a store is left behind. That is no worse than a crash, which loses nothing. */
+    private void drive(Journal journal) throws InterruptedException {
+        RoundDriver driver = owner.open(journal);
+        if (!lastCause.isEmpty()) {
+            LOG.info("the state was rebuilt from the journal; serving again");
+            lastCause = "";
+        }
+        while (running) {
+            if (!journal.writable()) {
+                throw new Journal.Deposed();
+            }
+            driver.step(IDLE_CHECK);
+            driver = owner.next(driver, journal);
+        }
+        driver.settle();
+    }
+
+    /**
+     * A thread that still waits for the store is interrupted, and one that even then goes on is left behind. That is no
+     * worse than a crash, which loses nothing: the state folder closes the journal before it gives up its lock.
+     */
     @Override
     public void close() {
         running = false;
         watchdog.stopping();
         try {
             thread.join(STOP_LIMIT.toMillis());
+            thread.interrupt();
+            thread.join(STOP_LIMIT.toMillis());
         } catch (InterruptedException e) {
+            thread.interrupt();
             Thread.currentThread().interrupt();
         }
     }

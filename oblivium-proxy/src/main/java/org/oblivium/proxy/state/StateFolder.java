@@ -7,6 +7,7 @@ import java.nio.channels.OverlappingFileLockException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.SecureRandom;
+import org.jspecify.annotations.Nullable;
 import org.oblivium.crypto.KeyRing;
 import org.oblivium.crypto.MasterKey;
 import org.oblivium.io.DurableFiles;
@@ -23,6 +24,7 @@ public final class StateFolder implements AutoCloseable {
     private final FileChannel lock;
     private final KeyRing keys;
     private Manifest manifest;
+    private @Nullable Journal latestJournal;
 
     private StateFolder(Path folder, KeySource keySource, FileChannel lock) throws IOException {
         this.folder = folder;
@@ -108,9 +110,11 @@ public final class StateFolder implements AutoCloseable {
         save(new Manifest(manifest.id(), manifest.node(), manifest.keyFile(), ring));
     }
 
-    /** The journal of a node without peers. */
+    /** The journal of a node without peers. Only one may be open at a time, and it closes with the folder at the latest. */
     public synchronized Journal loneJournal(long snapshotAfterBytes) {
-        return new LocalJournal(journal(), keys, manifest.id(), new SecureRandom(), snapshotAfterBytes);
+        checkLocked();
+        latestJournal = new LocalJournal(journal(), keys, manifest.id(), new SecureRandom(), snapshotAfterBytes);
+        return latestJournal;
     }
 
     /** A start that was refused leaves an empty folder, which does not count. */
@@ -144,7 +148,15 @@ public final class StateFolder implements AutoCloseable {
         return folder.resolve("scratch");
     }
 
+    /** A thread that has outlived its proxy must not write in a folder that another may have taken. */
+    private void checkLocked() {
+        if (!lock.isOpen()) {
+            throw new Failure("the state folder " + folder + " has been closed");
+        }
+    }
+
     private void save(Manifest next) {
+        checkLocked();
         try {
             next.write(manifestFile());
         } catch (IOException e) {
@@ -163,7 +175,10 @@ public final class StateFolder implements AutoCloseable {
     }
 
     @Override
-    public void close() {
+    public synchronized void close() {
+        if (latestJournal != null) {
+            latestJournal.close();
+        }
         try {
             lock.close();
         } catch (IOException e) {
