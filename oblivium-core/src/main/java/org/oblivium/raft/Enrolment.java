@@ -2,6 +2,7 @@ package org.oblivium.raft;
 
 import static java.util.Objects.requireNonNull;
 
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -32,6 +33,10 @@ public final class Enrolment implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Enrolment.class);
     private static final long PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(200);
     private static final int PAUSES_WITHOUT_LEADER = 10;
+    private static final Duration LOOK_TIMEOUT = Duration.ofSeconds(10);
+
+    /** Catching up may take longer. The leader then goes on with it, and is asked again. */
+    private static final Duration CHANGE_TIMEOUT = Duration.ofSeconds(60);
 
     /** The node around the group. */
     public interface Owner {
@@ -140,6 +145,9 @@ public final class Enrolment implements AutoCloseable {
 
     private void join() {
         List<Answer> answers = survey();
+        if (!running) {
+            return;
+        }
         Answer leader = answers.stream().filter(Answer::leads).findFirst().orElse(null);
         if (leader == null) {
             found(answers);
@@ -213,7 +221,8 @@ public final class Enrolment implements AutoCloseable {
     private CompletableFuture<@Nullable Answer> ask(Peer peer, Wish wish) {
         byte[] question =
                 new Packer().text(wish.name()).text(group.self().toString()).toBytes();
-        return pipes.ask(peer, service(), question).thenApply(bytes -> {
+        Duration timeout = wish == Wish.LOOK ? LOOK_TIMEOUT : CHANGE_TIMEOUT;
+        return pipes.ask(peer, service(), question, timeout).thenApply(bytes -> {
             Unpacker in = new Unpacker(bytes);
             return new Answer(peer, in.flag(), in.flag(), in.list(Unpacker::text), in.list(Unpacker::text), in.bytes());
         });

@@ -11,7 +11,9 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.LongAdder;
@@ -25,6 +27,7 @@ import org.apache.ratis.grpc.GrpcTlsConfig;
 import org.apache.ratis.thirdparty.io.grpc.CallOptions;
 import org.apache.ratis.thirdparty.io.grpc.ManagedChannel;
 import org.apache.ratis.thirdparty.io.grpc.MethodDescriptor;
+import org.apache.ratis.thirdparty.io.grpc.ServerInterceptor;
 import org.apache.ratis.thirdparty.io.grpc.ServerServiceDefinition;
 import org.apache.ratis.thirdparty.io.grpc.netty.GrpcSslContexts;
 import org.apache.ratis.thirdparty.io.grpc.netty.NettyChannelBuilder;
@@ -37,6 +40,8 @@ import org.oblivium.io.Failure;
 import org.oblivium.io.Packer;
 import org.oblivium.io.Unpacker;
 import org.oblivium.spi.SettingException;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Named services between nodes. They share Raft's port and its TLS, in which both sides prove that they hold the master
@@ -49,6 +54,9 @@ public final class Pipes implements AutoCloseable {
     private static final int VERSION = 1;
     private static final long BEAT_MILLIS = 250;
     private static final Duration FIRST_PATIENCE = Duration.ofSeconds(5);
+    private static final Duration DEFAULT_ANSWER_TIMEOUT = Duration.ofSeconds(60);
+    private static final int MAX_OPEN_QUESTIONS = 64;
+    private static final Logger LOG = LoggerFactory.getLogger(Pipes.class);
     private static final MethodDescriptor<byte[], byte[]> OPEN = MethodDescriptor.newBuilder(
                     new Verbatim(), new Verbatim())
             .setType(MethodDescriptor.MethodType.BIDI_STREAMING)
@@ -65,14 +73,17 @@ public final class Pipes implements AutoCloseable {
     private final List<String> creed;
     private final Map<String, Function<Pipe, Pipe.Listener>> services = new ConcurrentHashMap<>();
     private final Set<StreamPipe> open = ConcurrentHashMap.newKeySet();
+    private final Semaphore answerThreads = new Semaphore(MAX_OPEN_QUESTIONS);
     private final ScheduledThreadPoolExecutor timer = new ScheduledThreadPoolExecutor(
             1, new DefaultThreadFactory("oblivium-pipes", true), new ThreadPoolExecutor.DiscardPolicy());
+    private volatile boolean closed;
 
     /** {@code creed} is what all nodes must agree on, as lines. A caller with another is refused. */
     @SuppressWarnings("FutureReturnValueIgnored") // A beat does not throw.
     public Pipes(KeyRing ring, List<String> creed) {
         GRPC_LOG.setLevel(java.util.logging.Level.OFF);
         this.creed = creed;
+        timer.setRemoveOnCancelPolicy(true);
         keys = new PeerKeys(ring);
         try {
             dialling = GrpcSslContexts.forClient()
@@ -83,8 +94,16 @@ public final class Pipes implements AutoCloseable {
         } catch (SSLException e) {
             throw Failure.of("cannot set up TLS for peers", e);
         }
-        timer.scheduleWithFixedDelay(
-                () -> open.forEach(StreamPipe::beat), BEAT_MILLIS, BEAT_MILLIS, TimeUnit.MILLISECONDS);
+        timer.scheduleWithFixedDelay(() -> open.forEach(Pipes::beat), BEAT_MILLIS, BEAT_MILLIS, TimeUnit.MILLISECONDS);
+    }
+
+    /** An exception would end all beats, and then no silent peer would be noticed again. */
+    private static void beat(StreamPipe pipe) {
+        try {
+            pipe.beat();
+        } catch (RuntimeException e) {
+            LOG.error("internal error in closing a pipe", e);
+        }
     }
 
     public long bytesSent() {
@@ -98,20 +117,27 @@ public final class Pipes implements AutoCloseable {
 
     /** Serves {@link #ask}. The handler may block, and a {@link Failure} that it throws goes to the caller. */
     public void answer(String service, UnaryOperator<byte[]> handler) {
-        serve(
-                service,
-                pipe -> listener(
-                        question -> new Thread(
-                                        () -> {
-                                            try {
-                                                pipe.send(handler.apply(question));
-                                            } catch (Failure | SettingException refusal) {
-                                                pipe.close("says: " + refusal.getMessage());
-                                            }
-                                        },
-                                        "oblivium-answer")
-                                .start(),
-                        cause -> {}));
+        serve(service, pipe -> listener(question -> startAnswer(pipe, handler, question), cause -> {}));
+    }
+
+    private void startAnswer(Pipe pipe, UnaryOperator<byte[]> handler, byte[] question) {
+        if (!answerThreads.tryAcquire()) {
+            pipe.close("is still busy with " + MAX_OPEN_QUESTIONS + " earlier questions");
+            return;
+        }
+        Runnable answer = () -> {
+            try {
+                pipe.send(handler.apply(question));
+            } catch (Failure | SettingException refusal) {
+                pipe.close("says: " + refusal.getMessage());
+            } catch (RuntimeException e) {
+                LOG.error("internal error in answering a peer", e);
+                pipe.close("has had an internal error; its log has the details");
+            } finally {
+                answerThreads.release();
+            }
+        };
+        new Thread(answer, "oblivium-answer").start();
     }
 
     /** Opens a pipe, which takes messages at once. If the peer cannot be reached, it closes. */
@@ -135,11 +161,20 @@ public final class Pipes implements AutoCloseable {
                 .text(service)
                 .list(creed, Packer::text)
                 .toBytes());
+        if (closed) {
+            // No beat will come to close this pipe if its peer is silent.
+            pipe.close("has stopped");
+        }
         return pipe;
     }
 
-    /** One question and its answer. It fails with a {@link Failure} that names the peer. */
+    /** One question and its answer. It fails with a {@link Failure} that names the peer, after a minute at the latest. */
     public CompletableFuture<byte[]> ask(Peer peer, String service, byte[] question) {
+        return ask(peer, service, question, DEFAULT_ANSWER_TIMEOUT);
+    }
+
+    /** A peer whose handler is stuck still sends heartbeats, so only the timeout ends that wait. */
+    CompletableFuture<byte[]> ask(Peer peer, String service, byte[] question, Duration timeout) {
         CompletableFuture<byte[]> answer = new CompletableFuture<>();
         Pipe pipe = dial(
                 peer,
@@ -148,11 +183,18 @@ public final class Pipes implements AutoCloseable {
                         answer::complete,
                         cause -> answer.completeExceptionally(new Failure("node " + peer + " " + cause))));
         pipe.send(question);
-        return answer.whenComplete((unused, problem) -> pipe.close("has its answer"));
+        Future<?> deadline = timer.schedule(
+                () -> pipe.close("has not answered in " + timeout.toSeconds() + " s"),
+                timeout.toNanos(),
+                TimeUnit.NANOSECONDS);
+        return answer.whenComplete((unused, problem) -> {
+            deadline.cancel(false);
+            pipe.close("has its answer");
+        });
     }
 
-    /** Puts the services and the TLS into a Ratis server's parameters. */
-    Parameters ratisParameters() {
+    /** Puts the services, the TLS and an interceptor of all calls into a Ratis server's parameters. */
+    Parameters ratisParameters(ServerInterceptor interceptor) {
         Parameters parameters = new Parameters();
         GrpcConfigKeys.TLS.setConf(
                 parameters,
@@ -165,7 +207,8 @@ public final class Pipes implements AutoCloseable {
         ServerServiceDefinition definition = ServerServiceDefinition.builder("oblivium.Pipes")
                 .addMethod(OPEN, ServerCalls.asyncBidiStreamingCall(this::accept))
                 .build();
-        GrpcConfigKeys.Server.setServicesCustomizer(parameters, (builder, types) -> builder.addService(definition));
+        GrpcConfigKeys.Server.setServicesCustomizer(
+                parameters, (builder, types) -> builder.addService(definition).intercept(interceptor));
         return parameters;
     }
 
@@ -215,6 +258,7 @@ public final class Pipes implements AutoCloseable {
     @Override
     public void close() {
         services.clear();
+        closed = true;
         open.forEach(pipe -> pipe.close("has stopped"));
         timer.shutdown();
     }

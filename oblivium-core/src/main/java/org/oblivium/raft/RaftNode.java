@@ -7,11 +7,14 @@ import java.net.ServerSocket;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.apache.ratis.conf.RaftProperties;
 import org.apache.ratis.grpc.GrpcConfigKeys;
+import org.apache.ratis.protocol.RaftGroupId;
 import org.apache.ratis.protocol.RaftPeerId;
 import org.apache.ratis.server.RaftServer;
 import org.apache.ratis.server.RaftServerConfigKeys;
@@ -46,9 +49,13 @@ public final class RaftNode implements AutoCloseable {
 
     private static final long MOST_SEGMENT_BYTES = 32 << 20;
     private static final long LEAST_SEGMENT_BYTES = 64 << 10;
+    private static final int SEGMENTS_IN_HEAP = 32;
 
     private final Setup setup;
     private final RaftServer server;
+
+    /** The latest replica of each group. */
+    private final Map<RaftGroupId, Replica> replicas = new ConcurrentHashMap<>();
 
     /**
      * Starts listening, and takes up the groups that are in the folder.
@@ -63,15 +70,33 @@ public final class RaftNode implements AutoCloseable {
             DurableFiles.createFolder(setup.folder());
             server = RaftServer.newBuilder()
                     .setServerId(RaftPeerId.valueOf(setup.self().id()))
-                    .setStateMachineRegistry(group -> new Replica(setup))
+                    .setStateMachineRegistry(this::newReplica)
                     .setOption(RaftStorage.StartupOption.RECOVER)
                     .setProperties(properties(setup))
-                    .setParameters(pipes.ratisParameters())
+                    .setParameters(pipes.ratisParameters(
+                            new VoteInterceptor(() -> replicas.values().forEach(Replica::forceNames))))
                     .build();
-            server.start();
+            start(server);
         } catch (IOException | CompletionException | ExitUtils.ExitException e) {
             throw Failure.of("cannot start Raft in " + setup.folder(), e);
         }
+    }
+
+    /** A server that fails to start would keep its threads and the locks on its folders. */
+    private static void start(RaftServer server) throws IOException {
+        try {
+            server.start();
+        } catch (IOException | RuntimeException failure) {
+            try (server) {
+                throw failure;
+            }
+        }
+    }
+
+    private Replica newReplica(RaftGroupId group) {
+        Replica replica = new Replica(setup);
+        replicas.put(group, replica);
+        return replica;
     }
 
     /** Ratis would only find out after it has replayed its logs, and then with a stack trace. */
@@ -108,9 +133,14 @@ public final class RaftNode implements AutoCloseable {
         // These entries record the commit index, at the price of a second forced write for each commit.
         RaftServerConfigKeys.Log.setLogMetadataEnabled(all, false);
         RaftServerConfigKeys.Log.setPurgeGap(all, 1);
-        long segment = Math.max(LEAST_SEGMENT_BYTES, Math.min(MOST_SEGMENT_BYTES, setup.snapshotAfterBytes() / 4));
+        // Ratis keeps whole segments in memory: the open one, two closed ones, and one that it is loading.
+        long heapShare = Runtime.getRuntime().maxMemory() / SEGMENTS_IN_HEAP;
+        long segment = Math.max(
+                LEAST_SEGMENT_BYTES, Math.min(MOST_SEGMENT_BYTES, Math.min(heapShare, setup.snapshotAfterBytes() / 4)));
         RaftServerConfigKeys.Log.setSegmentSizeMax(all, SizeInBytes.valueOf(segment));
         RaftServerConfigKeys.Log.setSegmentCacheNumMax(all, 2);
+        // This also evicts in time when the log was written with a larger heap, and so has larger segments.
+        RaftServerConfigKeys.Log.setSegmentCacheSizeMax(all, SizeInBytes.valueOf(4 * heapShare));
         return all;
     }
 

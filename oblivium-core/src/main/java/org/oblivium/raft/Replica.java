@@ -6,8 +6,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.security.SecureRandom;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
 import org.apache.ratis.io.MD5Hash;
@@ -15,8 +13,11 @@ import org.apache.ratis.proto.RaftProtos.LogEntryProto;
 import org.apache.ratis.protocol.Message;
 import org.apache.ratis.protocol.RaftClientRequest;
 import org.apache.ratis.protocol.RaftGroupId;
+import org.apache.ratis.protocol.RaftGroupMemberId;
+import org.apache.ratis.protocol.RaftPeerId;
 import org.apache.ratis.server.RaftServer;
 import org.apache.ratis.server.protocol.TermIndex;
+import org.apache.ratis.server.raftlog.RaftLog;
 import org.apache.ratis.server.storage.FileInfo;
 import org.apache.ratis.server.storage.RaftStorage;
 import org.apache.ratis.statemachine.SnapshotInfo;
@@ -62,12 +63,16 @@ final class Replica extends BaseStateMachine {
     private final RaftNode.Setup setup;
     private final RingSealer entries;
     private final RingSealer snapshots;
-    private final List<Part> gathered = new ArrayList<>();
+    private final OpenCommit open = new OpenCommit();
     private final AtomicLong appliedBytes = new AtomicLong();
     private State state = new State();
     private CompletableFuture<?> writing = CompletableFuture.completedFuture(null);
     private long logBytes;
     private volatile long snapshotBytes;
+    private volatile @Nullable LogFolder logFolder;
+
+    /** The end of the closed segments that the start found, until Ratis has been told of it; then -1. */
+    private long closedAtStart = -1;
 
     /** A part on its way into the leader's own log, which then need not open it again. */
     record Proposal(Part part, ByteString sealed) implements Message {
@@ -100,7 +105,47 @@ final class Replica extends BaseStateMachine {
     public void initialize(RaftServer server, RaftGroupId group, RaftStorage files) throws IOException {
         super.initialize(server, group, files);
         storage.init(files);
+        recoverLog(new LogFolder(files.getStorageDir().getCurrentDir().toPath()));
         getLifeCycle().startAndTransition(this::load, IOException.class);
+    }
+
+    /** Ratis has locked the folder by now, and has yet to read its log. */
+    private synchronized void recoverLog(LogFolder folder) throws IOException {
+        logFolder = folder;
+        try {
+            closedAtStart = folder.recover();
+        } catch (Failure damage) {
+            throw fatal(damage);
+        }
+    }
+
+    /** Makes the names of the vote file and the open segment durable. Nothing that rests on them may leave before. */
+    void forceNames() {
+        LogFolder folder = logFolder;
+        try {
+            if (folder != null) {
+                folder.forceIfChanged();
+            }
+        } catch (IOException e) {
+            throw fatal(Failure.of("cannot write the Raft log in " + setup.folder(), e));
+        }
+    }
+
+    /** Ratis calls this before it forces entries, and acknowledges them only afterwards. */
+    @Override
+    public CompletableFuture<Void> flush(long index) {
+        try {
+            forceNames();
+            return CompletableFuture.completedFuture(null);
+        } catch (Failure failure) {
+            return CompletableFuture.failedFuture(new IOException(failure));
+        }
+    }
+
+    /** A candidate's vote for itself counts from here on, before it sends its first entry. */
+    @Override
+    public void notifyLeaderChanged(RaftGroupMemberId member, RaftPeerId leader) {
+        forceNames();
     }
 
     @Override
@@ -123,17 +168,17 @@ final class Replica extends BaseStateMachine {
             return;
         }
         Path file = latest.getFile().getPath();
-        State loaded = new State();
+        // The old state goes first, since the heap need not have room for two. Failing to load the new one is fatal.
+        state = new State();
+        open.drop();
         try (FileChannel channel = FileChannel.open(file)) {
             // Ratis does not force a snapshot that it has received.
             channel.force(true);
             DurableFiles.forceParent(file);
-            SnapshotFile.read(file, latest.getIndex(), snapshots, loaded::apply);
+            SnapshotFile.read(file, latest.getIndex(), snapshots, state::apply);
         } catch (Failure damage) {
             throw fatal(damage);
         }
-        state = loaded;
-        gathered.clear();
         logBytes = 0;
         snapshotBytes = Files.size(file);
         setLastAppliedTermIndex(latest.getTermIndex());
@@ -146,6 +191,9 @@ final class Replica extends BaseStateMachine {
 
     @Override
     public synchronized CompletableFuture<Message> applyTransaction(TransactionContext transaction) {
+        if (closedAtStart >= 0) {
+            allowEviction();
+        }
         LogEntryProto entry = transaction.getLogEntry();
         ByteString sealed = entry.getStateMachineLogEntry().getLogData();
         Part part;
@@ -156,13 +204,9 @@ final class Replica extends BaseStateMachine {
         } catch (Failure damage) {
             throw fatal(damage);
         }
-        boolean whole = gather(part, entry.getTerm());
+        boolean whole = open.add(part, entry.getTerm());
         if (whole) {
-            state.apply(gathered.stream()
-                    .flatMap(each -> each.chunks().stream())
-                    .toList()
-                    .iterator());
-            gathered.clear();
+            state.apply(open.drain());
         }
         logBytes += sealed.size() + ENTRY_OVERHEAD_BYTES;
         appliedBytes.addAndGet(sealed.size());
@@ -179,19 +223,17 @@ final class Replica extends BaseStateMachine {
         return CompletableFuture.completedFuture(whole ? APPLIED : Message.EMPTY);
     }
 
-    /** Returns whether the part completes a commit. The parts of one that was given up are dropped. */
-    private boolean gather(Part part, long term) {
-        if (part.index() == 0) {
-            gathered.clear();
+    private void allowEviction() {
+        try {
+            LogCache.allowEvictionUpTo(log(), closedAtStart);
+            closedAtStart = -1;
+        } catch (IOException e) {
+            throw fatal(Failure.of("cannot read the Raft log in " + setup.folder(), e));
         }
-        if (part.term() != term
-                || part.index() != gathered.size()
-                || (part.index() > 0 && gathered.get(0).commit() != part.commit())) {
-            gathered.clear();
-            return false;
-        }
-        gathered.add(part);
-        return part.last();
+    }
+
+    private RaftLog log() throws IOException {
+        return getServer().join().getDivision(getGroupId()).getRaftLog();
     }
 
     private void save(Image image, TermIndex at) {
@@ -223,7 +265,7 @@ final class Replica extends BaseStateMachine {
 
     @SuppressWarnings("FutureReturnValueIgnored") // The next snapshot purges what this one could not.
     private void purge(long index) throws IOException {
-        getServer().join().getDivision(getGroupId()).getRaftLog().purge(index);
+        log().purge(index);
     }
 
     @Override
@@ -242,7 +284,11 @@ final class Replica extends BaseStateMachine {
     }
 
     @Override
-    public synchronized void close() {
+    public synchronized void close() throws IOException {
         writing.join();
+        LogFolder folder = logFolder;
+        if (folder != null) {
+            folder.close();
+        }
     }
 }

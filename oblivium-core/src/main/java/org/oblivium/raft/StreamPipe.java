@@ -96,8 +96,12 @@ final class StreamPipe implements Pipe, StreamObserver<byte[]> {
         }
         synchronized (this) {
             write(((char) FAREWELL + cause).getBytes(UTF_8));
-            if (output != null) {
-                output.onCompleted();
+            try {
+                if (output != null) {
+                    output.onCompleted();
+                }
+            } catch (StatusRuntimeException | IllegalStateException cancelled) {
+                // The far end has gone first. The listener must still hear of the end, or it would wait for ever.
             }
             output = null;
         }
