@@ -25,8 +25,9 @@ import org.slf4j.LoggerFactory;
  *
  * <p>Each read brings the fence back with the objects. A fence that is behind means that batches were lost, whether
  * on the way, or by a store that crashed and stepped back. Recent batches are kept as they were sent, and are sent
- * again, one by one and each guarded by the fence. A fence that this journal did not write means another writer, and
- * nothing is sent.
+ * again, one by one and each guarded by the fence. A batch that was applied in part has not moved the fence, so it is
+ * sent again in the same way, and whatever was read from the half-written store is thrown away and read again. A fence
+ * that this journal did not write means another writer, and nothing is sent.
  *
  * <p>A batch of steps differs in one way: it is sent before its round's commit, and not kept in the journal. So at
  * start the store may not lack it, and may be one batch ahead if that round's intent is still open.
@@ -115,6 +116,7 @@ final class FencedStore {
         confirm();
         byte[] fenceBefore = expectedFence;
         try {
+            watch.waiting();
             PipelinedStore.Pending first = pipelined.peek(early);
             remember(number, batch.get());
             store.write(recent.get(number), expectedFence);
@@ -126,7 +128,7 @@ final class FencedStore {
                 return reading.objects();
             }
         } catch (StoreException e) {
-            meters.storeFailures.increment();
+            noteFailure(e);
         }
         if (lastBatch != number) {
             remember(number, batch.get());
@@ -155,7 +157,7 @@ final class FencedStore {
         try {
             current = Arrays.equals(await(requireNonNull(lateRead)).fence(), expectedFence);
         } catch (StoreException e) {
-            meters.storeFailures.increment();
+            noteFailure(e);
         }
         lateRead = null;
         if (!current) {
@@ -208,14 +210,22 @@ final class FencedStore {
         stepInDoubt = false;
         remember(number, batch);
 
-        try {
-            if (watched) {
+        if (watched) {
+            // A batch that takes several requests waits for the store between them.
+            watch.waiting();
+            try {
                 store.write(batch, expectedFence);
+            } catch (StoreException e) {
+                noteFailure(e);
             }
-        } catch (StoreException e) {
-            meters.storeFailures.increment();
-            LOG.debug("batch {} will be sent again: {}", number, e.getMessage());
+            watch.answered();
         }
+    }
+
+    /** For a failure outside {@link #retry}, which the watch does not hear of since the next read may well succeed. */
+    private void noteFailure(StoreException failure) {
+        meters.storeFailures.increment();
+        LOG.warn("{}; what it lacks will be sent again", failure.getMessage());
     }
 
     private void expect(long number) {

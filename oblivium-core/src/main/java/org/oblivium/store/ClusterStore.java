@@ -10,11 +10,15 @@ import io.lettuce.core.output.StatusOutput;
 import io.lettuce.core.output.ValueListOutput;
 import io.lettuce.core.protocol.CommandType;
 import it.unimi.dsi.fastutil.ints.IntList;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashSet;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CancellationException;
@@ -22,41 +26,50 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.function.IntFunction;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.oblivium.io.Failure;
 import org.oblivium.store.ClusterLink.Route;
+import org.oblivium.store.internal.ResultStore;
 
 /**
  * A store on a Redis Cluster. Each of the {@link HashTags} is one Redis hash, which holds its objects and a fence.
  *
  * <p>A read is one {@code HMGET} for every tag, and reports their fences as {@link Fences} describes. A write is one
- * {@link TagScript} for every tag that lacks the batch, so it is atomic for each tag and not for all. A tag that is
+ * {@link TagScript} for every tag that lacks the batch, so each tag moves its own fence, last. A tag that is
  * left behind, by a crash, a fail-over or a redirection, shows in the next read and is healed like a store that has
  * stepped back. Tags that have the batch are not sent it again: a step would run twice, and an old write would undo a
- * newer one.
+ * newer one. A tag's share that is over the {@link RequestLimit} takes several commands.
  *
  * <p>A tag is one key, and not many keys in one slot, because Redis moves a slot key by key. With many, a tag could not
  * be used until its last key had moved, and a fail-over in the middle would leave a current fence beside missing
  * objects, which would count as lost. One key moves whole or not at all. The price is its size, which the number of
  * tags has to keep within what {@code MIGRATE} can carry.
  */
-final class ClusterStore implements PipelinedStore {
+final class ClusterStore implements PipelinedStore, ResultStore {
     private static final ByteArrayCodec CODEC = ByteArrayCodec.INSTANCE;
     private static final byte[] NOTHING = {};
     private static final byte[] FENCE_FIELD = "fence".getBytes(US_ASCII);
     private static final byte[] ONE_KEY = {'1'};
     private static final int MOST_REDIRECTIONS = 5;
 
-    /** A tag's share of a read, on its way. */
-    private record Query(int tag, byte[] fields, Route route, Future<List<byte[]>> reply) {}
+    /** A tag's share of a read or a run of it, on its way. {@code positions} are those of its fields in the read. */
+    private record Query(int tag, byte[] fields, IntList positions, Route route, Future<List<byte[]>> reply) {}
 
     /** A tag's fence, which is empty if it has none, and where the tag was found. */
     private record Sighting(byte[] fence, Route route) {}
+
+    /** The calls that a tag has yet to be sent. */
+    private record Share(int tag, Iterator<TagScript.Call> calls) {}
 
     private final String description;
     private final HashTags tags;
     private final TagScript script;
     private final ClusterLink link;
+    private final int objectBytes;
+    private final RequestLimit limit;
+    private final ReplyWindow window;
     private final List<Future<?>> unanswered = new ArrayList<>();
     private final Set<Endpoint> checkedForEviction = new HashSet<>();
     private List<Sighting> seen = List.of();
@@ -65,11 +78,14 @@ final class ClusterStore implements PipelinedStore {
     private boolean met;
 
     /** The connections are made at the first read. */
-    ClusterStore(RedisAddress address, Fleet.Cluster cluster, String namespace, TagScript script) {
+    ClusterStore(RedisAddress address, Fleet.Cluster cluster, String namespace, TagScript script, int objectBytes) {
         description = "the cluster at " + cluster + " (namespace " + namespace + ")";
         tags = new HashTags(namespace, cluster.tags());
         this.script = script;
         link = new ClusterLink(address, cluster.servers(), tags, this::greet);
+        this.objectBytes = objectBytes;
+        limit = address.limit();
+        window = new ReplyWindow(limit, link::flush);
     }
 
     private void greet(Endpoint master, StatefulRedisConnection<byte[], byte[]> connection) {
@@ -103,59 +119,85 @@ final class ClusterStore implements PipelinedStore {
     }
 
     private Pending send(byte[] labels, boolean guards) throws StoreException {
-        connect();
         byte[] fields = script.fields(labels);
-        List<IntList> shares = tags.divide(fields);
+        return send(fields, tags.divide(fields), fields.length / LABEL_BYTES, guards);
+    }
+
+    private Pending send(byte[] fields, List<IntList> shares, int count, boolean guards) throws StoreException {
+        connect();
         List<Query> queries = new ArrayList<>();
-        try {
+        int step = limit.labelsPerRead(objectBytes);
+        List<Future<?>> writes = checked(() -> {
             for (int tag = 0; tag < tags.count(); tag++) {
-                queries.add(query(tag, HashTags.pick(fields, LABEL_BYTES, shares.get(tag)), link.home(tag)));
+                IntList share = shares.get(tag);
+                for (int first = 0; first == 0 || first < share.size(); first += step) {
+                    IntList run = share.subList(first, Math.min(share.size(), first + step));
+                    queries.add(query(tag, HashTags.pick(fields, LABEL_BYTES, run), run, link.home(tag)));
+                }
             }
             link.flush();
-        } catch (RedisException e) {
-            throw failure("failed", e);
-        }
-        List<Future<?>> writes = List.copyOf(unanswered);
+            return List.copyOf(unanswered);
+        });
         unanswered.clear();
-        return () -> patiently(() -> {
+        return () -> checked(() -> {
             for (Future<?> write : writes) {
                 // A write that was redirected has left its tag behind, and the fence says so.
                 redirection(write);
             }
-            return gather(queries, shares, fields.length / LABEL_BYTES, guards);
+            return gather(queries, count, guards);
         });
     }
 
-    private Query query(int tag, byte[] fields, Route route) {
+    private Query query(int tag, byte[] fields, IntList positions, Route route)
+            throws InterruptedException, TimeoutException {
+        long bytes = RequestLimit.bytes(positions.size(), objectBytes);
+        window.makeRoom(bytes, patienceSeconds);
         BulkArguments arguments = new BulkArguments(NOTHING, fields).after(tags.key(tag), FENCE_FIELD);
-        return new Query(
-                tag,
-                fields,
-                route,
-                link.next(route).dispatch(CommandType.HMGET, new ValueListOutput<>(CODEC), arguments));
+        Future<List<byte[]>> reply =
+                link.next(route).dispatch(CommandType.HMGET, new ValueListOutput<>(CODEC), arguments);
+        window.add(reply, bytes);
+        return new Query(tag, fields, positions, route, reply);
     }
 
-    private Reading gather(List<Query> queries, List<IntList> shares, int count, boolean guards)
+    private Reading gather(List<Query> queries, int count, boolean guards)
             throws ExecutionException, InterruptedException, TimeoutException {
         List<byte @Nullable []> objects = new ArrayList<>(Collections.nCopies(count, null));
         List<Sighting> sightings = new ArrayList<>();
         for (Query first : queries) {
             Query query = settle(first);
             List<byte[]> found = query.reply.get();
-            IntList positions = shares.get(query.tag);
-            if (found.size() != 1 + positions.size()) {
+            if (found.size() != 1 + query.positions.size()) {
                 throw new RedisException("a read returned " + found.size() + " values");
             }
-            sightings.add(new Sighting(Objects.requireNonNullElse(found.get(0), NOTHING), query.route));
-            for (int i = 0; i < positions.size(); i++) {
-                objects.set(positions.getInt(i), found.get(1 + i));
+            Sighting sighting = new Sighting(Objects.requireNonNullElse(found.get(0), NOTHING), query.route);
+            if (query.tag == sightings.size()) {
+                sightings.add(sighting);
+            } else if (!Arrays.equals(sightings.set(query.tag, sighting).fence, sighting.fence)) {
+                throw new RedisException("a fence changed in the middle of a read");
+            }
+            for (int i = 0; i < query.positions.size(); i++) {
+                objects.set(query.positions.getInt(i), found.get(1 + i));
             }
         }
         met = true;
+        patienceSeconds = RedisLink.LEAST_PATIENCE_SECONDS;
         if (guards) {
             seen = sightings;
         }
         return new Reading(Fences.join(sightings.stream().map(Sighting::fence).toList()), objects);
+    }
+
+    @Override
+    public List<byte[]> notes() throws StoreException {
+        ByteBuffer fields = ByteBuffer.allocate(tags.count() * LABEL_BYTES);
+        List<IntList> shares = new ArrayList<>();
+        for (int tag = 0; tag < tags.count(); tag++) {
+            fields.put(StepNote.label());
+            shares.add(IntList.of(tag));
+        }
+        return send(fields.array(), shares, tags.count(), false).await().objects().stream()
+                .filter(Objects::nonNull)
+                .toList();
     }
 
     /** Sends the same query wherever it is redirected, until it is answered. */
@@ -167,7 +209,7 @@ final class ClusterStore implements PipelinedStore {
                 return query;
             }
             link.connect();
-            query = query(query.tag, query.fields, link.follow(query.tag, query.route, redirection));
+            query = query(query.tag, query.fields, query.positions, link.follow(query.tag, query.route, redirection));
             link.flush();
         }
         throw new RedisException("its nodes disagree on who has slot " + tags.slot(first.tag));
@@ -189,31 +231,74 @@ final class ClusterStore implements PipelinedStore {
 
     @Override
     public void write(Batch batch, byte[] fence) throws StoreException {
+        write(script.divide(batch, fence, tags, limit), fence);
+    }
+
+    /** Each tag that gets objects gets the note too, so that the two move and fail over together. */
+    @Override
+    public void writeResults(Batch results, byte[] note, byte[] fence) throws StoreException {
+        List<IntList> shares = tags.divide(results.labels());
+        write(
+                tag -> {
+                    List<Batch> stages = SteppingStore.stages(results, shares.get(tag), note);
+                    return (stages.isEmpty() ? Stream.of(Batch.EMPTY) : stages.stream())
+                            .map(stage -> TagScript.Plain.calls(
+                                    stage, HashTags.positions(0, stage.writeCount()), IntList.of(), limit))
+                            .flatMap(List::stream)
+                            .toList();
+                },
+                fence);
+    }
+
+    private void write(IntFunction<List<TagScript.Call>> calls, byte[] fence) throws StoreException {
         if (seen.isEmpty()) {
             throw new IllegalArgumentException("a write needs a read before it");
         }
         connect();
-        TagScript.Shares whole = script.divide(batch, tags);
-        TagScript.Shares fenceOnly = script.divide(Batch.EMPTY, tags);
-        try {
-            for (int tag = 0; tag < tags.count(); tag++) {
-                Sighting last = seen.get(tag);
-                int order = Long.compare(Fences.batch(last.fence), Fences.batch(fence));
-                if (order > 0 || Arrays.equals(last.fence, fence)) {
-                    continue;
-                }
+        IntFunction<List<TagScript.Call>> fenceOnly = script.divide(Batch.EMPTY, fence, tags, limit);
+        List<Share> shares = new ArrayList<>();
+        for (int tag = 0; tag < tags.count(); tag++) {
+            byte[] last = seen.get(tag).fence;
+            int order = Long.compare(Fences.batch(last), Fences.batch(fence));
+            if (order <= 0 && !Arrays.equals(last, fence)) {
                 // A tag that got this batch in an earlier epoch only changes its owner.
-                TagScript.Shares shares = order < 0 ? whole : fenceOnly;
-                unanswered.add(link.next(last.route)
-                        .dispatch(
-                                CommandType.EVALSHA,
-                                new StatusOutput<>(CODEC),
-                                shares.arguments(tag, scriptDigest, ONE_KEY, tags.key(tag), last.fence, fence)));
+                shares.add(new Share(
+                        tag, (order < 0 ? calls : fenceOnly).apply(tag).iterator()));
             }
-            link.flush();
-        } catch (RedisException e) {
-            throw failure("failed", e);
         }
+        for (List<Share> open = shares; !open.isEmpty(); ) {
+            List<Share> wave = open;
+            open = checked(() -> sendNext(wave, fence));
+        }
+    }
+
+    /** Sends each tag's next call. It waits for those that are not their tag's last, and returns the tags that go on. */
+    private List<Share> sendNext(List<Share> shares, byte[] fence)
+            throws ExecutionException, InterruptedException, TimeoutException {
+        Map<Share, Future<Boolean>> unfinished = new LinkedHashMap<>();
+        for (Share share : shares) {
+            Sighting last = seen.get(share.tag);
+            TagScript.Call call = share.calls.next();
+            byte[] left = share.calls.hasNext() ? last.fence : fence;
+            Future<Boolean> ran = Replies.script(link.next(last.route)
+                    .dispatch(
+                            CommandType.EVALSHA,
+                            new StatusOutput<>(CODEC),
+                            call.arguments(scriptDigest, ONE_KEY, tags.key(share.tag), last.fence, left)));
+            if (share.calls.hasNext()) {
+                unfinished.put(share, ran);
+            } else {
+                unanswered.add(ran);
+            }
+        }
+        link.flush();
+        List<Share> going = new ArrayList<>();
+        for (Map.Entry<Share, Future<Boolean>> entry : unfinished.entrySet()) {
+            if (redirection(entry.getValue()) == null && entry.getValue().get()) {
+                going.add(entry.getKey());
+            }
+        }
+        return going;
     }
 
     @Override
@@ -240,15 +325,9 @@ final class ClusterStore implements PipelinedStore {
         }
     }
 
-    private interface Wait {
-        Reading finish() throws ExecutionException, InterruptedException, TimeoutException;
-    }
-
-    private Reading patiently(Wait wait) throws StoreException {
+    private <T> T checked(RedisLink.Exchange<T> exchange) throws StoreException {
         try {
-            Reading reading = wait.finish();
-            patienceSeconds = RedisLink.LEAST_PATIENCE_SECONDS;
-            return reading;
+            return exchange.run();
         } catch (TimeoutException e) {
             disconnect();
             StoreException silence =
@@ -259,7 +338,7 @@ final class ClusterStore implements PipelinedStore {
             Thread.currentThread().interrupt();
             throw failure("failed", e);
         } catch (RedisException | ExecutionException | CancellationException e) {
-            throw failure("failed", e);
+            throw failure(window.problem(e), e);
         }
     }
 
@@ -269,6 +348,7 @@ final class ClusterStore implements PipelinedStore {
     }
 
     private void disconnect() {
+        window.clear();
         unanswered.clear();
         link.disconnect();
     }

@@ -1,5 +1,7 @@
 package org.oblivium.store;
 
+import static java.util.Objects.requireNonNull;
+
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -13,6 +15,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>If the parts agree, that is their fence. Otherwise it is a zero byte, which no fence starts with, and each distinct
  * fence after its length. The store cannot tell a true fence from a false one, so the reader has to judge them all.
+ *
+ * <p>One Redis stores the same form while a batch may be there only in part: the fence before it, and the fence after it.
  */
 public final class Fences {
     private static final byte SEVERAL = 0;
@@ -35,6 +39,13 @@ public final class Fences {
         ByteBuffer joined = ByteBuffer.allocate(1 + bytes).put(SEVERAL);
         distinct.forEach(fence -> joined.putInt(fence.remaining()).put(fence.duplicate()));
         return joined.array();
+    }
+
+    /** What stands in the place of {@code stored} from the first write of a batch until all of them have succeeded. */
+    static byte[] begun(byte @Nullable [] stored, byte[] next) {
+        List<byte @Nullable []> parts = several(stored);
+        byte[] complete = parts.isEmpty() ? stored : parts.get(0);
+        return requireNonNull(join(List.of(complete == null ? new byte[0] : complete, next)));
     }
 
     /** The distinct fences of parts that disagree, with null for a part that has none. Empty for any other bytes. */

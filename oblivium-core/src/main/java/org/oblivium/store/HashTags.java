@@ -7,6 +7,7 @@ import it.unimi.dsi.fastutil.ints.IntArrayList;
 import it.unimi.dsi.fastutil.ints.IntList;
 import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
@@ -58,6 +59,11 @@ final class HashTags {
             }
         }
         return shares;
+    }
+
+    /** The positions from {@code first} up to {@code end}. */
+    static IntList positions(int first, int end) {
+        return IntArrayList.toList(IntStream.range(first, end));
     }
 
     /** The items at these positions, out of items of one length laid end to end. */

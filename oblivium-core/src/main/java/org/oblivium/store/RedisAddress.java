@@ -2,6 +2,7 @@ package org.oblivium.store;
 
 import io.lettuce.core.ClientOptions;
 import io.lettuce.core.RedisCredentials;
+import io.lettuce.core.RedisException;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.SocketOptions;
 import io.lettuce.core.SslOptions;
@@ -9,6 +10,7 @@ import io.lettuce.core.TimeoutOptions;
 import io.lettuce.core.protocol.ProtocolVersion;
 import java.time.Duration;
 import java.util.Optional;
+import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -26,11 +28,19 @@ public final class RedisAddress {
     private final RedisURI uri;
     private final Tls tls;
     private final @Nullable Fleet fleet;
-    private final String sentinelPassword;
+    private final Login login;
+    private final RequestLimit limit;
 
-    private RedisAddress(String setting, RedisURI uri, Tls tls, @Nullable Fleet fleet, String sentinelPassword) {
+    /** The passwords that are asked for at each connect. An empty one leaves that of the address in force. */
+    private record Login(Supplier<String> password, Supplier<String> sentinelPassword) {
+        static final Login NONE = new Login(() -> "", () -> "");
+    }
+
+    private RedisAddress(
+            String setting, RedisURI uri, Tls tls, @Nullable Fleet fleet, Login login, RequestLimit limit) {
         this.fleet = fleet;
-        this.sentinelPassword = sentinelPassword;
+        this.login = login;
+        this.limit = limit;
         this.setting = setting;
         this.uri = uri;
         this.tls = tls;
@@ -48,7 +58,7 @@ public final class RedisAddress {
                 throw malformed(setting);
             }
             uri.setTimeout(CONNECT_TIMEOUT);
-            return new RedisAddress(setting, uri, Tls.NONE, null, "");
+            return new RedisAddress(setting, uri, Tls.NONE, null, Login.NONE, RequestLimit.DEFAULT);
         } catch (IllegalArgumentException | IllegalStateException e) {
             throw malformed(setting);
         }
@@ -66,11 +76,11 @@ public final class RedisAddress {
                     ? Fleet.Cluster.parse(setting, parts.group(4), parts.group(5))
                     : Fleet.Sentinels.parse(setting, parts.group(4), parts.group(5));
             // The host is a stand-in, which uri(Endpoint) replaces.
-            RedisURI login = RedisURI.create(parts.group(1) + "://" + parts.group(3) + "fleet");
-            if ("fleet".equals(login.getHost())) {
-                login.setTimeout(CONNECT_TIMEOUT);
-                login.setDatabase(fleet instanceof Fleet.Sentinels sentinels ? sentinels.database() : 0);
-                return new RedisAddress(setting, login, Tls.NONE, fleet, "");
+            RedisURI standIn = RedisURI.create(parts.group(1) + "://" + parts.group(3) + "fleet");
+            if ("fleet".equals(standIn.getHost())) {
+                standIn.setTimeout(CONNECT_TIMEOUT);
+                standIn.setDatabase(fleet instanceof Fleet.Sentinels sentinels ? sentinels.database() : 0);
+                return new RedisAddress(setting, standIn, Tls.NONE, fleet, Login.NONE, RequestLimit.DEFAULT);
             }
         } catch (SettingException e) {
             throw e;
@@ -87,28 +97,56 @@ public final class RedisAddress {
 
     /** With a user and a password in place of those in the address, each unless it is empty. */
     public RedisAddress with(String user, String password, Tls secured) {
+        return withLogin(user, () -> password, secured);
+    }
+
+    /**
+     * The same, with a password that is asked for at each connect, so that it can be renewed.
+     *
+     * @param password may throw a {@link SettingException}, which later only fails that connect
+     */
+    public RedisAddress withLogin(String user, Supplier<String> password, Tls secured) {
         if (!secured.equals(Tls.NONE) && !uri.isSsl()) {
             throw new SettingException(setting + " must be a rediss:// address, since certificates are given for it");
         }
-        RedisCredentials own = uri.getCredentialsProviderAsync()
-                .resolveCredentialsAsync()
-                .toCompletableFuture()
-                .join();
+        Login next = new Login(password.get().isEmpty() ? login.password : password, login.sentinelPassword);
+        return new RedisAddress(setting, copyWith(user, ""), secured, fleet, next, limit);
+    }
+
+    private RedisURI copyWith(String user, String password) {
         RedisURI copy = RedisURI.builder(uri).build();
         if (!user.isEmpty() || !password.isEmpty()) {
+            RedisCredentials own = uri.getCredentialsProviderAsync()
+                    .resolveCredentialsAsync()
+                    .toCompletableFuture()
+                    .join();
             char[] secret = password.isEmpty() && own.hasPassword() ? own.getPassword() : password.toCharArray();
             copy.setAuthentication(user.isEmpty() ? own.getUsername() : user, secret);
         }
-        return new RedisAddress(setting, copy, secured, fleet, sentinelPassword);
+        return copy;
     }
 
     /** With the password that the sentinels ask for; empty if they ask for none. */
     public RedisAddress withSentinelPassword(String password) {
-        if (!password.isEmpty() && !(fleet instanceof Fleet.Sentinels)) {
+        return withSentinelLogin(() -> password);
+    }
+
+    /** The same, with a password that is asked for at each connect. */
+    public RedisAddress withSentinelLogin(Supplier<String> password) {
+        if (!password.get().isEmpty() && !(fleet instanceof Fleet.Sentinels)) {
             throw new SettingException(
                     setting + " must be a redis-sentinel:// address, since a password is given for its sentinels");
         }
-        return new RedisAddress(setting, uri, tls, fleet, password);
+        return new RedisAddress(setting, uri, tls, fleet, new Login(login.password, password), limit);
+    }
+
+    /** With another bound than 8 MiB on each request to a store here, and on its outstanding replies. */
+    public RedisAddress withMaxRequestBytes(int bytes) {
+        return new RedisAddress(setting, uri, tls, fleet, login, new RequestLimit(bytes));
+    }
+
+    RequestLimit limit() {
+        return limit;
     }
 
     /** How many hash tags a cluster's objects are divided among; 0 for any other address. */
@@ -134,12 +172,25 @@ public final class RedisAddress {
         RedisURI.Builder builder = RedisURI.Builder.redis(sentinel.host(), sentinel.port())
                 .withSsl(uri.isSsl())
                 .withTimeout(CONNECT_TIMEOUT);
-        return (sentinelPassword.isEmpty() ? builder : builder.withPassword(sentinelPassword.toCharArray())).build();
+        String password = current(login.sentinelPassword);
+        return (password.isEmpty() ? builder : builder.withPassword(password.toCharArray())).build();
     }
 
-    /** A copy, for Lettuce. */
+    /** A copy for Lettuce, with the password as it is now. Ask again for each connection. */
     public RedisURI uri() {
-        return RedisURI.builder(uri).build();
+        return copyWith("", current(login.password));
+    }
+
+    int database() {
+        return uri.getDatabase();
+    }
+
+    private static String current(Supplier<String> password) {
+        try {
+            return password.get();
+        } catch (SettingException unreadable) {
+            throw new RedisException(unreadable.getMessage());
+        }
     }
 
     /** Lettuce's own reconnecting is off, since it would send commands a second time. */

@@ -6,7 +6,6 @@ import static java.util.Objects.requireNonNull;
 import io.lettuce.core.KeyScanCursor;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisException;
-import io.lettuce.core.RedisURI;
 import io.lettuce.core.ScanArgs;
 import io.lettuce.core.ScanCursor;
 import io.lettuce.core.api.StatefulRedisConnection;
@@ -47,7 +46,8 @@ final class RedisLink implements AutoCloseable {
 
     private final Store store;
     private final Consumer<StatefulRedisConnection<byte[], byte[]>> greeting;
-    private final RedisURI uri;
+    private final RedisAddress address;
+    private final ReplyWindow window;
     private final String place;
     private final String namespace;
     private final byte[] prefix;
@@ -68,8 +68,9 @@ final class RedisLink implements AutoCloseable {
             Consumer<StatefulRedisConnection<byte[], byte[]>> greeting) {
         this.store = store;
         this.greeting = greeting;
-        uri = address.uri();
-        place = address + "/" + uri.getDatabase();
+        this.address = address;
+        window = new ReplyWindow(address.limit(), () -> open().flushCommands());
+        place = address + "/" + address.database();
         this.namespace = namespace;
         prefix = (namespace + ":").getBytes(UTF_8);
         fenceKey = (namespace + ":fence").getBytes(UTF_8);
@@ -105,38 +106,80 @@ final class RedisLink implements AutoCloseable {
         unanswered.add(reply);
     }
 
-    /** Sends a query whose reply is the fence and {@code count} objects, and waits for it and all before it. */
-    Reading read(int count, Function<RedisAsyncCommands<byte[], byte[]>, Future<List<byte[]>>> query)
-            throws StoreException {
-        return ask(count, query).await();
+    RequestLimit limit() {
+        return address.limit();
     }
 
-    /** The same, without waiting yet. */
-    PipelinedStore.Pending ask(int count, Function<RedisAsyncCommands<byte[], byte[]>, Future<List<byte[]>>> query)
-            throws StoreException {
-        try {
-            Future<List<byte[]>> reply = query.apply(connection().async());
-            connection().flushCommands();
+    /** Opens the connection, unless there is one. */
+    void connect() throws StoreException {
+        checked(this::connection);
+    }
+
+    /** A command whose reply is the fence and the objects of some labels. */
+    interface Query {
+        Future<List<byte[]>> send(RedisAsyncCommands<byte[], byte[]> redis, byte[] labels);
+    }
+
+    private record Asked(int count, Future<List<byte[]>> reply) {}
+
+    /**
+     * Sends a read as one query for each of these runs of labels. Its result also waits for all that was sent before. A
+     * read whose replies do not fit the limit together waits here for the first of them.
+     */
+    PipelinedStore.Pending ask(List<byte[]> runs, int objectBytes, Query query) throws StoreException {
+        return checked(() -> {
+            RedisAsyncCommands<byte[], byte[]> redis = connection().async();
+            List<Asked> asked = new ArrayList<>();
+            for (byte[] labels : runs) {
+                int count = labels.length / Store.LABEL_BYTES;
+                long bytes = RequestLimit.bytes(count, objectBytes);
+                window.makeRoom(bytes, patienceSeconds);
+                Future<List<byte[]>> reply = query.send(redis, labels);
+                window.add(reply, bytes);
+                asked.add(new Asked(count, reply));
+            }
+            open().flushCommands();
             List<Future<?>> before = List.copyOf(unanswered);
             unanswered.clear();
-            return () -> await(before, reply, count);
-        } catch (RedisException e) {
-            throw failure(e);
-        }
+            return () -> checked(() -> gather(before, asked));
+        });
     }
 
-    private Reading await(List<Future<?>> before, Future<List<byte[]>> reply, int count) throws StoreException {
-        try {
-            ShortWait.linger(reply);
-            for (Future<?> earlier : before) {
-                earlier.get(patienceSeconds, TimeUnit.SECONDS);
-            }
-            List<byte[]> found = reply.get(patienceSeconds, TimeUnit.SECONDS);
-            patienceSeconds = LEAST_PATIENCE_SECONDS;
-            if (found.size() != 1 + count) {
+    private Reading gather(List<Future<?>> before, List<Asked> asked)
+            throws ExecutionException, InterruptedException, TimeoutException {
+        ShortWait.linger(asked.get(asked.size() - 1).reply);
+        for (Future<?> earlier : before) {
+            earlier.get(patienceSeconds, TimeUnit.SECONDS);
+        }
+        byte[] fence = null;
+        List<byte @Nullable []> objects = new ArrayList<>();
+        for (Asked each : asked) {
+            List<byte[]> found = each.reply.get(patienceSeconds, TimeUnit.SECONDS);
+            if (found.size() != 1 + each.count) {
                 throw new RedisException("a read returned " + found.size() + " values");
+            } else if (!objects.isEmpty() && !Arrays.equals(fence, found.get(0))) {
+                throw new RedisException("its fence changed in the middle of a read");
             }
-            return new Reading(found.get(0), found.subList(1, found.size()));
+            fence = found.get(0);
+            objects.addAll(found.subList(1, found.size()));
+        }
+        patienceSeconds = LEAST_PATIENCE_SECONDS;
+        return new Reading(fence, objects);
+    }
+
+    /** Waits for the reply to a write that has been sent. */
+    <T> T await(Future<T> reply) throws StoreException {
+        return checked(() -> reply.get(patienceSeconds, TimeUnit.SECONDS));
+    }
+
+    /** Work that waits for a store. */
+    interface Exchange<T> {
+        T run() throws ExecutionException, InterruptedException, TimeoutException;
+    }
+
+    private <T> T checked(Exchange<T> exchange) throws StoreException {
+        try {
+            return exchange.run();
         } catch (TimeoutException e) {
             long waited = patienceSeconds;
             // A large round on a slow link must get through in the end.
@@ -156,7 +199,8 @@ final class RedisLink implements AutoCloseable {
         try {
             StatefulRedisConnection<byte[], byte[]> open = connection();
             open.setAutoFlushCommands(true);
-            ScanArgs ours = ScanArgs.Builder.limit(ERASE_STEP).match(namespace + ":*");
+            ScanArgs ours = ScanArgs.Builder.limit(Math.min(ERASE_STEP, limit().labelsPerRead(0)))
+                    .match(namespace + ":*");
             ScanCursor cursor = ScanCursor.INITIAL;
             while (!cursor.isFinished()) {
                 KeyScanCursor<byte[]> found = open.sync().scan(cursor, ours);
@@ -174,20 +218,23 @@ final class RedisLink implements AutoCloseable {
         }
     }
 
-    /** Sends commands on the connection of the last read, without waiting for their replies. */
-    void send(Function<RedisAsyncCommands<byte[], byte[]>, List<Future<?>>> commands) throws StoreException {
-        StatefulRedisConnection<byte[], byte[]> open = requireNonNull(connection, "a write needs a read before it");
-        try {
-            unanswered.addAll(commands.apply(open.async()));
-            open.flushCommands();
-        } catch (RedisException e) {
-            throw failure(e);
-        }
+    /** Sends a write on the connection of the last read. The next read checks its reply, which is returned too. */
+    <T> Future<T> send(Function<RedisAsyncCommands<byte[], byte[]>, Future<T>> write) throws StoreException {
+        return checked(() -> {
+            Future<T> reply = write.apply(open().async());
+            unanswered.add(reply);
+            open().flushCommands();
+            return reply;
+        });
+    }
+
+    private StatefulRedisConnection<byte[], byte[]> open() {
+        return requireNonNull(connection, "a write needs a read before it");
     }
 
     private StatefulRedisConnection<byte[], byte[]> connection() {
         if (connection == null) {
-            connection = sentinels == null ? client.connect(CODEC, uri) : sentinels.connect();
+            connection = sentinels == null ? client.connect(CODEC, address.uri()) : sentinels.connect();
             try {
                 greeting.accept(connection);
             } catch (Failure refusal) {
@@ -217,15 +264,16 @@ final class RedisLink implements AutoCloseable {
     }
 
     private StoreException failure(Exception cause) {
-        boolean reached = connection != null;
+        String problem = connection == null ? "cannot be reached" : window.problem(cause);
         disconnect();
         if (Failure.reason(cause).matches("(MOVED|CROSSSLOT) .*")) {
             return new StoreException(store, "is a node of a Redis Cluster; give its address as redis-cluster://");
         }
-        return new StoreException(store, reached ? "failed" : "cannot be reached", cause);
+        return new StoreException(store, problem, cause);
     }
 
     void disconnect() {
+        window.clear();
         unanswered.clear();
         if (connection != null) {
             connection.close();

@@ -5,13 +5,16 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.lettuce.core.RedisCommandExecutionException;
 import io.lettuce.core.RedisException;
 import io.lettuce.core.api.StatefulRedisConnection;
+import io.lettuce.core.api.async.RedisAsyncCommands;
 import io.lettuce.core.codec.ByteArrayCodec;
 import io.lettuce.core.output.StatusOutput;
 import io.lettuce.core.output.ValueListOutput;
 import io.lettuce.core.protocol.CommandArgs;
 import io.lettuce.core.protocol.CommandType;
+import it.unimi.dsi.fastutil.ints.IntList;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.Future;
 import java.util.function.Supplier;
 import org.oblivium.io.Failure;
 import org.oblivium.spi.StoreNeed;
@@ -20,38 +23,11 @@ import org.oblivium.spi.StoreNeed;
  * A store that runs steps, as {@link SteppingStore} describes, at the far end of a Redis connection. The first
  * connection finds out whether that is a storage node, or a stock Redis that needs the step's script. Both leave the
  * same keys. A write is not waited for, so a batch and the reading of its results share one round trip.
+ *
+ * <p>The {@link RequestLimit} applies to a stock Redis. A node takes any round whole, and has a limit of its own for its Redis.
  */
 public final class RedisStepStore implements Store {
     private static final ByteArrayCodec CODEC = ByteArrayCodec.INSTANCE;
-
-    /**
-     * KEYS: the fence, each request's label, each result's. One MSET makes the batch whole or absent, even at OOM. Lua
-     * would let as much garbage pile up as the requests are long, and steps slow down once it outgrows the processor's cache.
-     */
-    private static final String BATCH_SCRIPT = """
-            if (redis.call('GET', KEYS[1]) or '') ~= ARGV[1] then
-              return redis.status_reply('FENCED')
-            end
-            local size, sources, requests = tonumber(ARGV[3]), ARGV[4], ARGV[5]
-            local count = #sources
-            local writes, result = {KEYS[1], ARGV[2]}, nil
-            for i = 1, count do
-              local source, at = string.sub(sources, i, i), (i - 1) * (#requests / count) + 1
-              if source == 'c' then
-                result = string.sub(requests, at, at + size - 1)
-              else
-                local object = source == 'r' and result or redis.pcall('GET', KEYS[1 + i])
-                if type(object) == 'string' and #object == size then
-                  result = step(object, requests, at)
-                  collectgarbage()
-                else
-                  result = string.rep('\\0', size)
-                end
-              end
-              writes[2 * i + 1], writes[2 * i + 2] = KEYS[1 + count + i], result
-            end
-            return redis.call('MSET', unpack(writes))
-            """;
 
     private final RedisLink link;
     private final String namespace;
@@ -85,7 +61,7 @@ public final class RedisStepStore implements Store {
                         + need.step().name() + "; start 'oblivium storage-node' beside it and use that as the backend");
             }
             try {
-                scriptDigest = connection.sync().scriptLoad(script + BATCH_SCRIPT);
+                scriptDigest = connection.sync().scriptLoad(StepScript.forOneRedis(script));
             } catch (RedisCommandExecutionException e) {
                 throw isDenial(e) ? refusal("does not allow Lua scripts; use 'oblivium storage-node'", e) : e;
             }
@@ -123,7 +99,10 @@ public final class RedisStepStore implements Store {
                 .add(keyClaim.scope().getBytes(UTF_8))
                 .add(keyClaim.proof());
         try {
-            connection.sync().dispatch(NodeCommand.OPEN.keyword(), new StatusOutput<>(CODEC), hello);
+            String status = connection.sync().dispatch(NodeCommand.OPEN.keyword(), new StatusOutput<>(CODEC), hello);
+            if (!"OK".equals(status)) {
+                throw new RedisException("it answered a greeting with something other than OK");
+            }
             return true;
         } catch (RedisCommandExecutionException e) {
             if (isDenial(e)) {
@@ -145,17 +124,11 @@ public final class RedisStepStore implements Store {
 
     @Override
     public Reading read(byte[] labels) throws StoreException {
-        Reading reading = link.read(
-                labels.length / LABEL_BYTES,
-                redis -> scripted
-                        ? redis.dispatch(
-                                CommandType.MGET,
-                                new ValueListOutput<>(CODEC),
-                                link.keys(SteppingStore.resultLabels(labels)).after(link.fenceKey()))
-                        : redis.dispatch(
-                                NodeCommand.READ.keyword(),
-                                new ValueListOutput<>(CODEC),
-                                new CommandArgs<>(CODEC).add(labels)));
+        // The greeting finds out whether steps run as a script.
+        link.connect();
+        List<byte[]> runs =
+                scripted ? link.limit().reads(SteppingStore.resultLabels(labels), need.objectBytes()) : List.of(labels);
+        Reading reading = link.ask(runs, need.objectBytes(), this::query).await();
         seenFence = Objects.requireNonNullElse(reading.fence(), new byte[0]);
         if (!met) {
             // The step's key did not exist yet. The next connection names it.
@@ -164,37 +137,52 @@ public final class RedisStepStore implements Store {
         return reading;
     }
 
-    @Override
-    public void write(Batch batch, byte[] fence) throws StoreException {
-        link.send(redis -> List.of(
-                scripted
-                        ? redis.dispatch(CommandType.EVALSHA, new StatusOutput<>(CODEC), scriptArguments(batch, fence))
-                        : redis.dispatch(
-                                NodeCommand.STEP.keyword(),
-                                new StatusOutput<>(CODEC),
-                                new CommandArgs<>(CODEC)
-                                        .add(fence)
-                                        .add(batch.labels())
-                                        .add(batch.deletes())
-                                        .add(batch.objects()))));
+    private Future<List<byte[]>> query(RedisAsyncCommands<byte[], byte[]> redis, byte[] labels) {
+        return scripted
+                ? redis.dispatch(
+                        CommandType.MGET,
+                        new ValueListOutput<>(CODEC),
+                        link.keys(labels).after(link.fenceKey()))
+                : redis.dispatch(
+                        NodeCommand.READ.keyword(), new ValueListOutput<>(CODEC), new CommandArgs<>(CODEC).add(labels));
     }
 
-    private CommandArgs<byte[], byte[]> scriptArguments(Batch batch, byte[] fence) {
-        CommandArgs<byte[], byte[]> arguments = new CommandArgs<>(CODEC)
-                .add(scriptDigest)
-                .add(1 + 2L * batch.writeCount())
-                .add(link.fenceKey());
-        for (byte[] labels : List.of(batch.labels(), SteppingStore.resultLabels(batch.labels()))) {
-            for (int i = 0; i < batch.writeCount(); i++) {
-                arguments.add(link.key(Batch.label(labels, i)));
+    @Override
+    @SuppressWarnings("FutureReturnValueIgnored") // The next read checks the reply.
+    public void write(Batch batch, byte[] fence) throws StoreException {
+        if (!scripted) {
+            CommandArgs<byte[], byte[]> arguments = new CommandArgs<>(CODEC)
+                    .add(fence)
+                    .add(batch.labels())
+                    .add(batch.deletes())
+                    .add(batch.objects());
+            link.send(redis ->
+                    Replies.ok(redis.dispatch(NodeCommand.STEP.keyword(), new StatusOutput<>(CODEC), arguments)));
+            return;
+        }
+        StepScript script = new StepScript(batch, need.objectBytes(), fence);
+        for (RequestLimit.Slice slice : link.limit().slices(batch.writeCount(), batch.objectBytes(), 0)) {
+            boolean last = slice.endWrite() == batch.writeCount();
+            IntList positions = HashTags.positions(slice.firstWrite(), slice.endWrite());
+            CommandArgs<byte[], byte[]> arguments =
+                    script.addTo(keys(script, positions).add(seenFence).add(last ? fence : seenFence), positions);
+            Future<Boolean> ran = link.send(
+                    redis -> Replies.script(redis.dispatch(CommandType.EVALSHA, new StatusOutput<>(CODEC), arguments)));
+            if (!last && !link.await(ran)) {
+                return;
             }
         }
-        return arguments
-                .add(seenFence)
-                .add(fence)
-                .add(need.objectBytes())
-                .add(SteppingStore.sources(batch))
-                .add(batch.objects());
+    }
+
+    /** The script's digest, and every key that it touches for these requests, the fence first. */
+    private CommandArgs<byte[], byte[]> keys(StepScript script, IntList positions) {
+        List<byte[]> labels = script.labelsTouched(positions);
+        CommandArgs<byte[], byte[]> arguments = new CommandArgs<>(CODEC)
+                .add(scriptDigest)
+                .add(1L + labels.size())
+                .add(link.fenceKey());
+        labels.forEach(label -> arguments.add(link.key(label)));
+        return arguments;
     }
 
     @Override
@@ -224,9 +212,11 @@ public final class RedisStepStore implements Store {
             link.erase();
             return;
         }
-        link.read(
-                0,
-                redis -> redis.dispatch(
-                        NodeCommand.ERASE.keyword(), new ValueListOutput<>(CODEC), new CommandArgs<>(CODEC)));
+        link.ask(
+                        List.of(new byte[0]),
+                        0,
+                        (redis, none) -> redis.dispatch(
+                                NodeCommand.ERASE.keyword(), new ValueListOutput<>(CODEC), new CommandArgs<>(CODEC)))
+                .await();
     }
 }

@@ -9,34 +9,63 @@ import io.lettuce.core.output.IntegerOutput;
 import io.lettuce.core.output.StatusOutput;
 import io.lettuce.core.output.ValueListOutput;
 import io.lettuce.core.protocol.CommandType;
+import it.unimi.dsi.fastutil.ints.IntList;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
 import org.oblivium.io.Failure;
+import org.oblivium.store.internal.ResultStore;
 
 /**
  * A store on a Redis server. An object's key is the namespace, a colon and its label.
  *
- * <p>A read is {@code WATCH fence} and one {@code MGET} of the fence and the labels. A write is {@code MSET}s and
- * one {@code DEL} inside {@code MULTI}, which Redis drops if the fence has been touched since. It is not waited for,
- * so a round's write and the next round's read share a round trip.
+ * <p>A read is {@code WATCH fence} and an {@code MGET} of the fence and the labels. A write is {@code MSET}s and a
+ * {@code DEL} inside {@code MULTI}, which Redis drops if the fence has been touched since. It is not waited for, so a
+ * round's write and the next round's read share a round trip.
+ *
+ * <p>A transaction goes on after one of its commands has failed, so it cannot move the fence to its own batch. It only
+ * marks that batch as {@linkplain Fences#begun begun}, which any reader takes for not applied. Once every reply has been
+ * checked, and the mark has been read back on the same connection, the batch is complete and reads report its fence. The
+ * store is told so by the mark of the next batch if that follows at once, and otherwise by a transaction of its own. So a
+ * lone client's rounds take no extra round trip, and a crash in between only has the batch sent again.
+ *
+ * <p>A batch that is over the {@link RequestLimit} takes several transactions, each waited for and guarded anew.
  */
-public final class RedisStore implements PipelinedStore {
+public final class RedisStore implements PipelinedStore, ResultStore {
     private static final ByteArrayCodec CODEC = ByteArrayCodec.INSTANCE;
+    private static final byte[] NO_LABELS = {};
+
+    /** The last transaction of a batch. */
+    private record Sent(byte[] mark, byte[] fence, Future<Boolean> ran) {}
 
     private final RedisLink link;
+    private final int objectBytes;
     private final @Nullable RedisRows rows;
     private boolean met;
 
-    /** The connection is made at the first read. */
+    /** The fence that the last guarding read reported. */
+    private byte @Nullable [] seenFence;
+
+    /** The batch that the next guarding read will tell the outcome of. */
+    private @Nullable Sent sent;
+
+    /** The fence of a complete batch that the store still has as begun. */
+    private byte @Nullable [] owedFence;
+
+    /** The read behind a transaction that only moves the fence. It guards the next write. */
+    private @Nullable Pending fenceCheck;
+
+    /** The connection is made at the first read. Not knowing the objects' size, this store cannot bound its replies. */
     public RedisStore(RedisAddress address, String namespace) {
-        this(address, namespace, null);
+        this(address, namespace, 0, 1);
     }
 
-    RedisStore(RedisAddress address, String namespace, @Nullable RedisRows rows) {
-        this.rows = rows;
+    RedisStore(RedisAddress address, String namespace, int objectBytes, int rowLength) {
+        this.objectBytes = objectBytes;
+        rows = rowLength == 1 ? null : new RedisRows(rowLength, objectBytes);
         link = new RedisLink(this, address, namespace, this::greet);
     }
 
@@ -65,19 +94,55 @@ public final class RedisStore implements PipelinedStore {
 
     @Override
     public Pending ask(byte[] labels) throws StoreException {
-        return link.ask(labels.length / LABEL_BYTES, redis -> {
-            link.expect(redis.watch(link.fenceKey()));
-            return get(redis, labels);
-        });
+        if (!link.connected()) {
+            // The store may have stepped back since, so what was learnt on the last connection is void.
+            sent = null;
+            owedFence = null;
+            fenceCheck = null;
+        }
+        moveFence();
+        Pending earlier = fenceCheck;
+        Sent batch = sent;
+        fenceCheck = null;
+        sent = null;
+        Pending pending = watchAndGet(labels);
+        return () -> {
+            if (earlier != null) {
+                earlier.await();
+            }
+            Reading reading = pending.await();
+            seenFence = reading.fence();
+            if (batch != null && link.await(batch.ran) && Arrays.equals(seenFence, batch.mark)) {
+                seenFence = batch.fence;
+                owedFence = batch.fence;
+            }
+            if (labels.length == 0) {
+                // No round is reading, so no batch is about to carry the fence.
+                moveFence();
+            }
+            return new Reading(seenFence, reading.objects());
+        };
     }
 
-    /** A new connection would have no {@code WATCH}, and the next write would go unguarded. */
+    /**
+     * A new connection would have no {@code WATCH}, and the next write would go unguarded. That write will not be waited
+     * for before the journal drops the batch before it, so it cannot be the one to carry that batch's fence.
+     */
     @Override
     public Pending peek(byte[] labels) throws StoreException {
         if (!link.connected()) {
             throw new StoreException(this, "dropped the connection");
         }
-        return link.ask(labels.length / LABEL_BYTES, redis -> get(redis, labels));
+        moveFence();
+        return link.ask(link.limit().reads(labels, objectBytes), objectBytes, this::get);
+    }
+
+    private Pending watchAndGet(byte[] labels) throws StoreException {
+        // Watching a key again changes nothing, so a touch between two of these still counts.
+        return link.ask(link.limit().reads(labels, objectBytes), objectBytes, (redis, run) -> {
+            link.expect(Replies.ok(redis.watch(link.fenceKey())));
+            return get(redis, run);
+        });
     }
 
     private Future<List<byte[]>> get(RedisAsyncCommands<byte[], byte[]> redis, byte[] labels) {
@@ -90,34 +155,90 @@ public final class RedisStore implements PipelinedStore {
                 link.keys(labels).after(link.fenceKey()));
     }
 
+    @SuppressWarnings("FutureReturnValueIgnored") // The read behind the transaction checks its reply.
+    private void moveFence() throws StoreException {
+        byte[] fence = owedFence;
+        if (fence != null) {
+            owedFence = null;
+            transact(Batch.EMPTY, fence);
+            fenceCheck = watchAndGet(NO_LABELS);
+        }
+    }
+
     @Override
+    @SuppressWarnings("FutureReturnValueIgnored") // The next read checks the reply.
     public void write(Batch batch, byte[] fence) throws StoreException {
-        link.send(redis -> {
-            RedisFuture<?> begun = redis.multi();
-            List<BulkArguments> pieces =
-                    link.pieces(rows == null ? batch.labels() : rows.firsts(batch.labels()), batch.objects());
+        Batch stored = rows == null ? batch : new Batch(rows.firsts(batch.labels()), batch.objects(), batch.deletes());
+        awaitFenceCheck();
+        if (stored.bytes() == 0) {
+            transact(stored, fence);
+            return;
+        }
+        byte[] mark = Fences.begun(seenFence, fence);
+        List<RequestLimit.Slice> slices = slices(stored);
+        if (applied(stored, slices.subList(0, slices.size() - 1), mark)) {
+            sent = new Sent(mark, fence, transact(slices.get(slices.size() - 1).of(stored), mark));
+        }
+    }
+
+    @Override
+    public List<byte[]> notes() throws StoreException {
+        return peek(StepNote.label()).await().objects().stream()
+                .filter(Objects::nonNull)
+                .toList();
+    }
+
+    @Override
+    public void writeResults(Batch results, byte[] note, byte[] fence) throws StoreException {
+        awaitFenceCheck();
+        byte[] mark = Fences.begun(seenFence, fence);
+        IntList all = HashTags.positions(0, results.writeCount());
+        for (Batch stage : SteppingStore.stages(results, all, note)) {
+            if (!applied(stage, slices(stage), mark)) {
+                return;
+            }
+        }
+        write(Batch.EMPTY, fence);
+    }
+
+    /** Readies the guard for a write. That write then passes on any fence that is owed. */
+    private void awaitFenceCheck() throws StoreException {
+        Pending check = fenceCheck;
+        fenceCheck = null;
+        owedFence = null;
+        if (check != null && !Arrays.equals(check.await().fence(), seenFence)) {
+            link.disconnect();
+            throw new StoreException(this, "did not keep its fence");
+        }
+    }
+
+    private List<RequestLimit.Slice> slices(Batch batch) {
+        return link.limit().slices(batch.writeCount(), batch.objectBytes(), batch.deleteCount());
+    }
+
+    /** Applies these slices one by one. It returns false if another writer has come between, which the next read shows. */
+    private boolean applied(Batch batch, List<RequestLimit.Slice> slices, byte[] mark) throws StoreException {
+        for (RequestLimit.Slice slice : slices) {
+            Future<Boolean> ran = transact(slice.of(batch), mark);
+            if (!Arrays.equals(watchAndGet(NO_LABELS).await().fence(), mark) || !link.await(ran)) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    private Future<Boolean> transact(Batch batch, byte[] fence) throws StoreException {
+        return link.send(redis -> {
+            link.expect(Replies.ok(redis.multi()));
+            List<BulkArguments> pieces = link.pieces(batch.labels(), batch.objects());
             pieces.get(0).after(link.fenceKey(), fence);
             List<RedisFuture<?>> queued = new ArrayList<>();
             pieces.forEach(piece -> queued.add(redis.dispatch(CommandType.MSET, new StatusOutput<>(CODEC), piece)));
             if (batch.deleteCount() > 0) {
                 queued.add(redis.dispatch(CommandType.DEL, new IntegerOutput<>(CODEC), link.keys(batch.deletes())));
             }
-            // A refused command names the cause, such as OOM. EXEC only says that one was refused.
-            return List.of(begun, redis.exec().toCompletableFuture().handle((result, error) -> {
-                if (error != null) {
-                    throw new RedisException(firstError(queued, error));
-                }
-                return result;
-            }));
+            return Replies.transaction(redis.exec(), queued);
         });
-    }
-
-    private static String firstError(List<RedisFuture<?>> commands, Throwable fallback) {
-        return commands.stream()
-                .map(RedisFuture::getError)
-                .filter(Objects::nonNull)
-                .findFirst()
-                .orElse(Failure.reason(fallback));
     }
 
     @Override

@@ -16,18 +16,25 @@ public final class RedisStores {
 
     private RedisStores() {}
 
+    /** Not knowing the objects' size, this store cannot bound its replies. */
     public static Store forObjects(RedisAddress address, String namespace) {
-        return address.fleet() instanceof Fleet.Cluster cluster
-                ? new ClusterStore(address, cluster, namespace, new TagScript.Plain())
-                : new RedisStore(address, namespace);
+        return create(address, namespace, 0, 1);
     }
 
-    /** The same, with any rows kept together. A cluster keeps their objects apart. */
+    /** For a scheme's sealed objects, with any rows kept together. A cluster keeps their objects apart. */
     public static Store forObjects(RedisAddress address, String namespace, StoreNeed need) {
-        return need.rowLength() == 1 || address.fleet() instanceof Fleet.Cluster
-                ? forObjects(address, namespace)
-                : new RedisStore(
-                        address, namespace, new RedisRows(need.rowLength(), need.payloadBytes() + Sealing.OVERHEAD));
+        return create(address, namespace, need.payloadBytes() + Sealing.OVERHEAD, need.rowLength());
+    }
+
+    /** For objects of this size, such as those of a {@link SteppingStore}. */
+    public static Store forObjects(RedisAddress address, String namespace, int objectBytes) {
+        return create(address, namespace, objectBytes, 1);
+    }
+
+    private static Store create(RedisAddress address, String namespace, int objectBytes, int rowLength) {
+        return address.fleet() instanceof Fleet.Cluster cluster
+                ? new ClusterStore(address, cluster, namespace, new TagScript.Plain(), objectBytes)
+                : new RedisStore(address, namespace, objectBytes, rowLength);
     }
 
     /** Loads the client's classes against a socket of its own, so that a new leader need not. It reaches no store. */
@@ -63,6 +70,7 @@ public final class RedisStores {
                     "backend must be a storage node for " + need.step().name()
                             + ", which Redis cannot run; give the cluster to 'oblivium storage-node' as its backend");
         }
-        return new ClusterStore(address, cluster, namespace, new TagScript.Stepping(step, need.objectBytes()));
+        return new ClusterStore(
+                address, cluster, namespace, new TagScript.Stepping(step, need.objectBytes()), need.objectBytes());
     }
 }

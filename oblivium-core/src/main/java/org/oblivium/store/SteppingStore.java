@@ -1,12 +1,19 @@
 package org.oblivium.store;
 
+import static java.util.Objects.requireNonNull;
+
+import it.unimi.dsi.fastutil.ints.IntArrayList;
+import it.unimi.dsi.fastutil.ints.IntList;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Set;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.oblivium.spi.Step;
+import org.oblivium.store.internal.ResultStore;
 
 /**
  * Runs a {@link Step} in this process, over a store that only keeps objects. It is the heart of a storage node.
@@ -15,6 +22,7 @@ import org.oblivium.spi.Step;
  * are the labels whose first request creates the object. A missing object steps to zeros. Reading the batch's labels
  * afterwards gives each request's result, as often as it is asked: where a label repeats, the results that were
  * overtaken are kept as <i>receipts</i>. So a lost reply costs nothing, and the fence keeps a batch from running twice.
+ * Where a batch can be applied in part, a {@link StepNote} does the same for each object.
  */
 public final class SteppingStore implements Store {
     private static final int RECEIPT_ZEROS = LABEL_BYTES - Integer.BYTES;
@@ -81,22 +89,74 @@ public final class SteppingStore implements Store {
         if (!Arrays.equals(old.fence(), seenFence)) {
             return;
         }
+        if (!(objects instanceof ResultStore store)) {
+            objects.write(run(batch, old.objects(), null), fence);
+            return;
+        }
+        // A note is written before its objects, so it is read after them.
+        StepNote note = new StepNote(fence, store.notes());
+        Batch results = run(batch, old.objects(), note);
+        store.writeResults(results, note.toBytes(), fence);
+    }
+
+    /** The results that the store lacks, each under the label that keeps it. */
+    private Batch run(Batch batch, List<byte @Nullable []> old, @Nullable StepNote note) {
         byte[] sources = sources(batch);
+        byte[] places = resultLabels(batch.labels());
+        ByteBuffer labels = ByteBuffer.allocate(places.length);
         ByteBuffer results = ByteBuffer.allocate(Math.multiplyExact(sources.length, objectBytes));
         byte[] result = null;
+        boolean done = false;
         for (int i = 0; i < sources.length; i++) {
-            byte[] object = sources[i] == 'r' ? result : old.objects().get(i);
-            if (sources[i] == 'c') {
-                result = Arrays.copyOf(batch.object(i), objectBytes);
-            } else if (object == null || object.length != objectBytes) {
-                result = new byte[objectBytes];
-            } else {
-                runner = runner == null ? opener.get() : runner;
-                result = runner.apply(object, batch.object(i));
+            byte[] label = Batch.label(batch.labels(), i);
+            if (sources[i] != 'r') {
+                result = old.get(i);
+                done = note != null && note.hasResult(label, result);
             }
-            results.put(result);
+            if (!done) {
+                result =
+                        sources[i] == 'c' ? Arrays.copyOf(batch.object(i), objectBytes) : step(result, batch.object(i));
+                labels.put(places, i * LABEL_BYTES, LABEL_BYTES);
+                results.put(result);
+            }
+            if (note != null && (i + 1 == sources.length || sources[i + 1] != 'r')) {
+                note.add(label, requireNonNull(result));
+            }
         }
-        objects.write(new Batch(resultLabels(batch.labels()), results.array(), new byte[0]), fence);
+        return new Batch(filled(labels), filled(results), new byte[0]);
+    }
+
+    private byte[] step(byte @Nullable [] object, byte[] request) {
+        if (object == null || object.length != objectBytes) {
+            return new byte[objectBytes];
+        }
+        runner = runner == null ? opener.get() : runner;
+        return runner.apply(object, request);
+    }
+
+    private static byte[] filled(ByteBuffer buffer) {
+        return buffer.hasRemaining() ? Arrays.copyOf(buffer.array(), buffer.position()) : buffer.array();
+    }
+
+    /** The results at these positions and their note, in the order of {@link ResultStore#writeResults}. None is empty. */
+    static List<Batch> stages(Batch results, IntList positions, byte[] note) {
+        IntList receipts = new IntArrayList();
+        IntList objects = new IntArrayList();
+        positions.intStream().forEach(i -> (isReceipt(Batch.label(results.labels(), i)) ? receipts : objects).add(i));
+        if (objects.isEmpty()) {
+            return List.of();
+        }
+        return Stream.of(
+                        pick(results, receipts), new Batch(StepNote.label(), note, new byte[0]), pick(results, objects))
+                .filter(stage -> stage.writeCount() > 0)
+                .toList();
+    }
+
+    private static Batch pick(Batch results, IntList positions) {
+        return new Batch(
+                HashTags.pick(results.labels(), LABEL_BYTES, positions),
+                HashTags.pick(results.objects(), results.objectBytes(), positions),
+                new byte[0]);
     }
 
     @Override

@@ -12,9 +12,10 @@ public interface Store extends AutoCloseable {
     Reading read(byte[] labels) throws StoreException;
 
     /**
-     * Applies the batch and sets the fence, both or neither, provided that the fence is still what the last {@link
-     * #read} saw. Each write needs a read before it. It may return before the outcome is known: the next read tells.
-     * A store of several parts, as {@link Fences} describes, does this for each part that lacks the batch.
+     * Applies the batch and then sets the fence, provided that the fence is still what the last {@link #read} saw. If
+     * any part of the batch fails, the fence does not move, and sending the batch again is safe. Each write needs a read
+     * before it. It may return before the outcome is known: the next read tells. A store of several parts, as {@link
+     * Fences} describes, does this for each part that lacks the batch.
      */
     void write(Batch batch, byte[] fence) throws StoreException;
 

@@ -5,35 +5,34 @@ import static org.oblivium.store.Store.LABEL_BYTES;
 import io.lettuce.core.protocol.CommandArgs;
 import it.unimi.dsi.fastutil.ints.IntList;
 import java.util.List;
+import java.util.function.IntFunction;
 
 /**
  * The Lua script that applies one hash tag's share of a batch. Its key is the tag's hash. Its first two arguments are
  * the fence that must be there and the fence to leave.
  */
 sealed interface TagScript {
-    String GUARD = """
-            if (redis.call('HGET', KEYS[1], 'fence') or '') ~= ARGV[1] then
-              return redis.status_reply('FENCED')
-            end
-            """;
-
-    /** A batch, divided among the tags. */
-    interface Shares {
-        /** {@code leading}, and then the script's arguments for this tag. */
-        CommandArgs<byte[], byte[]> arguments(int tag, byte[]... leading);
+    /** One call of the script for one tag. */
+    interface Call {
+        /** {@code leading}, and then the script's other arguments. */
+        CommandArgs<byte[], byte[]> arguments(byte[]... leading);
     }
 
     String source();
 
-    Shares divide(Batch batch, HashTags tags);
+    /** Gives the calls that carry a tag's share of the batch that sets this fence. There is at least one for each tag. */
+    IntFunction<List<Call>> divide(Batch batch, byte[] fence, HashTags tags, RequestLimit limit);
 
     /** The fields that hold what a read of these labels asks for. */
     byte[] fields(byte[] labels);
 
-    /** Writes and deletes. Redis checks its memory only before a script's first write, so a share is whole or absent. */
+    /** Writes and deletes. An error ends the script before it reaches the fence. */
     record Plain() implements TagScript {
         /** ARGV: the deleted labels end to end, then labels and objects in turn. Lua's stack holds 8,000 values. */
         private static final String BODY = """
+                if (redis.call('HGET', KEYS[1], 'fence') or '') ~= ARGV[1] then
+                  return redis.status_reply('FENCED')
+                end
                 for first = 4, #ARGV, 2000 do
                   redis.call('HSET', KEYS[1], unpack(ARGV, first, math.min(first + 1999, #ARGV)))
                 end
@@ -44,25 +43,41 @@ sealed interface TagScript {
                   end
                   redis.call('HDEL', KEYS[1], unpack(labels))
                 end
-                redis.call('HSET', KEYS[1], 'fence', ARGV[2])
+                if ARGV[2] ~= ARGV[1] then
+                  redis.call('HSET', KEYS[1], 'fence', ARGV[2])
+                end
                 return redis.status_reply('OK')
                 """;
 
         @Override
         public String source() {
-            return GUARD + BODY;
+            return BODY;
         }
 
         @Override
-        public Shares divide(Batch batch, HashTags tags) {
+        public IntFunction<List<Call>> divide(Batch batch, byte[] fence, HashTags tags, RequestLimit limit) {
             List<IntList> writes = tags.divide(batch.labels());
             List<IntList> deletes = tags.divide(batch.deletes());
-            return (tag, leading) -> new BulkArguments(
+            return tag -> calls(batch, writes.get(tag), deletes.get(tag), limit);
+        }
+
+        /** The calls that carry the writes and the deletes at these positions. */
+        static List<Call> calls(Batch batch, IntList writes, IntList deletes, RequestLimit limit) {
+            return limit.slices(writes.size(), batch.objectBytes(), deletes.size()).stream()
+                    .map(slice -> call(
+                            batch,
+                            writes.subList(slice.firstWrite(), slice.endWrite()),
+                            deletes.subList(slice.firstDelete(), slice.endDelete())))
+                    .toList();
+        }
+
+        private static Call call(Batch batch, IntList writes, IntList deletes) {
+            return leading -> new BulkArguments(
                             new byte[0],
-                            HashTags.pick(batch.labels(), LABEL_BYTES, writes.get(tag)),
-                            HashTags.pick(batch.objects(), batch.objectBytes(), writes.get(tag)))
+                            HashTags.pick(batch.labels(), LABEL_BYTES, writes),
+                            HashTags.pick(batch.objects(), batch.objectBytes(), writes))
                     .after(leading)
-                    .add(HashTags.pick(batch.deletes(), LABEL_BYTES, deletes.get(tag)));
+                    .add(HashTags.pick(batch.deletes(), LABEL_BYTES, deletes));
         }
 
         @Override
@@ -73,45 +88,20 @@ sealed interface TagScript {
 
     /** Runs steps as {@link SteppingStore} describes, and leaves the same fields. {@code step} defines the function. */
     record Stepping(String step, int objectBytes) implements TagScript {
-        /** ARGV: the size of an object, and for each request its source, its label, its result's label and itself. */
-        private static final String BODY = """
-                local size, sources, requests = tonumber(ARGV[3]), ARGV[4], ARGV[7]
-                local fields, result = {'fence', ARGV[2]}, nil
-                for i = 1, #sources do
-                  local source, at = string.sub(sources, i, i), (i - 1) * (#requests / #sources) + 1
-                  if source == 's' then
-                    result = redis.call('HGET', KEYS[1], string.sub(ARGV[5], 16 * i - 15, 16 * i))
-                  end
-                  if source == 'c' then
-                    result = string.sub(requests, at, at + size - 1)
-                  elseif result and #result == size then
-                    result = step(result, requests, at)
-                  else
-                    result = string.rep('\\0', size)
-                  end
-                  fields[2 * i + 1], fields[2 * i + 2] = string.sub(ARGV[6], 16 * i - 15, 16 * i), result
-                end
-                redis.call('HSET', KEYS[1], unpack(fields))
-                return redis.status_reply('OK')
-                """;
-
         @Override
         public String source() {
-            return step + GUARD + BODY;
+            return StepScript.forCluster(step);
         }
 
         @Override
-        public Shares divide(Batch batch, HashTags tags) {
-            byte[] sources = SteppingStore.sources(batch);
-            byte[] results = fields(batch.labels());
-            List<IntList> shares = tags.divide(results);
-            return (tag, leading) -> new BulkArguments(new byte[0], new byte[0])
-                    .after(leading)
-                    .add(objectBytes)
-                    .add(HashTags.pick(sources, 1, shares.get(tag)))
-                    .add(HashTags.pick(batch.labels(), LABEL_BYTES, shares.get(tag)))
-                    .add(HashTags.pick(results, LABEL_BYTES, shares.get(tag)))
-                    .add(HashTags.pick(batch.objects(), batch.objectBytes(), shares.get(tag)));
+        public IntFunction<List<Call>> divide(Batch batch, byte[] fence, HashTags tags, RequestLimit limit) {
+            StepScript script = new StepScript(batch, objectBytes, fence);
+            List<IntList> shares = tags.divide(script.resultLabels());
+            return tag -> limit.slices(shares.get(tag).size(), batch.objectBytes(), 0).stream()
+                    .<Call>map(slice -> leading -> script.addTo(
+                            new BulkArguments(new byte[0], new byte[0]).after(leading),
+                            shares.get(tag).subList(slice.firstWrite(), slice.endWrite())))
+                    .toList();
         }
 
         @Override

@@ -73,6 +73,24 @@ class DurabilityContractTest {
     }
 
     @ForEveryScheme
+    void aWriteThatIsAppliedInPartAndAnsweredWithAnErrorLosesNothing(Subject subject) {
+        Seeds.forEach(subject.seeds(3), seed -> {
+            Simulation simulation = simulate(subject, SMALL, seed);
+            WriteFaults faults = new WriteFaults();
+            List<PartialStore> stores = simulation.stores.stream()
+                    .map(store -> new PartialStore(store, faults))
+                    .toList();
+            simulation.servers = server -> simulation.withStep(stores.get(server));
+            Model model = new Model(simulation.start(), seed);
+            model.fill();
+            int objects = simulation.storedObjects();
+            faults.check(simulation, model, 10, seed);
+            assertThat(simulation.storedObjects()).isEqualTo(objects);
+            checkRetries(subject, simulation);
+        });
+    }
+
+    @ForEveryScheme
     void healsAStoreThatStepsBack(Subject subject) {
         Seeds.forEach(subject.seeds(3), seed -> {
             Simulation simulation = simulate(subject, MEDIUM, seed).start();

@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.SplittableRandom;
 import java.util.function.BiFunction;
+import java.util.function.IntFunction;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import org.oblivium.crypto.MasterKey;
@@ -61,6 +62,9 @@ public final class Simulation {
     /** A real store to use in place of those in memory. The test closes it. */
     public Store realStore;
 
+    /** Makes a server out of its store in memory, at each start. */
+    IntFunction<Store> servers = server -> withStep(stores.get(server));
+
     SimulatedJournal journal = new SimulatedJournal(faults);
     RoundDriver driver;
 
@@ -77,6 +81,12 @@ public final class Simulation {
         for (int i = 0; i < Math.min(2, blueprint.store().partitions()); i++) {
             stores.add(new MemoryStore());
         }
+    }
+
+    /** Puts all partitions on one server, as a {@link #realStore} needs. */
+    public Simulation onOneServer() {
+        stores.subList(1, stores.size()).clear();
+        return this;
     }
 
     /** Starts the proxy, or starts it again with nothing but the journal and the stores. */
@@ -230,7 +240,7 @@ public final class Simulation {
 
         WatchedStore(int server) {
             this.server = server;
-            store = realStore == null ? withStep(stores.get(server)) : realStore;
+            store = realStore == null ? servers.apply(server) : realStore;
         }
 
         @Override

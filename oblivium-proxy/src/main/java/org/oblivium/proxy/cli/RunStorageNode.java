@@ -73,6 +73,7 @@ final class RunStorageNode implements Runnable {
                     Option.BACKEND_CA_CERT_FILE,
                     Option.BACKEND_CERT_FILE,
                     Option.BACKEND_KEY_FILE,
+                    Option.BACKEND_MAX_REQUEST_SIZE,
                     Option.KEY_PASSPHRASE,
                     Option.KEY_PASSPHRASE_FILE);
         }

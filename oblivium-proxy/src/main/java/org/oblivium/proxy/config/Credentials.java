@@ -7,11 +7,14 @@ import java.util.List;
 import java.util.Map;
 import org.oblivium.crypto.Tls;
 import org.oblivium.spi.SettingException;
+import org.oblivium.spi.Settings;
 import org.oblivium.store.RedisAddress;
 
 /** The settings that hold secrets and certificates. Each method refuses a bad one with a {@link SettingException}. */
 public final class Credentials {
     private static final int MOST_SECRET_BYTES = 4096;
+    private static final int MIN_REQUEST_BYTES = 64 << 10;
+    private static final int MAX_REQUEST_BYTES = 512 << 20;
 
     private final Map<String, String> given;
 
@@ -47,16 +50,26 @@ public final class Credentials {
         return tls;
     }
 
-    /** An address with the user, password and certificates of the settings whose names start with {@code side}. */
+    /** An address with the user, password and certificates of the settings whose names start with {@code side}.
+     * A password's file is read now, and again at each connect. */
     public RedisAddress login(String side, RedisAddress address) {
-        return address.with(text(side + "-user"), secret(side + "-password"), Tls.read(side + "-", this::text));
+        return address.withLogin(
+                text(side + "-user"), () -> secret(side + "-password"), Tls.read(side + "-", this::text));
     }
 
     /** One address of the {@code backend} setting, with all that it takes to be let in. */
     public RedisAddress store(String address) {
         String side = Option.BACKEND.word();
         return login(side, RedisAddress.parseStore(side, address))
-                .withSentinelPassword(secret(Option.BACKEND_SENTINEL_PASSWORD.word()));
+                .withSentinelLogin(() -> secret(Option.BACKEND_SENTINEL_PASSWORD.word()))
+                .withMaxRequestBytes(maxRequestBytes());
+    }
+
+    private int maxRequestBytes() {
+        Option option = Option.BACKEND_MAX_REQUEST_SIZE;
+        String size = text(option.word()).isEmpty() ? option.fallback() : text(option.word());
+        return (int) new Settings(Map.of(option.word(), size))
+                .number(option.word(), 0, MIN_REQUEST_BYTES, MAX_REQUEST_BYTES);
     }
 
     public KeySource key(Path file) {

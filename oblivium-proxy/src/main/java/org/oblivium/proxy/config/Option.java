@@ -32,6 +32,8 @@ public enum Option {
             "FILE", "", "Who may have signed a rediss:// backend's certificate; by default those that Java trusts."),
     BACKEND_CERT_FILE("FILE", "", "A PEM certificate to show to the backend."),
     BACKEND_KEY_FILE("FILE", "", "That certificate's key."),
+    BACKEND_MAX_REQUEST_SIZE(
+            "BYTES", "8mb", "The largest request to a Redis backend, and the most bytes of replies awaited from it."),
     KEY_FILE("FILE", "", "The master key; by default master.key in the state folder."),
     KEY_PASSPHRASE("SECRET", "", "The passphrase of the key file."),
     KEY_PASSPHRASE_FILE("FILE", "", "Holds that passphrase."),

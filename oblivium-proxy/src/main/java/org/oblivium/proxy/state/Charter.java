@@ -8,7 +8,9 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.oblivium.crypto.MasterKey;
@@ -105,7 +107,14 @@ public record Charter(
 
     /** The settings by which a node with this configuration reaches the store. */
     public Map<String, String> access(Config config) {
-        return moved(config) ? access : Backend.access(config.given());
+        if (!moved(config)) {
+            return Backend.access(config.given());
+        }
+        // This limit must be changeable at any start, or a store that lowers its own could never be used again.
+        Map<String, String> route = new TreeMap<>(access);
+        String limit = Option.BACKEND_MAX_REQUEST_SIZE.word();
+        Optional.ofNullable(config.given().get(limit)).ifPresent(size -> route.put(limit, size));
+        return route;
     }
 
     public Layout layout(Backend backend) {

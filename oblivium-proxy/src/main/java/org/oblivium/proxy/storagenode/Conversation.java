@@ -102,7 +102,7 @@ final class Conversation implements AutoCloseable {
         require(size > 0, "bad object size");
         Sealing sealing = sealing(step, new NodeCommand.KeyClaim(text(words[5]), words[6]));
         objectBytes = size;
-        store = new SteppingStore(RedisStores.forObjects(settings.backend(), namespace), size, () -> {
+        store = new SteppingStore(RedisStores.forObjects(settings.backend(), namespace, size), size, () -> {
             require(sealing != null || step.keyPurpose() == null, "no key was named");
             return step.open(sealing);
         });
