@@ -196,6 +196,14 @@ final class FencedStore {
         }
     }
 
+    /** Also leaves the last batch's fence in the store, so that the next start has nothing to send again. */
+    void settle() {
+        confirm();
+        if (store.owesFence()) {
+            read(NO_LABELS);
+        }
+    }
+
     /** A late read is outstanding only if the read before the last batch found the store current. */
     void confirmAllButLast() {
         if (lateLabels == null) {

@@ -134,7 +134,7 @@ public final class RoundDriver {
         if (metronome == null
                 && accesses.isEmpty()
                 && !cutsWanted.tryAcquire(patience.toNanos(), TimeUnit.NANOSECONDS)) {
-            stores.confirm();
+            stores.settle();
             return false;
         }
         Timer.Sample sample = Timer.start();
@@ -173,7 +173,7 @@ public final class RoundDriver {
 
     /** Waits until the stores have every batch. An open round stays open for the next start. */
     public void settle() {
-        stores.confirm();
+        stores.settle();
     }
 
     private OpenRound fetch() {
@@ -251,7 +251,7 @@ public final class RoundDriver {
             }
             progress.accept(done);
         }
-        stores.confirm();
+        stores.settle();
     }
 
     private void resume() {

@@ -174,6 +174,12 @@ final class SealedStores {
         servers.forEach(FencedStore::confirm);
     }
 
+    /** As {@link #confirm}, for when no round follows. */
+    void settle() {
+        sendHeld();
+        servers.forEach(FencedStore::settle);
+    }
+
     void confirmAllButLast() {
         sendHeld();
         servers.forEach(FencedStore::confirmAllButLast);

@@ -29,8 +29,8 @@ import org.oblivium.store.internal.ResultStore;
  * <p>A transaction goes on after one of its commands has failed, so it cannot move the fence to its own batch. It only
  * marks that batch as {@linkplain Fences#begun begun}, which any reader takes for not applied. Once every reply has been
  * checked, and the mark has been read back on the same connection, the batch is complete and reads report its fence. The
- * store is told so by the mark of the next batch if that follows at once, and otherwise by a transaction of its own. So a
- * lone client's rounds take no extra round trip, and a crash in between only has the batch sent again.
+ * store is told so by the mark of the next batch if that follows at once, and otherwise by a transaction that travels
+ * with the next read. So a lone client's rounds take no extra round trip, and a crash in between only has the batch sent again.
  *
  * <p>A batch that is over the {@link RequestLimit} takes several transactions, each waited for and guarded anew.
  */
@@ -115,10 +115,6 @@ public final class RedisStore implements PipelinedStore, ResultStore {
             if (batch != null && link.await(batch.ran) && Arrays.equals(seenFence, batch.mark)) {
                 seenFence = batch.fence;
                 owedFence = batch.fence;
-            }
-            if (labels.length == 0) {
-                // No round is reading, so no batch is about to carry the fence.
-                moveFence();
             }
             return new Reading(seenFence, reading.objects());
         };
@@ -239,6 +235,11 @@ public final class RedisStore implements PipelinedStore, ResultStore {
             }
             return Replies.transaction(redis.exec(), queued);
         });
+    }
+
+    @Override
+    public boolean owesFence() {
+        return owedFence != null;
     }
 
     @Override

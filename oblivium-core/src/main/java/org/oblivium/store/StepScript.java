@@ -135,12 +135,13 @@ final class StepScript {
 
     /** Every label that a call with these requests may read or write. */
     List<byte[]> labelsTouched(IntList positions) {
+        if (positions.isEmpty()) {
+            return List.of();
+        }
         List<byte[]> labels = new ArrayList<>(List.of(StepNote.label(), previousResult(positions)));
         positions.intStream().forEach(i -> labels.add(Batch.label(results, i)));
-        if (!positions.isEmpty()) {
-            // The last request's object is not among the results if a later call has more requests for it.
-            labels.add(Batch.label(batch.labels(), positions.getInt(positions.size() - 1)));
-        }
+        // The last request's object is not among the results if a later call has more requests for it.
+        labels.add(Batch.label(batch.labels(), positions.getInt(positions.size() - 1)));
         return labels;
     }
 

@@ -34,6 +34,11 @@ public interface Store extends AutoCloseable {
         return false;
     }
 
+    /** Whether the last read reported a fence that only the next read or write will store. Causes no traffic. */
+    default boolean owesFence() {
+        return false;
+    }
+
     /** False if the store is known to have gone away. Causes no traffic. */
     default boolean connected() {
         return true;

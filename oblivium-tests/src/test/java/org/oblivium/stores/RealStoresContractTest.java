@@ -173,7 +173,10 @@ class RealStoresContractTest {
 
         writer.write(batch, fence(1));
         assertThat(writer.read(NONE).fence()).isEqualTo(fence(1));
+        assertThat(writer.owesFence()).isTrue();
+        assertThat(Fences.several(onlooker.read(NONE).fence())).containsExactly(fence(0), fence(1));
         writer.read(NONE);
+        assertThat(writer.owesFence()).isFalse();
         assertThat(onlooker.read(NONE).fence()).isEqualTo(fence(1));
     }
 
