@@ -42,6 +42,11 @@ public final class TableGroup implements Tables {
         return (BytesTable) named(Op.DECLARE_BYTES, name);
     }
 
+    /** The tables' names, in the order in which they were first used. Snapshots keep that order. */
+    public List<String> names() {
+        return List.copyOf(byName.keySet());
+    }
+
     /** A view in which every name starts with {@code prefix}, so that owners cannot collide. */
     public Tables within(String prefix) {
         return new Tables() {

@@ -8,6 +8,7 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Properties;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipInputStream;
@@ -15,6 +16,7 @@ import java.util.zip.ZipOutputStream;
 import org.oblivium.harness.Proxy;
 import org.oblivium.harness.Redis;
 import org.oblivium.journal.Journal;
+import org.oblivium.journal.State;
 import org.oblivium.proxy.config.Config;
 import org.oblivium.proxy.state.StateFolder;
 
@@ -78,13 +80,17 @@ final class Fixture implements AutoCloseable {
 
     /** Whether the journal of a node without peers holds the intent of a round that it has not closed. */
     boolean hasOpenRound() throws IOException {
+        return inspect(state -> state.back().bytes("driver/intent").size() > 0);
+    }
+
+    boolean inspect(Predicate<State> question) throws IOException {
         try (StateFolder state = StateFolder.open(
                         state(),
                         new Config(settings())
                                 .with(Map.of("dir", state().toString()))
                                 .key());
                 Journal journal = state.loneJournal(Long.MAX_VALUE)) {
-            return journal.recover().back().bytes("driver/intent").size() > 0;
+            return question.test(journal.recover());
         }
     }
 

@@ -5,16 +5,21 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.oblivium.harness.Client;
 import org.oblivium.harness.Contents;
 import org.oblivium.harness.Redis;
 import org.oblivium.proxy.Oblivium;
+import org.oblivium.proxy.config.Config;
+import org.oblivium.proxy.state.Charter;
+import org.oblivium.proxy.upkeep.Restore;
 
 /** What each release stored opens with today's code, and holds what a real Redis does after the same commands. */
 class FixturesTest {
@@ -23,6 +28,10 @@ class FixturesTest {
 
     static List<Path> killed() throws IOException {
         return named("killed-.*");
+    }
+
+    static List<Path> backups() throws IOException {
+        return named("backup");
     }
 
     static List<Path> members() throws IOException {
@@ -34,6 +43,7 @@ class FixturesTest {
     void aProxyThatWasKilledWithARoundOpen(Path zip) throws IOException {
         try (Fixture fixture = Fixture.open(Fixture.RELEASES.resolve(zip))) {
             assertThat(fixture.hasOpenRound()).isTrue();
+            assertThat(fixture.inspect(Charter::wasCopied)).as("needs a repair").isFalse();
             check(fixture, fixture.settings(), List.of(Sample.data()));
         }
     }
@@ -44,6 +54,61 @@ class FixturesTest {
         try (Fixture fixture = Fixture.open(Fixture.RELEASES.resolve(zip))) {
             check(fixture, fixture.settings(), List.of(Sample.data()));
         }
+    }
+
+    @ParameterizedTest
+    @MethodSource("backups")
+    void aBackup(Path zip) throws IOException {
+        try (Fixture fixture = Fixture.open(Fixture.RELEASES.resolve(zip))) {
+            check(
+                    fixture,
+                    restore(fixture, "scheme", "treebeard", "block-size", "40", "capacity", "400"),
+                    List.of(Sample.data()));
+        }
+    }
+
+    @Test
+    void aStoreThatTheFirstReleaseRestoredAndThenWroteDuplicatesTo() throws IOException {
+        try (Fixture fixture = Fixture.open(Fixture.RELEASES.resolve("a407dd5/restored.zip"))) {
+            assertThat(fixture.inspect(Charter::wasCopied)).isTrue();
+            check(fixture, fixture.settings(), List.of(Sample.data(), Sample.lastRewrites()));
+        }
+    }
+
+    @Test
+    void aStoreThatTheFirstReleaseMigratedTwice() throws IOException {
+        try (Fixture fixture = Fixture.open(Fixture.RELEASES.resolve("a407dd5/migrated.zip"))) {
+            check(fixture, fixture.settings(), List.of(Sample.data(), Sample.firstRewrites(), Sample.lastRewrites()));
+        }
+    }
+
+    @Test
+    void aCollectionThatCannotBeRepairedIsRefusedUntilItCan() throws IOException {
+        try (Fixture fixture = Fixture.open(Fixture.RELEASES.resolve("a407dd5/backup.zip"))) {
+            Map<String, String> settings = restore(fixture, "block-size", "256");
+            Map<String, String> cramped = new HashMap<>(settings);
+            cramped.put("max-command-size", "2048");
+            try (Oblivium proxy = Oblivium.start(fixture.state(), cramped);
+                    Client client = new Client(proxy.port())) {
+                assertThat(client.call("HGET", "small hash", "name")).isEqualTo("Ada");
+                assertThat(client.text("ZADD", "ranks", 1, "m1")).contains("could not be repaired");
+                assertThat(client.call("RENAME", "ranks", "moved")).isEqualTo(Client.OK);
+                assertThat(client.text("ZSCORE", "moved", "m1")).contains("could not be repaired");
+                assertThat(client.call("RENAME", "moved", "ranks")).isEqualTo(Client.OK);
+            }
+            check(fixture, settings, List.of(Sample.data()));
+        }
+    }
+
+    /** Restores the fixture's backup with some settings changed, given as names and values, and returns them all. */
+    private static Map<String, String> restore(Fixture fixture, String... changes) throws IOException {
+        Map<String, String> settings = fixture.settings();
+        for (int i = 0; i < changes.length; i += 2) {
+            settings.put(changes[i], changes[i + 1]);
+        }
+        Config config = new Config(settings).with(Map.of("dir", fixture.state().toString()));
+        Restore.run(fixture.folder.resolve("backup"), config, (phase, done) -> {});
+        return settings;
     }
 
     /** Compares the data, changes it member by member, and compares it again after a restart. */

@@ -1,6 +1,10 @@
 package org.oblivium.proxy.family;
 
+import java.util.List;
 import org.oblivium.proxy.command.CommandTable;
+import org.oblivium.proxy.keyspace.Item;
+import org.oblivium.proxy.keyspace.PagedMap;
+import org.oblivium.proxy.keyspace.ValueType;
 
 /** Builds the command table. */
 public final class Families {
@@ -36,5 +40,10 @@ public final class Families {
         AclCommands.addTo(table);
         Introspection.addTo(table);
         return table;
+    }
+
+    /** The rule for {@link org.oblivium.proxy.keyspace.Keyspace#repairMembers}. */
+    public static List<Item> repairedItems(ValueType type, PagedMap collection) {
+        return MemberRepair.items(type, collection);
     }
 }

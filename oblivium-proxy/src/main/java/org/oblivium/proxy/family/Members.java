@@ -152,6 +152,14 @@ final class Members {
     }
 
     private byte[] keyOf(byte[] name) {
+        return keyOf(map, name);
+    }
+
+    static byte[] nameOf(Item item) {
+        return Arrays.copyOfRange(item.key(), PREFIX_BYTES, item.key().length);
+    }
+
+    static byte[] keyOf(PagedMap map, byte[] name) {
         return ByteBuffer.allocate(PREFIX_BYTES + name.length)
                 .put((byte) 0)
                 .putInt(map.hash(name))
@@ -164,8 +172,6 @@ final class Members {
     }
 
     private static List<Item> plain(List<Item> items) {
-        return items.stream()
-                .map(item -> new Item(Arrays.copyOfRange(item.key(), PREFIX_BYTES, item.key().length), item.value()))
-                .toList();
+        return items.stream().map(item -> new Item(nameOf(item), item.value())).toList();
     }
 }

@@ -42,6 +42,10 @@ final class ScoredSet {
         map = members.map;
     }
 
+    static byte[] stored(double score) {
+        return ByteBuffer.allocate(Double.BYTES).putDouble(score + 0.0).array();
+    }
+
     static double score(byte[] stored) {
         return ByteBuffer.wrap(stored).getDouble();
     }
@@ -104,8 +108,7 @@ final class ScoredSet {
         if (oldScore != null) {
             map.remove(place(oldScore, name));
         }
-        members.put(
-                name, ByteBuffer.allocate(Double.BYTES).putDouble(score + 0.0).array());
+        members.put(name, stored(score));
         map.put(place(score, name), NO_VALUE);
     }
 
@@ -127,7 +130,12 @@ final class ScoredSet {
         map.save();
     }
 
-    private static Scored decode(Item item) {
+    /** Whether an item is of the second kind, which {@link #decode} reads. */
+    static boolean isByScore(Item item) {
+        return item.key()[0] == 1;
+    }
+
+    static Scored decode(Item item) {
         long bits = ByteBuffer.wrap(item.key()).getLong(1);
         double score = Double.longBitsToDouble(bits ^ (~bits >> 63 | Long.MIN_VALUE));
         return new Scored(Arrays.copyOfRange(item.key(), PREFIX_BYTES, item.key().length), score);

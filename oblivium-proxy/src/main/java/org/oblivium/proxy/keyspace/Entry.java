@@ -9,15 +9,23 @@ import java.util.Arrays;
  * @param expiresAt in Unix milliseconds, or {@link Key#NEVER}
  * @param length the bytes in a string; for a collection, its next serial number and its count of items, 32 bits each
  * @param blocks where a string is, and even an empty one has a block; for a collection, its first page's first block
+ * @param misordered whether {@link Reordering} has yet to repair the collection; stored as a bit of the type's code
  */
-record Entry(byte[] name, ValueType type, long expiresAt, long length, Extents blocks) {
+record Entry(byte[] name, ValueType type, long expiresAt, long length, Extents blocks, boolean misordered) {
+    private static final int MISORDERED_BIT = 0x40;
     private static final int NAME_OFFSET = Integer.BYTES;
+
+    Entry(byte[] name, ValueType type, long expiresAt, long length, Extents blocks) {
+        this(name, type, expiresAt, length, blocks, false);
+    }
 
     static Entry decode(byte[] record) {
         ByteBuffer in = ByteBuffer.wrap(record);
         byte[] name = new byte[in.getInt()];
         in.get(name);
-        return new Entry(name, ValueType.of(in.get()), in.getLong(), in.getLong(), Extents.read(in));
+        byte code = in.get();
+        ValueType type = ValueType.of((byte) (code & ~MISORDERED_BIT));
+        return new Entry(name, type, in.getLong(), in.getLong(), Extents.read(in), (code & MISORDERED_BIT) != 0);
     }
 
     static boolean isNamed(byte[] record, byte[] name) {
@@ -27,7 +35,11 @@ record Entry(byte[] name, ValueType type, long expiresAt, long length, Extents b
 
     byte[] encode() {
         ByteBuffer out = ByteBuffer.allocate(encodedBytes());
-        out.putInt(name.length).put(name).put(type.code).putLong(expiresAt).putLong(length);
+        out.putInt(name.length)
+                .put(name)
+                .put((byte) (type.code | (misordered ? MISORDERED_BIT : 0)))
+                .putLong(expiresAt)
+                .putLong(length);
         blocks.write(out);
         return out.array();
     }
@@ -45,10 +57,18 @@ record Entry(byte[] name, ValueType type, long expiresAt, long length, Extents b
     }
 
     Entry expiringAt(long moment) {
-        return new Entry(name, type, moment, length, blocks);
+        return new Entry(name, type, moment, length, blocks, misordered);
     }
 
     Entry named(byte[] newName) {
-        return new Entry(newName, type, expiresAt, length, blocks);
+        return new Entry(newName, type, expiresAt, length, blocks, misordered);
+    }
+
+    Entry storedIn(Extents newBlocks) {
+        return new Entry(name, type, expiresAt, length, newBlocks, misordered);
+    }
+
+    Entry withMisordered(boolean marked) {
+        return new Entry(name, type, expiresAt, length, blocks, marked);
     }
 }

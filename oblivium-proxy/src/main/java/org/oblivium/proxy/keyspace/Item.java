@@ -1,9 +1,14 @@
 package org.oblivium.proxy.keyspace;
 
 import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.Comparator;
 
 /** One element of a {@link PagedMap}. A list's items have empty keys. */
 public record Item(byte[] key, byte[] value) {
+    static final Comparator<Item> ORDER = Comparator.comparing(Item::key, Arrays::compareUnsigned)
+            .thenComparing(Item::value, Arrays::compareUnsigned);
+
     /** The bytes that it takes in a page: each part has its length in front, seven bits to a byte. */
     int bytes() {
         return lengthBytes(key.length) + key.length + lengthBytes(value.length) + value.length;

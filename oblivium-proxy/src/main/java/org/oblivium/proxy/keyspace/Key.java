@@ -4,7 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import it.unimi.dsi.fastutil.ints.IntOpenHashSet;
 import it.unimi.dsi.fastutil.ints.IntSet;
+import java.util.Arrays;
 import java.util.List;
+import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
 /** One use of a key by a command. The key need not exist, and may come and go while this is open. */
@@ -83,7 +85,30 @@ public final class Key {
         if (exists() && type() != wanted) {
             throw Refusal.wrongType();
         }
+        if (exists() && requireNonNull(entry()).misordered()) {
+            throw new Refusal(
+                    "ERR an earlier release damaged this value in a restore or a migration, and it could not be repaired; the proxy's log says why");
+        }
         return new PagedMap(this, wanted);
+    }
+
+    /** Replaces an existing collection's items with those that the rule gives, and returns whether they differ. */
+    boolean reorder(BiFunction<ValueType, PagedMap, List<Item>> rule) {
+        markMisordered(false);
+        ValueType type = requireNonNull(type());
+        PagedMap map = collection(type);
+        List<Item> right = rule.apply(type, map);
+        boolean differ = right.size() != map.size()
+                || !Arrays.equals(
+                        right.toArray(Item[]::new), map.range(0, map.size()).toArray(Item[]::new), Item.ORDER);
+        if (differ) {
+            map.splice(0, map.size(), right);
+        }
+        return differ;
+    }
+
+    void markMisordered(boolean marked) {
+        store(requireNonNull(entry()).withMisordered(marked));
     }
 
     /** Deletes the key, and lets {@code filling} make it anew. A scan takes it for the same key. */

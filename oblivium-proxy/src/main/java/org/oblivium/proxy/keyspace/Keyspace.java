@@ -6,6 +6,7 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BiFunction;
 import java.util.random.RandomGenerator;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -27,6 +28,7 @@ public final class Keyspace {
     final KeyspaceLimits limits;
     final Allocator allocator;
     final NameHash nameHash;
+    final MemberOrder memberOrder;
     final PageIndex pages;
     final BytesTable attachments;
     final byte[] zeros;
@@ -38,6 +40,9 @@ public final class Keyspace {
 
     @Nullable
     RandomGenerator random;
+
+    /** How many collections were marked as misordered at the start. */
+    int misordered;
 
     /** For each database number, its table's number less its own. {@code SWAPDB} changes these and nothing else. */
     private final IntTable swaps;
@@ -57,7 +62,9 @@ public final class Keyspace {
     public Keyspace(BlockService blocks, KeyspaceLimits limits, Prf secret, List<byte[]> placedKeys) {
         this.blocks = blocks;
         this.limits = limits;
-        nameHash = new NameHash(secret);
+        byte[] derivedKey = secret.apply(new byte[Prf.BYTES]);
+        nameHash = new NameHash(derivedKey);
+        memberOrder = new MemberOrder(blocks.tables(), derivedKey);
         zeros = new byte[blocks.geometry().blockSize()];
         allocator = new Allocator(blocks.geometry().capacity(), placedKeys.size());
         placedKeys.forEach(name -> reservedBlocks.put(ByteBuffer.wrap(name), reservedBlocks.size()));
@@ -70,9 +77,20 @@ public final class Keyspace {
     }
 
     private void adopt(Entry entry) {
+        misordered += entry.misordered() ? 1 : 0;
         if (entry.type() == ValueType.STRING) {
             Arrays.stream(entry.blocks().all()).forEach(allocator::take);
         }
+    }
+
+    /**
+     * Repairs the collections whose members are out of order, and then runs {@code done}. Call it before any command.
+     *
+     * @param copied whether a restore or a migration made this keyspace, which in the first release upset the order
+     * @param rule gives the items that a hash, a set or a sorted set should have
+     */
+    public void repairMembers(boolean copied, BiFunction<ValueType, PagedMap, List<Item>> rule, Runnable done) {
+        new Reordering(this, copied && !memberOrder.recorded(), rule, done).advance();
     }
 
     /** Says who hears of changes, and what picks the keys to evict. */

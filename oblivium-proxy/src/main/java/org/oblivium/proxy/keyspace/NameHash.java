@@ -2,14 +2,13 @@ package org.oblivium.proxy.keyspace;
 
 import org.bouncycastle.crypto.macs.SipHash;
 import org.bouncycastle.crypto.params.KeyParameter;
-import org.oblivium.spi.Prf;
 
 /** SipHash under a secret key, so that nobody can choose names that collide or tell which block a name picks. */
 final class NameHash {
     private final SipHash sipHash = new SipHash();
 
-    NameHash(Prf secret) {
-        sipHash.init(new KeyParameter(secret.apply(new byte[Prf.BYTES])));
+    NameHash(byte[] key) {
+        sipHash.init(new KeyParameter(key));
     }
 
     long of(byte[] name) {

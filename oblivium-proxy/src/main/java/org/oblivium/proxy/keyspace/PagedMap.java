@@ -54,7 +54,7 @@ public final class PagedMap {
 
     /** A secret and stable hash, for keys that must keep their order while the collection changes. */
     public int hash(byte[] bytes) {
-        return (int) key.transaction.keyspace.nameHash.of(bytes);
+        return key.transaction.keyspace.memberOrder.hash(bytes);
     }
 
     /** A number higher than any that this collection has given before, until it wraps round. */

@@ -63,12 +63,11 @@ public final class Runs {
                         ? placer.apply(entry.length())
                         : copyPages(PageIndex.chain(oldPages, entry.blocks().first()), newPages, placer);
                 // A key keeps its slot, so a scan's cursor stays good.
-                copies.put(
-                        slot,
-                        new Entry(entry.name(), entry.type(), entry.expiresAt(), entry.length(), blocks).encode());
+                copies.put(slot, entry.storedIn(blocks).encode());
             }
         }
         from.bytes(Keyspace.ATTACHMENTS).copyTo(to.bytes(Keyspace.ATTACHMENTS));
+        from.bytes(MemberOrder.TABLE).copyTo(to.bytes(MemberOrder.TABLE));
     }
 
     private static Extents copyPages(List<Page> pages, BytesTable records, LongFunction<Extents> placer) {

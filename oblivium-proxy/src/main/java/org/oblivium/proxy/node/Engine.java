@@ -9,6 +9,7 @@ import org.oblivium.journal.State;
 import org.oblivium.proxy.config.Config;
 import org.oblivium.proxy.config.KeyFrequencies;
 import org.oblivium.proxy.config.Option;
+import org.oblivium.proxy.family.Families;
 import org.oblivium.proxy.keyspace.Keyspace;
 import org.oblivium.proxy.keyspace.KeyspaceLimits;
 import org.oblivium.proxy.state.Charter;
@@ -104,10 +105,12 @@ final class Engine implements RoundThread.Owner {
                 config.number(Option.MAX_COMMAND_SIZE), config.number(Option.MAX_DIRECTORY_SIZE));
         Keyspace keyspace = new Keyspace(driver.blocks(), limits, used.key().prf("names"), frequencies.keys());
         watchdog.serving();
-        parts.commandThread().execute(() -> {
+        boolean copied = Charter.wasCopied(state);
+        Runnable serve = () -> {
             seat.serve(keyspace, charter, journal);
             upkeep.serve(keyspace, charter);
-        });
+        };
+        parts.commandThread().execute(() -> keyspace.repairMembers(copied, Families::repairedItems, serve));
         return driver;
     }
 

@@ -41,7 +41,13 @@ public record Charter(
         Map<String, String> settings,
         Map<String, String> access,
         List<String> superseded) {
-    private static final int VERSION = 1;
+    /**
+     * Version 2 has the same fields. It keeps the first release from opening a state whose order of members was carried
+     * over from another store, where it would find none of them.
+     */
+    private static final int VERSION = 2;
+
+    private static final int FIRST_VERSION = 1;
     private static final String TABLE = "node/charter";
     private static final String BACKEND = Option.BACKEND.word();
 
@@ -64,7 +70,15 @@ public record Charter(
     }
 
     public void putIn(State state) {
-        state.front().bytes(TABLE).put(0, encode());
+        state.front().bytes(TABLE).put(0, encode(VERSION));
+    }
+
+    /**
+     * Whether a restore or a migration made this state. Those begin a state with its charter, whereas a first start has
+     * already used another table, to look for an interrupted restore. The first release recorded it in no other way.
+     */
+    public static boolean wasCopied(State state) {
+        return state.front().names().indexOf(TABLE) == 0;
     }
 
     public static Charter decode(byte[] bytes) {
@@ -73,9 +87,14 @@ public record Charter(
         return new Charter(in.text(), in.text(), in.text(), in.map(), in.map(), in.list(Unpacker::text));
     }
 
+    /** In the form that every release reads, since a leader sends it to followers that may not be upgraded yet. */
     public byte[] encode() {
+        return encode(FIRST_VERSION);
+    }
+
+    private byte[] encode(int version) {
         return new Packer()
-                .number(VERSION)
+                .number(version)
                 .text(storeId)
                 .text(keyFingerprint)
                 .text(suffix)

@@ -35,7 +35,9 @@ import org.oblivium.spi.Tables;
  * A body is bound to the line, its kind and its place, so nothing can be altered, moved, dropped or cut off unnoticed.
  */
 final class BackupFile {
-    private static final int VERSION = 1;
+    /** In version 1, the directory lacks the key that orders the members of collections. */
+    private static final int VERSION = 2;
+
     private static final int LONGEST_LINE = 128;
     private static final int LONGEST_RECORD = Geometry.MAX_BLOCK_SIZE + Sealing.OVERHEAD;
     private static final int DESCRIPTION = 1;
