@@ -1,10 +1,12 @@
 package org.oblivium.journal;
 
 import org.jspecify.annotations.Nullable;
+import org.oblivium.io.internal.Heap;
 import org.oblivium.spi.BytesTable;
 
 final class PagedBytes extends PagedTable<byte[][]> implements BytesTable {
     private int size;
+    private long valueBytes;
 
     PagedBytes(TableGroup group, int id) {
         super(group, id);
@@ -69,6 +71,7 @@ final class PagedBytes extends PagedTable<byte[][]> implements BytesTable {
     void share(PagedTable<?> source) {
         super.share(source);
         size = ((PagedBytes) source).size;
+        valueBytes = ((PagedBytes) source).valueBytes;
     }
 
     @Override
@@ -107,9 +110,19 @@ final class PagedBytes extends PagedTable<byte[][]> implements BytesTable {
         }
     }
 
+    @Override
+    long heapBytes() {
+        return super.heapBytes() + valueBytes;
+    }
+
+    private static long heapBytes(byte @Nullable [] value) {
+        return value == null ? 0 : Heap.arrayBytes(value.length);
+    }
+
     private void drop() {
         dropPages();
         size = 0;
+        valueBytes = 0;
     }
 
     private byte @Nullable [] swap(int key, byte @Nullable [] value) {
@@ -117,6 +130,7 @@ final class PagedBytes extends PagedTable<byte[][]> implements BytesTable {
         if (old != null || value != null) {
             writablePageOf(key)[key & PAGE_MASK] = value;
             size += (value == null ? 0 : 1) - (old == null ? 0 : 1);
+            valueBytes += heapBytes(value) - heapBytes(old);
         }
         return old;
     }

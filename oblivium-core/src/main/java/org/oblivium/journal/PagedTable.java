@@ -22,6 +22,8 @@ abstract sealed class PagedTable<P> permits PagedInts, PagedLongs, PagedBytes {
     /** The pages that no snapshot shares. */
     private @Nullable Object[] writable = new Object[0];
 
+    private int usedPages;
+
     PagedTable(TableGroup group, int id) {
         this.group = group;
         this.id = id;
@@ -54,6 +56,7 @@ abstract sealed class PagedTable<P> permits PagedInts, PagedLongs, PagedBytes {
             pages = Arrays.copyOf(pages, number + 1 + number / 4);
             writable = Arrays.copyOf(writable, pages.length);
         }
+        usedPages += pages[number] == null ? 1 : 0;
         P page = copy(page(pages, number));
         pages[number] = page;
         writable[number] = page;
@@ -65,11 +68,17 @@ abstract sealed class PagedTable<P> permits PagedInts, PagedLongs, PagedBytes {
         return number < all.length ? (P) all[number] : null;
     }
 
+    /** About how much heap the table takes. */
+    long heapBytes() {
+        return (long) usedPages * PAGE_SIZE * (declaration() == Op.DECLARE_LONGS ? Long.BYTES : Integer.BYTES);
+    }
+
     final int pageCount() {
         return pages.length;
     }
 
     final void dropPages() {
+        usedPages = 0;
         Arrays.fill(pages, null);
         Arrays.fill(writable, null);
     }
@@ -81,6 +90,7 @@ abstract sealed class PagedTable<P> permits PagedInts, PagedLongs, PagedBytes {
     /** Takes another table's pages, which both then copy before they write. */
     void share(PagedTable<?> source) {
         pages = source.pages.clone();
+        usedPages = source.usedPages;
         writable = new Object[pages.length];
         Arrays.fill(source.writable, null);
     }

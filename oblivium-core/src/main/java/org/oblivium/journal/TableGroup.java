@@ -76,6 +76,20 @@ public final class TableGroup implements Tables {
         return taken;
     }
 
+    /** About how many bytes {@link #takeChanges} would return. */
+    public long changedBytes() {
+        return (long) chunks.size() * Journal.MAX_CHUNK_BYTES;
+    }
+
+    /** About how much heap the tables take. */
+    public long heapBytes() {
+        long bytes = 0;
+        for (PagedTable<?> table : tables) {
+            bytes += table.heapBytes();
+        }
+        return bytes;
+    }
+
     /** A copy of the tables as they are now, which another thread may read. It takes microseconds. */
     public TableGroup copy() {
         TableGroup copy = new TableGroup(number);

@@ -28,7 +28,7 @@ final class StreamPipe implements Pipe, StreamObserver<byte[]> {
     private static final byte LAST = 1;
     private static final byte FAREWELL = 2;
 
-    private final ByteArrayOutputStream arriving = new ByteArrayOutputStream();
+    private ByteArrayOutputStream arriving = new ByteArrayOutputStream();
     private final AtomicBoolean closed = new AtomicBoolean();
     private final Consumer<StreamPipe> onClose;
     private final LongAdder bytesSent;
@@ -123,7 +123,7 @@ final class StreamPipe implements Pipe, StreamObserver<byte[]> {
             arriving.write(piece, 1, piece.length - 1);
             if (piece[0] == LAST) {
                 byte[] message = arriving.toByteArray();
-                arriving.reset();
+                arriving = new ByteArrayOutputStream();
                 listener.received(message);
             }
         }

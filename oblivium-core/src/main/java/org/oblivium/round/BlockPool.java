@@ -12,6 +12,7 @@ import java.util.function.IntSupplier;
 import java.util.random.RandomGenerator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.oblivium.io.internal.Heap;
 import org.oblivium.journal.TableGroup;
 import org.oblivium.spi.Blueprint;
 import org.oblivium.spi.BytesTable;
@@ -31,6 +32,11 @@ import org.oblivium.spi.Tables;
  */
 final class BlockPool implements BlockService, Front {
     private static final String KEYSPACE = "keyspace/";
+
+    /** The heap that a buffer takes besides its block, and that an access takes. */
+    private static final int BUFFER_BYTES = 128;
+
+    private static final int ACCESS_BYTES = 64;
 
     private final Geometry geometry;
     private final Blueprint blueprint;
@@ -53,6 +59,9 @@ final class BlockPool implements BlockService, Front {
     private long totalAccesses;
     private int heldAccesses;
     private boolean cutRequested;
+    private final long blockBytes;
+    private int pinnedBuffers;
+    private long committingBytes;
 
     /** {@code wake} tells the round thread that a cut is wanted. */
     BlockPool(Geometry geometry, Blueprint blueprint, TableGroup group, Runnable wake) {
@@ -61,6 +70,7 @@ final class BlockPool implements BlockService, Front {
         this.group = group;
         this.wake = wake;
         dirtyBlocks = group.bytes("pool/dirty");
+        blockBytes = Heap.arrayBytes(geometry.blockSize()) + BUFFER_BYTES;
         backlog = group.ints("pool/backlog");
     }
 
@@ -130,6 +140,7 @@ final class BlockPool implements BlockService, Front {
         committing = finished;
         finished = new ArrayList<>();
         cutRequested = false;
+        committingBytes = group.changedBytes();
         List<byte[]> tableChanges = group.takeChanges();
         return new Cut(changes, writes, tableChanges, round, snapshot ? group.freeze() : null);
     }
@@ -137,6 +148,7 @@ final class BlockPool implements BlockService, Front {
     @Override
     public void committed(@Nullable String schemeAlarm) {
         alarm = schemeAlarm;
+        committingBytes = 0;
         for (PoolLease lease : committing) {
             heldAccesses -= lease.accesses();
             lease.owner.released();
@@ -287,7 +299,16 @@ final class BlockPool implements BlockService, Front {
         requestCut();
     }
 
-    void dropIfUnneeded(Buffer buffer) {
+    void pin(Buffer buffer) {
+        pinnedBuffers += buffer.pins++ == 0 ? 1 : 0;
+    }
+
+    void unpin(Buffer buffer) {
+        pinnedBuffers -= --buffer.pins == 0 ? 1 : 0;
+        dropIfUnneeded(buffer);
+    }
+
+    private void dropIfUnneeded(Buffer buffer) {
         if (!buffer.needed()) {
             buffers.remove(buffer.block);
         }
@@ -344,6 +365,20 @@ final class BlockPool implements BlockService, Front {
     @Override
     public int heldAccesses() {
         return heldAccesses;
+    }
+
+    @Override
+    public long workingBytes() {
+        return blockBytes * buffers.size()
+                + (long) geometry.blockSize() * unjournaled.size()
+                + (long) ACCESS_BYTES * heldAccesses
+                + group.changedBytes()
+                + committingBytes;
+    }
+
+    @Override
+    public long pinnedBytes() {
+        return (blockBytes + ACCESS_BYTES) * pinnedBuffers;
     }
 
     @Override

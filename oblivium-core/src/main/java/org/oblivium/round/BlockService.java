@@ -39,6 +39,16 @@ public interface BlockService {
     /** The accesses of all leases that have not been released, which is a measure of the memory that they hold. */
     int heldAccesses();
 
+    /** The heap that blocks, accesses and uncommitted journal records take now, or will once the blocks are fetched. */
+    default long workingBytes() {
+        return 0;
+    }
+
+    /** The part of {@link #workingBytes} that is prefetched blocks. */
+    default long pinnedBytes() {
+        return 0;
+    }
+
     /** Whether no access, other than padding, is queued or under way. */
     boolean idle();
 

@@ -22,7 +22,7 @@ final class PoolLease implements Lease {
     @Override
     public void prefetch(int block) {
         Buffer buffer = pool.buffer(block);
-        buffer.pins++;
+        pool.pin(buffer);
         pinned.add(buffer);
         prepay(block);
     }
@@ -81,10 +81,7 @@ final class PoolLease implements Lease {
             return;
         }
         closed = true;
-        for (Buffer buffer : pinned) {
-            buffer.pins--;
-            pool.dropIfUnneeded(buffer);
-        }
+        pinned.forEach(pool::unpin);
         pinned.clear();
         if (unserved == 0) {
             pool.releaseAtNextCommit(this);

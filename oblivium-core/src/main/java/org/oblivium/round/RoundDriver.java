@@ -225,6 +225,7 @@ public final class RoundDriver {
                     .record(chunks.stream().mapToDouble(chunk -> chunk.length).sum());
         }
         parts.meters().lostBlocks.set(ledger.lostBlocks());
+        parts.meters().tableBytes = state.back().heapBytes();
         if (frontImage != null) {
             parts.journal().snapshot(frontImage.and(state.back().freeze()));
         }

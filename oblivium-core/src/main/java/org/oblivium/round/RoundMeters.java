@@ -24,6 +24,7 @@ public final class RoundMeters {
     final Counter batchesResent;
     final Counter missedBeats;
     final AtomicInteger lostBlocks = new AtomicInteger();
+    volatile long tableBytes;
 
     private final MeterRegistry registry;
     private final Map<String, Figure> schemeFigures = new ConcurrentSkipListMap<>();
@@ -57,6 +58,11 @@ public final class RoundMeters {
 
     public long roundCount() {
         return rounds.count();
+    }
+
+    /** The heap that the scheme's tables and the last two batches took at the last commit. */
+    public long tableBytes() {
+        return tableBytes;
     }
 
     public int lostBlocks() {

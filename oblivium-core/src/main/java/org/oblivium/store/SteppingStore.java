@@ -134,6 +134,7 @@ public final class SteppingStore implements Store {
         return runner.apply(object, request);
     }
 
+    @SuppressWarnings("ByteBufferBackingArray") // The buffers come from allocate.
     private static byte[] filled(ByteBuffer buffer) {
         return buffer.hasRemaining() ? Arrays.copyOf(buffer.array(), buffer.position()) : buffer.array();
     }

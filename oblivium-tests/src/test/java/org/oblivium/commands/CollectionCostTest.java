@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.IntFunction;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Tag;
@@ -84,6 +85,19 @@ class CollectionCostTest {
                         "EVAL \"return {redis.call('get', 'a'), redis.call('get', 'b'), redis.call('get', 'c')}\" 0"))
                 .containsExactly("[2, 2, 3]");
         assertThat(server.rounds).containsExactly(3);
+    }
+
+    @Test
+    void aCommandThatEvictsThousandsOfKeysSparesAllOfItsOwn() {
+        SimulatedServer server = new SimulatedServer(new Geometry(8192, 16));
+        Caller caller = server.start().connect();
+        IntFunction<String> pairs = first -> IntStream.range(first, first + 8000)
+                .mapToObj(i -> " k" + i + " x")
+                .collect(Collectors.joining());
+        caller.call("CONFIG SET maxmemory-policy allkeys-lru; MSET" + pairs.apply(0));
+
+        assertThat(caller.call("MSET" + pairs.apply(8000) + "; EXISTS" + pairs.apply(8000) + "; DBSIZE"))
+                .containsExactly("OK", "8000", "8192");
     }
 
     @ParameterizedTest

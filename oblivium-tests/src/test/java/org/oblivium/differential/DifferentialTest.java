@@ -2,6 +2,7 @@ package org.oblivium.differential;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.SoftAssertions.assertSoftly;
+import static org.oblivium.differential.Differences.brief;
 
 import java.io.IOException;
 import java.nio.file.Files;
@@ -97,7 +98,8 @@ class DifferentialTest {
                             List.of(List.of("HELLO", protocol), List.of("FLUSHALL"), List.of("FUNCTION", "FLUSH")));
                 }
                 assertThat(proxy.info("used_blocks")).isEqualTo("0");
-                compare(grammar, new SplittableRandom(10 * seed + protocol), redis, proxy);
+                Differences.assertNone(
+                        grammar, COMMANDS_PER_TEMPLATE, new SplittableRandom(10 * seed + protocol), redis, proxy);
             }
         });
     }
@@ -205,44 +207,5 @@ class DifferentialTest {
     /** Name, arity, flags, key positions and ACL categories. */
     private static List<?> outline(Client client, Command command) {
         return ((List<?>) ((List<?>) client.call("COMMAND", "INFO", command.name())).get(0)).subList(0, 7);
-    }
-
-    private static void compare(Grammar grammar, SplittableRandom random, Client redis, Client proxy) {
-        List<String> history = new ArrayList<>();
-        Map<String, String> differences = new TreeMap<>();
-        for (int templates = 0; templates < COMMANDS_PER_TEMPLATE * grammar.size(); ) {
-            List<Grammar.Step> steps = new ArrayList<>();
-            for (int depth = 1 + random.nextInt(40); depth > 0; depth--, templates++) {
-                steps.addAll(grammar.next(random));
-            }
-            List<List<String>> commands =
-                    steps.stream().map(Grammar.Step::words).toList();
-            List<Object> expected = redis.pipeline(commands);
-            List<Object> actual = proxy.pipeline(commands);
-            for (int i = 0; i < steps.size(); i++) {
-                history.add(brief(commands.get(i)) + " -> " + brief(expected.get(i)));
-                if (!steps.get(i)
-                        .comparison()
-                        .agree(expected.get(i), actual.get(i), commands.get(i).get(0))) {
-                    differences.putIfAbsent(
-                            commands.get(i).get(0),
-                            String.join("\n", history.subList(Math.max(0, history.size() - 3), history.size()))
-                                    + "\nbut the proxy said " + brief(actual.get(i)));
-                    // With both emptied, one run can find the next difference too.
-                    Stream.of(redis, proxy)
-                            .forEach(client ->
-                                    client.pipeline(List.of(List.of("FLUSHALL"), List.of("FUNCTION", "FLUSH"))));
-                    break;
-                }
-            }
-        }
-        assertThat(differences.isEmpty())
-                .withFailMessage(() -> String.join("\n\n", differences.values()))
-                .isTrue();
-    }
-
-    private static String brief(Object value) {
-        String text = String.valueOf(value).replaceAll("[^ -~]", "?");
-        return text.length() > 400 ? text.substring(0, 400) + "..." : text;
     }
 }

@@ -9,7 +9,7 @@ import java.util.stream.IntStream;
 
 /** Compares all that two servers hold: each value whole, and each of its members on its own. */
 public final class Contents {
-    private static final List<String> UNORDERED = List.of("KEYS", "SMEMBERS");
+    private static final List<String> UNORDERED = List.of("KEYS", "SMEMBERS", "HKEYS");
 
     private Contents() {}
 
@@ -44,7 +44,9 @@ public final class Contents {
                         .forEach(index -> questions.add(List.of("LINDEX", key, index)));
             }
             case "+hash" -> {
-                questions.addAll(List.of(List.of("HLEN", key), List.of("HGETALL", key)));
+                // Redis keeps the order of a small hash's fields, and of no other's.
+                boolean ordered = oracle.text("OBJECT", "ENCODING", key).equals("listpack");
+                questions.addAll(List.of(List.of("HLEN", key), List.of(ordered ? "HGETALL" : "HKEYS", key)));
                 ((List<?>) oracle.call("HKEYS", key)).forEach(field -> questions.add(List.of("HGET", key, field)));
             }
             case "+set" -> {
@@ -75,6 +77,13 @@ public final class Contents {
     private static Object normal(List<?> question, Object reply) {
         if (question.get(0).equals("PEXPIRETIME") && reply instanceof Long moment) {
             return Math.min(moment, 0);
+        }
+        if (question.get(0).equals("GET")
+                && reply instanceof String text
+                && text.startsWith("HYLL")
+                && text.length() >= 16) {
+            // The proxy keeps no cached count in a HyperLogLog's header.
+            return text.substring(0, 8) + text.substring(16);
         }
         return UNORDERED.contains(question.get(0)) && reply instanceof List<?> items
                 ? items.stream().sorted(Comparator.comparing(Object::toString)).toList()

@@ -18,6 +18,7 @@ public final class Proxy extends ServerProcess {
     private final Map<String, String> settings = new LinkedHashMap<>();
     private String subcommand = "serve";
     private List<String> wrapper = List.of();
+    private List<String> arguments = List.of();
 
     /** A small store, unless the settings say otherwise. Each is {@code name=value}. */
     public Proxy(String... assignments) {
@@ -53,6 +54,12 @@ public final class Proxy extends ServerProcess {
 
     public Proxy as(String other) {
         subcommand = other;
+        return this;
+    }
+
+    /** Puts these words behind the sub-command. */
+    public Proxy withArguments(String... words) {
+        arguments = List.of(words);
         return this;
     }
 
@@ -101,6 +108,7 @@ public final class Proxy extends ServerProcess {
     protected List<String> command() {
         List<String> command = new ArrayList<>(wrapper);
         command.addAll(List.of(LAUNCHER, subcommand));
+        command.addAll(arguments);
         settings.forEach((name, value) -> command.addAll(List.of("--" + name, value)));
         return command;
     }

@@ -19,8 +19,8 @@ import java.util.concurrent.atomic.AtomicInteger;
 
 /** A real child process that serves RESP on loopback. Its port and its folder survive restarts, until it is closed. */
 public abstract class ServerProcess implements AutoCloseable {
-    private static final int PORTS = 4000;
-    private static final int FIRST_PORT = 10_000 + PORTS * (Integer.getInteger("oblivium.fork", 0) % 2);
+    private static final int PORTS = 3000;
+    private static final int FIRST_PORT = 10_000 + PORTS * (Integer.getInteger("oblivium.fork", 0) % 4);
     private static final AtomicInteger NEXT_PORT = new AtomicInteger(new SecureRandom().nextInt(PORTS));
 
     public final int port = freePort();

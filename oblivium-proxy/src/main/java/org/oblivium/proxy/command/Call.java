@@ -4,6 +4,7 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import org.oblivium.proxy.keyspace.Footprint;
 import org.oblivium.proxy.keyspace.Keyspace;
+import org.oblivium.proxy.keyspace.internal.Allowance;
 import org.oblivium.round.Lease;
 
 /** A command from its arrival to its reply, or a message on its way to a subscriber. */
@@ -56,6 +57,16 @@ final class Call implements Lease.Owner {
     @Nullable
     CompletableFuture<Reply> pending;
 
+    /** The memory of the attempt that is being made. */
+    @Nullable
+    Allowance allowance;
+
+    /** While it is in {@link Admission}'s line, the room that it waits for; otherwise 0. */
+    long wantedBytes;
+
+    /** The memory that its reply and its messages take until they are sent. */
+    long heldBytes;
+
     /** The leases, or for a message the commit, that its reply still waits for. */
     int holds;
 
@@ -77,6 +88,10 @@ final class Call implements Lease.Owner {
             holds++;
         }
         return footprint;
+    }
+
+    boolean usesKeyspace() {
+        return command != null && command.kind() == Command.Kind.DATA;
     }
 
     boolean waitsForBlocks() {

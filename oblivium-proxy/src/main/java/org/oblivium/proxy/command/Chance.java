@@ -2,23 +2,28 @@ package org.oblivium.proxy.command;
 
 import it.unimi.dsi.fastutil.longs.LongArrayList;
 import java.util.random.RandomGenerator;
+import org.oblivium.proxy.keyspace.internal.Allowance;
 
 /** One command's random numbers. Each attempt gets the same ones, or it would chase other blocks every time. */
 final class Chance implements RandomGenerator {
     private final RandomGenerator source;
     private final LongArrayList drawn = new LongArrayList();
     private int next;
+    private Allowance allowance;
 
-    Chance(RandomGenerator source) {
+    Chance(RandomGenerator source, Allowance allowance) {
+        this.allowance = allowance;
         this.source = source;
     }
 
-    void rewind() {
+    void rewind(Allowance newAllowance) {
+        allowance = newAllowance;
         next = 0;
     }
 
     @Override
     public long nextLong() {
+        allowance.keep(Long.BYTES);
         if (next == drawn.size()) {
             drawn.add(source.nextLong());
         }

@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.oblivium.proxy.command.Reply.Shape;
+import org.oblivium.proxy.command.internal.HeapBytes;
 import org.oblivium.proxy.keyspace.Transaction;
 import org.oblivium.proxy.text.Glob;
 import org.oblivium.proxy.text.Text;
@@ -35,6 +36,9 @@ public final class Channels {
         }
     }
 
+    /** The heap that a message takes besides its bytes. */
+    private static final int MESSAGE_BYTES = 256;
+
     record Message(Session receiver, Reply reply) {}
 
     private final Map<Kind, Map<String, Set<Session>>> subscribers = new EnumMap<>(Kind.class);
@@ -45,18 +49,25 @@ public final class Channels {
     }
 
     public void subscribe(Session session, Kind kind, String name) {
-        if (session.subscriptions(kind).add(name) && session.connection.relayed()) {
-            session.subscriptionChanges.add(new Standing.Subscription(kind, name, true));
+        if (session.subscriptions(kind).add(name)) {
+            changed(session, kind, name, true);
         }
         of(kind).computeIfAbsent(name, unused -> new LinkedHashSet<>()).add(session);
     }
 
     public void unsubscribe(Session session, Kind kind, String name) {
-        if (session.subscriptions(kind).remove(name) && session.connection.relayed()) {
-            session.subscriptionChanges.add(new Standing.Subscription(kind, name, false));
+        if (session.subscriptions(kind).remove(name)) {
+            changed(session, kind, name, false);
         }
         of(kind).computeIfPresent(
                         name, (unused, sessions) -> sessions.remove(session) && sessions.isEmpty() ? null : sessions);
+    }
+
+    private static void changed(Session session, Kind kind, String name, boolean made) {
+        session.memory.namesBytes += (made ? 1 : -1) * HeapBytes.ofName(name.length());
+        if (session.connection.relayed()) {
+            session.subscriptionChanges.add(new Standing.Subscription(kind, name, made));
+        }
     }
 
     public void unsubscribeAll(Session session) {
@@ -77,6 +88,7 @@ public final class Channels {
     /** Addresses a message to those who subscribe now, and returns how many they are. It leaves after the commit. */
     public int publish(Transaction transaction, Kind kind, byte[] channel, byte[] payload) {
         List<Message> messages = address(kind, channel, payload);
+        transaction.allowance().hold(bytes(messages, channel, payload));
         transaction.afterwards(() -> outgoing.addAll(messages));
         return messages.size();
     }
@@ -84,6 +96,17 @@ public final class Channels {
     /** The same, for a command that has already run for good. */
     void announce(String channel, byte[] payload) {
         outgoing.addAll(address(Kind.CHANNEL, Text.bytes(channel), payload));
+    }
+
+    /** The memory that {@link #announce} would take. */
+    long announcementBytes(String channel, byte[] payload) {
+        byte[] name = Text.bytes(channel);
+        return bytes(address(Kind.CHANNEL, name, payload), name, payload);
+    }
+
+    /** Each receiver gets a copy in its output. */
+    private static long bytes(List<Message> messages, byte[] channel, byte[] payload) {
+        return messages.size() * ((long) MESSAGE_BYTES + channel.length + payload.length);
     }
 
     List<Message> takeOutgoing() {

@@ -5,12 +5,14 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
+import org.oblivium.proxy.internal.MemoryBudget;
 
 /** The connected clients, and the rules that apply to them all: the limit, the timeout and a pause. */
 public final class Clients {
     private final Map<Long, Session> sessions = new LinkedHashMap<>();
     private final InstantSource clock;
     private final Users users;
+    private final MemoryBudget budget;
     private int limit = Integer.MAX_VALUE;
     private long idleMillis;
     private long pausedUntil;
@@ -20,7 +22,8 @@ public final class Clients {
     private long rejected;
     private volatile int count;
 
-    Clients(InstantSource clock, Users users) {
+    Clients(InstantSource clock, Users users, MemoryBudget budget) {
+        this.budget = budget;
         this.users = users;
         this.clock = clock;
     }
@@ -32,7 +35,7 @@ public final class Clients {
             return null;
         }
         accepted++;
-        Session session = new Session(++lastId, connection, clock.millis(), users.open());
+        Session session = new Session(++lastId, connection, clock.millis(), users.open(), budget);
         sessions.put(session.id(), session);
         count = sessions.size();
         return session;

@@ -1,5 +1,7 @@
 package org.oblivium.proxy.command;
 
+import org.oblivium.proxy.internal.MemoryBudget;
+
 /** A client's socket, as commands see it. After it has closed, every method does nothing. */
 public interface Connection {
 
@@ -24,6 +26,14 @@ public interface Connection {
     /** The node that the client connected to. */
     default Host host(Host own) {
         return own;
+    }
+
+    /** No further command of this client's will be answered, so their memory is free. */
+    default void forget() {}
+
+    /** The budget of the process that has the client's socket. */
+    default MemoryBudget budget() {
+        return MemoryBudget.unlimited();
     }
 
     void flush();

@@ -35,7 +35,9 @@ final class Gate {
                     + "': only (P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / PING / QUIT / RESET are allowed in this context");
         }
         Queued queued = session.queued();
-        return queued == null || RUN_INSIDE_MULTI.contains(command.name()) ? null : queued.add(call, command);
+        return queued == null || RUN_INSIDE_MULTI.contains(command.name())
+                ? null
+                : queued.add(call, command, instance.budget());
     }
 
     /** A refusal spoils the transaction that it falls in, and a refused {@code EXEC} ends it. */

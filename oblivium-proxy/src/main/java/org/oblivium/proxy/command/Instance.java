@@ -8,6 +8,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
+import org.oblivium.proxy.internal.MemoryBudget;
 import org.oblivium.proxy.keyspace.Eviction;
 import org.oblivium.proxy.keyspace.Keyspace;
 
@@ -32,19 +33,32 @@ public final class Instance {
     private final Notifications notifications = new Notifications(this);
     private final SharedChanges shared = new SharedChanges();
     private final long started;
+    private final MemoryBudget budget;
     private Eviction eviction = Eviction.NOEVICTION;
     private volatile Keyspace.@Nullable Census census;
     private volatile String outage = "loading";
 
     public Instance(
             CommandTable commands, Host host, InstantSource clock, RandomGenerator random, MeterRegistry registry) {
+        this(commands, host, clock, random, registry, MemoryBudget.unlimited());
+    }
+
+    /** A server whose commands are held to a memory budget. */
+    public Instance(
+            CommandTable commands,
+            Host host,
+            InstantSource clock,
+            RandomGenerator random,
+            MeterRegistry registry,
+            MemoryBudget budget) {
+        this.budget = budget;
         this.commands = commands;
         this.host = host;
         this.clock = clock;
         this.random = random;
         users = new Users(commands, host);
         denials = new DenialLog(clock);
-        clients = new Clients(clock, users);
+        clients = new Clients(clock, users, budget);
         statistics = new Statistics(registry);
         started = clock.millis();
     }
@@ -55,6 +69,10 @@ public final class Instance {
 
     public Host host() {
         return host;
+    }
+
+    public MemoryBudget budget() {
+        return budget;
     }
 
     public Clients clients() {
@@ -149,6 +167,8 @@ public final class Instance {
         clients.remove(session);
         watches.unwatch(session);
         channels.unsubscribeAll(session);
+        session.memory.close();
+        session.connection.forget();
     }
 
     void publish(Keyspace.Census committed) {

@@ -9,12 +9,14 @@ import java.util.OptionalLong;
 import java.util.function.Supplier;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
+import org.oblivium.proxy.command.internal.HeapBytes;
 import org.oblivium.proxy.keyspace.Fault;
 import org.oblivium.proxy.keyspace.Key;
 import org.oblivium.proxy.keyspace.Keyspace;
 import org.oblivium.proxy.keyspace.Refusal;
 import org.oblivium.proxy.keyspace.StringValue;
 import org.oblivium.proxy.keyspace.Transaction;
+import org.oblivium.proxy.keyspace.internal.Allowance;
 import org.oblivium.proxy.text.Doubles;
 import org.oblivium.proxy.text.Text;
 
@@ -22,6 +24,9 @@ import org.oblivium.proxy.text.Text;
 public final class Invocation {
     /** No option of any command is longer, so a longer word need not be copied to be compared. */
     private static final int LONGEST_OPTION = 128;
+
+    /** The heap that handlers take for each word, in the lists and records that they parse it into. */
+    private static final int WORD_BYTES = 128;
 
     private final Instance instance;
     private final Call call;
@@ -54,6 +59,14 @@ public final class Invocation {
     }
 
     Reply run() {
+        long bytes = 0;
+        for (byte[] word : words) {
+            bytes += word.length;
+        }
+        allowance().use((long) WORD_BYTES * words.length);
+        // Any word may be turned into text, or quoted in an error.
+        allowance().require(2 * bytes);
+
         String alarm = transaction == null ? null : transaction.alarm();
         if (alarm != null && command.keys().any()) {
             command.keys().of(words).forEach(this::key);
@@ -69,6 +82,7 @@ public final class Invocation {
      */
     public Reply nested(Command inner, byte[][] innerWords, int protocol) {
         int savepoint = transaction().savepoint();
+        long mark = allowance().mark();
         try {
             Invocation part = new Invocation(instance, call, inner, innerWords, transaction, protocol);
             part.inScript = command.group().equals("scripting");
@@ -79,6 +93,8 @@ public final class Invocation {
         } catch (Fault fault) {
             transaction().rollBackTo(savepoint);
             throw fault;
+        } finally {
+            allowance().releaseTo(mark);
         }
     }
 
@@ -110,6 +126,23 @@ public final class Invocation {
     public void onRollback(Runnable undo) {
         if (transaction != null) {
             transaction.onRollback(undo);
+        }
+    }
+
+    /** The memory that this attempt may take. Charge it before allocating anything that grows with the data. */
+    public Allowance allowance() {
+        return requireNonNull(call.allowance);
+    }
+
+    /**
+     * Checks that the session may be listed under these names as well, for a subscription or a watch.
+     *
+     * @throws Refusal if clients already have too much kept for them
+     */
+    public void checkRoomForNames(List<byte[]> names) {
+        if (!session().memory.mayKeep(HeapBytes.ofNames(names))) {
+            throw new Refusal(
+                    instance.budget().refusal("clients' transactions, subscriptions and watches hold too much memory"));
         }
     }
 
@@ -152,7 +185,7 @@ public final class Invocation {
     /** Gives the same values in each attempt at the command. */
     public RandomGenerator random() {
         if (call.chance == null) {
-            call.chance = new Chance(instance.random());
+            call.chance = new Chance(instance.random(), allowance());
         }
         return call.chance;
     }
@@ -258,6 +291,8 @@ public final class Invocation {
     /** Sends a keyspace notification, if that class of them is on, once the command has run for good. */
     public void announce(char eventClass, String event, Key key) {
         if (instance.notifications().enabled(eventClass)) {
+            allowance()
+                    .hold(instance.notifications().messageBytes(eventClass, event, key.databaseNumber(), key.name()));
             transaction()
                     .afterwards(
                             () -> instance.notifications().send(eventClass, event, key.databaseNumber(), key.name()));

@@ -39,11 +39,39 @@ public final class Notifications implements KeyEvents {
 
     void send(char eventClass, String event, int database, byte[] name) {
         if (enabled(eventClass) && enabled('K')) {
-            instance.channels().announce("__keyspace@" + database + "__:" + Text.of(name), Text.bytes(event));
+            instance.channels().announce(keyChannel(database, name), Text.bytes(event));
         }
         if (enabled(eventClass) && enabled('E')) {
-            instance.channels().announce("__keyevent@" + database + "__:" + event, name);
+            instance.channels().announce(eventChannel(database, event), name);
         }
+    }
+
+    /** The memory that {@link #send} would take. */
+    long messageBytes(char eventClass, String event, int database, byte[] name) {
+        if (!enabled(eventClass)) {
+            return 0;
+        }
+        Channels channels = instance.channels();
+        return (enabled('K') ? channels.announcementBytes(keyChannel(database, name), Text.bytes(event)) : 0)
+                + (enabled('E') ? channels.announcementBytes(eventChannel(database, event), name) : 0);
+    }
+
+    @Override
+    public long messageBytes(Kind kind, int database, byte[] name) {
+        return switch (kind) {
+            case CREATED -> messageBytes('n', "new", database, name);
+            case EXPIRED -> messageBytes('x', "expired", database, name);
+            case EVICTED -> messageBytes('e', "evicted", database, name);
+            case CHANGED, DELETED, SIGNALLED -> 0;
+        };
+    }
+
+    private static String keyChannel(int database, byte[] name) {
+        return "__keyspace@" + database + "__:" + Text.of(name);
+    }
+
+    private static String eventChannel(int database, String event) {
+        return "__keyevent@" + database + "__:" + event;
     }
 
     @Override

@@ -21,6 +21,7 @@ final class Outlet {
         Deque<Call> calls = session.pipeline.unanswered();
         while (!calls.isEmpty() && calls.getFirst().holds <= 0) {
             Call call = calls.remove();
+            session.memory.replyBytes -= call.heldBytes;
             Reply reply = Reply.resolve(requireNonNull(call.reply));
             instance.statistics().answered(call.command, reply, System.nanoTime() - call.arrived);
             if (!call.message) {
@@ -33,6 +34,7 @@ final class Outlet {
                 unflushed.add(session);
             }
         }
+        session.memory.recount();
     }
 
     /** Puts the messages that were just published in line behind their receivers' earlier replies. */

@@ -3,6 +3,8 @@ package org.oblivium.proxy.command;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import org.oblivium.proxy.command.internal.HeapBytes;
+import org.oblivium.proxy.internal.MemoryBudget;
 
 /** The commands that a client has sent since {@code MULTI}. */
 public final class Queued {
@@ -11,9 +13,10 @@ public final class Queued {
 
     private static final int WORD_OVERHEAD_BYTES = 24;
 
-    private final List<byte[][]> commands = new ArrayList<>();
+    private List<byte[][]> commands = new ArrayList<>();
 
     private long bytes;
+    private long heapBytes;
     private boolean spoiled;
     private boolean writes;
 
@@ -39,7 +42,12 @@ public final class Queued {
         return writes;
     }
 
-    Reply add(Call call, Command command) {
+    /** The heap that the kept commands take. */
+    long heapBytes() {
+        return heapBytes;
+    }
+
+    Reply add(Call call, Command command, MemoryBudget budget) {
         if (command.has("no_multi")) {
             return spoil(Reply.error("ERR Command not allowed inside a transaction"));
         }
@@ -48,6 +56,11 @@ public final class Queued {
             return spoil(Reply.error("ERR the transaction is larger than " + MOST_BYTES + " bytes"));
         }
         if (!spoiled) {
+            long more = HeapBytes.ofWords(call.words);
+            if (!call.session.memory.mayKeep(more)) {
+                return spoil(Reply.error(budget.refusal("open transactions hold too much memory")));
+            }
+            heapBytes += more;
             commands.add(call.words);
             writes |= command.mayWrite();
         }
@@ -56,7 +69,8 @@ public final class Queued {
 
     Reply spoil(Reply error) {
         spoiled = true;
-        commands.clear();
+        commands = new ArrayList<>();
+        heapBytes = 0;
         return error;
     }
 }

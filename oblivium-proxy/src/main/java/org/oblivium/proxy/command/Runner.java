@@ -4,12 +4,14 @@ import static java.util.Objects.requireNonNull;
 
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
+import org.oblivium.proxy.command.internal.HeapBytes;
 import org.oblivium.proxy.keyspace.Fault;
 import org.oblivium.proxy.keyspace.Footprint;
 import org.oblivium.proxy.keyspace.Keyspace;
 import org.oblivium.proxy.keyspace.Overrun;
 import org.oblivium.proxy.keyspace.Refusal;
 import org.oblivium.proxy.keyspace.Transaction;
+import org.oblivium.proxy.keyspace.internal.Allowance;
 import org.oblivium.round.Lease;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -24,6 +26,9 @@ final class Runner {
     private static final Logger LOG = LoggerFactory.getLogger(Runner.class);
     private static final int EXPIRED_PER_TICK = 20_000;
 
+    /** A relayed reply is also encoded for the journal, and for the client's node. */
+    private static final int RELAYED_COPIES = 3;
+
     private final Instance instance;
 
     Runner(Instance instance) {
@@ -31,24 +36,27 @@ final class Runner {
     }
 
     /** Asks for the blocks that the call would touch if it ran now. */
-    void plan(Call call, Keyspace keyspace) {
+    void plan(Call call, Keyspace keyspace, Allowance allowance) {
         if (instance.users().check(call.session, requireNonNull(call.command), call.words) != null) {
             return;
         }
-        Transaction transaction = begin(keyspace, call.footprint(keyspace));
+        Transaction transaction = begin(keyspace, call.footprint(keyspace), allowance);
         attempt(call, transaction);
         transaction.plan();
     }
 
     /**
-     * Runs the call, and returns its reply, or null if it must be tried again.
+     * Runs the call, and returns its reply, or null if it must be tried again or has run out of memory.
      *
      * @param mayGrow is asked if the call needs more accesses than it has had
      */
     @Nullable
-    Reply run(Call call, Keyspace keyspace, BooleanSupplier mayGrow) {
-        Transaction transaction = begin(keyspace, call.footprint(keyspace));
+    Reply run(Call call, Keyspace keyspace, Allowance allowance, BooleanSupplier mayGrow) {
+        Transaction transaction = begin(keyspace, call.footprint(keyspace), allowance);
         Reply reply = attempt(call, transaction);
+        if (allowance.wanted() > 0) {
+            return null;
+        }
         if ((reply == null || transaction.owes()) && !mayGrow.getAsBoolean()) {
             transaction.abandon();
             return null;
@@ -62,15 +70,23 @@ final class Runner {
             // A waiter that woke for nothing must not wake the others, or itself.
             transaction.rollBackTo(0);
         }
+        call.heldBytes = allowance.held() + transaction.promisedBytes();
         commit(transaction);
         return reply;
     }
 
-    /** Runs a command that needs no keyspace. */
-    Reply runLocal(Call call) {
+    /** Runs a command that needs no keyspace. It cannot be undone, so it must charge its memory before any effect. */
+    Reply runLocal(Call call, Allowance allowance) {
+        Reply reply = invokeLocal(call, allowance);
+        call.heldBytes = HeapBytes.of(reply);
+        return reply;
+    }
+
+    private Reply invokeLocal(Call call, Allowance allowance) {
+        call.allowance = allowance;
         try {
             return new Invocation(instance, call, null).run();
-        } catch (Refusal refusal) {
+        } catch (Refusal | Overrun refusal) {
             return Reply.error(refusal);
         } catch (RuntimeException bug) {
             return report(call, bug);
@@ -81,15 +97,15 @@ final class Runner {
     void expire(Keyspace keyspace) {
         if (keyspace.hasExpired(instance.now())) {
             Lease lease = keyspace.blocks().lease(Lease.Owner.whenReleased(() -> {}));
-            Transaction transaction = begin(keyspace, new Footprint(lease, false));
+            Transaction transaction = begin(keyspace, new Footprint(lease, false), Allowance.unlimited());
             transaction.expire(EXPIRED_PER_TICK);
             commit(transaction);
             lease.close();
         }
     }
 
-    private Transaction begin(Keyspace keyspace, Footprint footprint) {
-        return keyspace.begin(footprint, instance.now(), instance.eviction());
+    private Transaction begin(Keyspace keyspace, Footprint footprint, Allowance allowance) {
+        return keyspace.begin(footprint, instance.now(), instance.eviction(), allowance);
     }
 
     private void commit(Transaction transaction) {
@@ -99,11 +115,14 @@ final class Runner {
 
     private @Nullable Reply attempt(Call call, Transaction transaction) {
         long start = System.nanoTime();
+        call.allowance = transaction.allowance();
         if (call.chance != null) {
-            call.chance.rewind();
+            call.chance.rewind(transaction.allowance());
         }
         try {
-            return new Invocation(instance, call, transaction).run();
+            Reply reply = new Invocation(instance, call, transaction).run();
+            charge(call, reply, transaction.allowance());
+            return reply;
         } catch (Fault fault) {
             return null;
         } catch (Refusal refusal) {
@@ -116,7 +135,21 @@ final class Runner {
             transaction.rollBackTo(0);
             return report(call, bug);
         } finally {
+            if (transaction.allowance().wanted() > 0) {
+                // A script may have turned the overrun into an error of its own, or into a fault.
+                transaction.abandon();
+            }
             call.busyNanos += System.nanoTime() - start;
+        }
+    }
+
+    private void charge(Call call, Reply reply, Allowance allowance) {
+        allowance.releaseTo(0);
+        allowance.hold(HeapBytes.of(reply) * (call.session.connection.relayed() ? RELAYED_COPIES : 1));
+        if (reply instanceof Reply.Blocked block
+                && call.block == null
+                && !call.session.memory.mayKeep(HeapBytes.ofNames(block.keys()))) {
+            throw new Overrun(instance.budget().refusal("blocked clients hold too much memory"));
         }
     }
 

@@ -8,8 +8,11 @@ import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.oblivium.proxy.command.Command.Kind;
+import org.oblivium.proxy.command.internal.HeapBytes;
+import org.oblivium.proxy.internal.MemoryBudget;
 import org.oblivium.proxy.keyspace.Keyspace;
 import org.oblivium.proxy.keyspace.Refusal;
+import org.oblivium.proxy.keyspace.internal.Allowance;
 import org.oblivium.proxy.text.Text;
 import org.oblivium.round.BlockService;
 
@@ -29,15 +32,15 @@ public final class Scheduler implements BlockService.Observer {
     private static final int MOST_UNANSWERED = 16_384;
     private static final long MOST_WAITING_BYTES = 4 << 20;
 
-    /** Heap that an access takes besides its block. */
-    private static final int ACCESS_OVERHEAD_BYTES = 256;
-
     public static final String LOADING = "LOADING Redis is loading the dataset in memory";
 
     private final Instance instance;
     private final Runner runner;
     private final Outlet outlet;
-    private final long pipelineBytes;
+
+    private final MemoryBudget budget;
+    private final Admission admission;
+    private final Runnable retry = this::proceed;
     private final Set<Session> parked = new LinkedHashSet<>();
     private @Nullable Keyspace keyspace;
     private @Nullable Reply outage = Reply.error(LOADING);
@@ -53,14 +56,15 @@ public final class Scheduler implements BlockService.Observer {
     /** A fault of the program that may have left a command half done. Nothing is committed after one. */
     private @Nullable Throwable defect;
 
-    private long mostAccesses;
     private long publishedCommits;
 
     /** {@code pipelineBytes} bounds the memory of the accesses under way. */
     public Scheduler(Instance instance, long pipelineBytes) {
         this.instance = instance;
-        this.pipelineBytes = pipelineBytes;
+
         runner = new Runner(instance);
+        budget = instance.budget();
+        admission = new Admission(budget, pipelineBytes);
         outlet = new Outlet(instance);
     }
 
@@ -76,22 +80,26 @@ public final class Scheduler implements BlockService.Observer {
         ration = Long.MAX_VALUE;
         beforeCommit = newBeforeCommit;
         outage = null;
-        mostAccesses = Math.max(1, pipelineBytes / (opened.blocks().geometry().blockSize() + ACCESS_OVERHEAD_BYTES));
+        admission.use(opened);
         opened.blocks().observe(this);
         opened.serve(instance.notifications(), instance.random());
         instance.publish(opened.census());
         instance.setOutage(null);
-        retryParked();
-        flush();
+        proceed();
     }
 
     /** Gives up a keyspace whose state can no longer be committed. The error starts with its code. */
     public void detach(String error) {
         interrupt(error);
         instance.watches().changedAll(key -> true);
+        admission.use(null);
         keyspace = null;
         frozen = null;
         beforeCommit = () -> {};
+    }
+
+    public MemoryBudget budget() {
+        return budget;
     }
 
     /** Fails every command that waits for the keyspace, and all that follow until {@link #resume}. */
@@ -121,8 +129,7 @@ public final class Scheduler implements BlockService.Observer {
     /** Makes new commands wait whenever the block service's total of accesses has reached this. */
     public void ration(long totalAccesses) {
         ration = totalAccesses;
-        retryParked();
-        flush();
+        proceed();
     }
 
     /** Makes new commands wait. Once none is under way, it stops using the keyspace altogether, and returns true. */
@@ -146,7 +153,7 @@ public final class Scheduler implements BlockService.Observer {
 
     /** Runs one of a leader's {@link SharedChanges} here. */
     public void obey(byte[][] words) {
-        Session nobody = new Session(0, new Nowhere(), instance.now(), true);
+        Session nobody = new Session(0, new Nowhere(), instance.now(), true, budget);
         Command command = instance.commands().find(words);
         if (keyspace != null) {
             return;
@@ -154,7 +161,7 @@ public final class Scheduler implements BlockService.Observer {
         if (command == null) {
             instance.shared().takeUsers(instance.users(), words);
         } else {
-            runner.runLocal(new Call(this, nobody, command, words));
+            runner.runLocal(new Call(this, nobody, command, words), Allowance.unlimited());
         }
     }
 
@@ -162,6 +169,7 @@ public final class Scheduler implements BlockService.Observer {
     public void drop(Session session) {
         for (Call call : session.pipeline.abandon()) {
             exclusive = call == exclusive ? null : exclusive;
+            admission.leave(call);
             instance.waiters().remove(call);
             call.retire();
         }
@@ -184,6 +192,16 @@ public final class Scheduler implements BlockService.Observer {
             command = instance.commands().resolve(words);
         } catch (Refusal refusal) {
             reject(session, words, Reply.error(refusal));
+            return;
+        }
+        if (session.connection.relayed() && !admission.takes(words)) {
+            Gate.missed(new Call(this, session, command, words));
+            reject(
+                    session,
+                    words,
+                    doubt != null
+                            ? doubt
+                            : Reply.error(budget.refusal("too many large commands are arriving at once; try again")));
             return;
         }
         Call call = new Call(this, session, command, words);
@@ -223,9 +241,13 @@ public final class Scheduler implements BlockService.Observer {
         if (!instance.host().sharded()) {
             instance.clients().closeIdle();
         }
+        budget.measure();
+        admission.fit(keyspace);
+        if (keyspace != null && outage == null && admission.anyWaiting()) {
+            requestCommit(keyspace);
+        }
         instance.setOutage(outage);
-        retryParked();
-        flush();
+        proceed();
     }
 
     @Override
@@ -241,9 +263,10 @@ public final class Scheduler implements BlockService.Observer {
     public void committed() {
         instance.publish(committing);
         publishedCommits++;
+        budget.committed();
+        admission.fit(keyspace);
         outlet.committed();
-        retryParked();
-        flush();
+        proceed();
     }
 
     private void reject(Session session, byte[][] words, Reply error) {
@@ -289,6 +312,7 @@ public final class Scheduler implements BlockService.Observer {
             }
         }
         plan(pipeline);
+        session.memory.recount();
         session.connection.pause(
                 pipeline.size() >= MOST_UNANSWERED || pipeline.waitingBytes() > (full() ? 0 : MOST_WAITING_BYTES));
         if (pipeline.ended() && pipeline.size() == 0) {
@@ -300,6 +324,9 @@ public final class Scheduler implements BlockService.Observer {
     private void finish(Call call, Reply reply) {
         Session session = call.session;
         exclusive = call == exclusive ? null : exclusive;
+        admission.leave(call);
+        session.memory.blockedBytes = 0;
+        session.memory.replyBytes += call.heldBytes;
         if (call.block != null) {
             instance.waiters().remove(call);
         }
@@ -355,6 +382,7 @@ public final class Scheduler implements BlockService.Observer {
             return null;
         }
         if (instance.clients().paused(writes(call))) {
+            admission.leave(call);
             return park(session);
         }
         if (kind == Kind.DATA) {
@@ -374,7 +402,15 @@ public final class Scheduler implements BlockService.Observer {
 
     @SuppressWarnings("FutureReturnValueIgnored") // A fault in advancing is kept as the defect.
     private @Nullable Reply runLocal(Call call) {
-        Reply reply = runner.runLocal(call);
+        Allowance allowance = admission.admit(call, false);
+        if (allowance == null) {
+            return awaitMemory(call);
+        }
+        Reply reply = runner.runLocal(call, allowance);
+        if (allowance.wanted() > 0) {
+            return ranOut(call, allowance);
+        }
+        admission.leave(call);
         if (!(reply instanceof Reply.Pending pending)) {
             return reply;
         }
@@ -407,8 +443,17 @@ public final class Scheduler implements BlockService.Observer {
                         && (rationed(call.session.pipeline, open) || !mayGrow(call)))) {
             return park(call.session);
         }
-        Reply reply = runner.run(call, open, () -> mayGrow(call));
+        Allowance allowance = admission.admit(call, exclusive == call);
+        if (allowance == null) {
+            return awaitMemory(call);
+        }
+        Reply reply = runner.run(call, open, allowance, () -> mayGrow(call));
         call.session.pipeline.planned(call);
+        if (allowance.wanted() > 0) {
+            requestCommit(open);
+            return ranOut(call, allowance);
+        }
+        admission.fitted(call);
         if (reply instanceof Reply.Blocked block) {
             sleep(call, block);
             return run(call);
@@ -419,12 +464,34 @@ public final class Scheduler implements BlockService.Observer {
         return reply != null || call.waitsForBlocks() ? reply : park(call.session);
     }
 
+    private @Nullable Reply ranOut(Call call, Allowance spent) {
+        Reply refusal = admission.ranOut(call, spent);
+        if (refusal == null) {
+            return awaitMemory(call);
+        }
+        Gate.missed(call);
+        return refusal;
+    }
+
+    private @Nullable Reply awaitMemory(Call call) {
+        budget.whenFreed(retry);
+        return park(call.session);
+    }
+
+    /** An attempt that was undone leaves records for the journal, which only a commit frees. */
+    private static void requestCommit(Keyspace open) {
+        open.blocks().afterCommit(() -> {});
+    }
+
     private void sleep(Call call, Reply.Blocked block) {
+        admission.leave(call);
+        call.heldBytes = 0;
         if (call.block == null) {
             call.deadline = block.timeoutMillis() == 0
                     ? Long.MAX_VALUE
                     : instance.now() + block.timeoutMillis() - call.waitedMillis;
             call.block = block;
+            call.session.memory.blockedBytes = HeapBytes.ofNames(block.keys());
             instance.waiters().add(call, block.keys());
         }
         call.asleep = true;
@@ -485,7 +552,7 @@ public final class Scheduler implements BlockService.Observer {
                 return;
             }
             if (command != null && command.kind() == Kind.DATA && command.keys().any() && call.doubt == null) {
-                runner.plan(call, keyspace);
+                runner.plan(call, keyspace, admission.forPlan());
             }
             pipeline.planned(call);
         }
@@ -494,6 +561,11 @@ public final class Scheduler implements BlockService.Observer {
     private @Nullable Reply park(Session session) {
         parked.add(session);
         return null;
+    }
+
+    private void proceed() {
+        retryParked();
+        flush();
     }
 
     private void retryParked() {
@@ -512,6 +584,6 @@ public final class Scheduler implements BlockService.Observer {
     }
 
     private boolean full() {
-        return keyspace != null && keyspace.blocks().heldAccesses() >= mostAccesses;
+        return keyspace != null && keyspace.blocks().heldAccesses() >= admission.mostAccesses();
     }
 }

@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
+import org.oblivium.proxy.internal.MemoryBudget;
 
 /** A client: who it is, and the settings that its commands have chosen. */
 public final class Session {
@@ -22,6 +23,7 @@ public final class Session {
 
     final Pipeline pipeline = new Pipeline();
     final Connection connection;
+    final SessionMemory memory;
     final Set<KeyName> watched = new HashSet<>();
 
     /** For a relayed client, the subscriptions made and ended that its node has yet to hear of. */
@@ -45,7 +47,8 @@ public final class Session {
     private boolean noEvict;
     private ReplyMode replyMode = ReplyMode.ON;
 
-    Session(long id, Connection connection, long now, boolean authenticated) {
+    Session(long id, Connection connection, long now, boolean authenticated, MemoryBudget budget) {
+        memory = new SessionMemory(this, budget);
         this.id = id;
         this.connection = connection;
         this.authenticated = authenticated;

@@ -5,17 +5,20 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Deque;
 import java.util.List;
+import org.oblivium.proxy.command.internal.HeapBytes;
 import org.oblivium.proxy.text.Text;
 
 /** The commands that kept the command thread longest. Time spent waiting for rounds does not count. */
 public final class SlowLog {
     private static final int MOST_WORDS = 32;
     private static final int MOST_BYTES = 128;
+    private static final long MOST_HEAP_BYTES = Runtime.getRuntime().maxMemory() / 64;
 
     private Deque<Reply> entries = new ArrayDeque<>();
     private long thresholdMicros = 10_000;
     private int mostEntries = 128;
     private long nextId;
+    private long bytes;
 
     SlowLog() {}
 
@@ -34,14 +37,19 @@ public final class SlowLog {
     }
 
     public void clear() {
+        bytes = 0;
         entries = new ArrayDeque<>();
     }
 
     /** Empties the log, and returns what puts its entries back. */
     public Runnable clearUndoably() {
         Deque<Reply> before = entries;
+        long bytesBefore = bytes;
         clear();
-        return () -> entries = before;
+        return () -> {
+            entries = before;
+            bytes = bytesBefore;
+        };
     }
 
     void record(Call call, long now) {
@@ -72,8 +80,9 @@ public final class SlowLog {
                 Reply.array(words),
                 Reply.text(call.session.connection.remoteAddress()),
                 Reply.text(call.session.name())));
-        while (entries.size() > mostEntries) {
-            entries.removeLast();
+        bytes += HeapBytes.of(entries.getFirst());
+        while (entries.size() > mostEntries || bytes > MOST_HEAP_BYTES) {
+            bytes -= HeapBytes.of(entries.removeLast());
         }
     }
 }

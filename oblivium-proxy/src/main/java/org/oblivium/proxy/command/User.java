@@ -18,12 +18,15 @@ import org.oblivium.spi.SettingException;
 public final class User {
     private static final int MOST_RULE_BYTES = 256 << 10;
     private static final int MOST_SELECTORS = 64;
+    private static final int SELECTOR_BYTES = 16 << 10;
+    private static final int BYTES_PER_RULE_BYTE = 16;
 
     private final CommandTable table;
     private final Set<String> passwordHashes = new LinkedHashSet<>();
     private final List<Selector> selectors = new ArrayList<>();
     private boolean enabled;
     private boolean anyPassword;
+    private long ruleBytes;
 
     /** Payloads are always checked here, so this flag is only remembered. */
     private String sanitizing = "";
@@ -46,11 +49,14 @@ public final class User {
      */
     User with(List<String> rules) {
         String own = describe();
-        if (own.length() + rules.stream().mapToLong(rule -> rule.length() + 1).sum() > MOST_RULE_BYTES) {
+        long bytes = own.length()
+                + rules.stream().mapToLong(rule -> rule.length() + 1).sum();
+        if (bytes > MOST_RULE_BYTES) {
             throw new SettingException("a user's rules may have " + MOST_RULE_BYTES + " bytes");
         }
         User changed = new User(table);
         changed.enabled = enabled;
+        changed.ruleBytes = bytes;
         changed.anyPassword = anyPassword;
         changed.sanitizing = sanitizing;
         changed.passwordHashes.addAll(passwordHashes);
@@ -64,6 +70,11 @@ public final class User {
             }
         }
         return changed;
+    }
+
+    /** About how much heap the user takes. Each selector lists the commands that it permits. */
+    long heapBytes() {
+        return (long) SELECTOR_BYTES * selectors.size() + (long) BYTES_PER_RULE_BYTE * ruleBytes;
     }
 
     /** Whether a connection is this user's with no password. */

@@ -19,6 +19,9 @@ public final class Users {
     private static final int MOST_USERS = 4096;
     private static final int MOST_NAME_BYTES = 256;
 
+    /** No user is added past this. Those that there are may grow to twice as much, so that one can always be turned off. */
+    private static final long MOST_HEAP_BYTES = Runtime.getRuntime().maxMemory() / 16;
+
     /** A group commits all users with each change, so commands may not make them larger than this together. */
     private static final int MAX_TOTAL_BYTES = 16 << 20;
 
@@ -71,6 +74,11 @@ public final class Users {
     public void change(String name, List<String> rules) {
         SortedMap<String, User> changed = new TreeMap<>(byName);
         put(changed, name, named(name), rules);
+        long heap = heapBytes(changed);
+        long mostHeap = byName.containsKey(name) ? 2 * MOST_HEAP_BYTES : MOST_HEAP_BYTES;
+        if (heap > mostHeap && !name.equals(DEFAULT)) {
+            throw new SettingException("all users together may take a sixteenth of the proxy's heap");
+        }
         int bytes = print(changed).length();
         if (bytes > MAX_TOTAL_BYTES && bytes > print().length() && !name.equals(DEFAULT)) {
             throw new SettingException("the rules of all users together may have " + MAX_TOTAL_BYTES + " bytes");
@@ -158,6 +166,10 @@ public final class Users {
         if (users.size() > MOST_USERS) {
             throw new SettingException("there may be " + MOST_USERS + " users");
         }
+    }
+
+    private static long heapBytes(SortedMap<String, User> users) {
+        return users.values().stream().mapToLong(User::heapBytes).sum();
     }
 
     private void adopt(SortedMap<String, User> users) {

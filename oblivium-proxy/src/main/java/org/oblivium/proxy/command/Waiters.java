@@ -3,6 +3,7 @@ package org.oblivium.proxy.command;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -17,6 +18,9 @@ public final class Waiters {
     private final Map<KeyName, Set<Call>> byKey = new HashMap<>();
     private final Map<Call, List<KeyName>> blocked = new LinkedHashMap<>();
     private final Deque<Turn> turns = new ArrayDeque<>();
+
+    /** The keys whose waiters have a turn coming, so that a script which changes a key many times gives each one turn. */
+    private Set<KeyName> signalled = new HashSet<>();
 
     /** A waiter's chance at a key that has changed, or its end if {@code key} is null. */
     record Turn(Call call, @Nullable KeyName key, @Nullable Reply ending) {}
@@ -48,6 +52,7 @@ public final class Waiters {
         List<KeyName> keys = names.stream()
                 .map(name -> new KeyName(call.session.database(), name))
                 .toList();
+        forgetSignals();
         if (blocked.putIfAbsent(call, keys) == null) {
             keys.forEach(key ->
                     byKey.computeIfAbsent(key, unused -> new LinkedHashSet<>()).add(call));
@@ -61,7 +66,14 @@ public final class Waiters {
     }
 
     void signal(KeyName key) {
-        byKey.getOrDefault(key, Set.of()).forEach(call -> turns.add(new Turn(call, key, null)));
+        Set<Call> calls = byKey.get(key);
+        if (calls != null && signalled.add(key)) {
+            calls.forEach(call -> turns.add(new Turn(call, key, null)));
+        }
+    }
+
+    private void forgetSignals() {
+        signalled = signalled.isEmpty() ? signalled : new HashSet<>();
     }
 
     void signalAll(Predicate<KeyName> which) {
@@ -79,6 +91,7 @@ public final class Waiters {
     /** The next turn of a call that is still asleep, or null. */
     @Nullable
     Turn nextTurn() {
+        forgetSignals();
         Turn turn = turns.poll();
         while (turn != null && !(turn.call.asleep && blocked.containsKey(turn.call))) {
             turn = turns.poll();

@@ -5,6 +5,7 @@ import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
+import org.oblivium.proxy.command.internal.HeapBytes;
 import org.oblivium.proxy.keyspace.Key;
 
 /** Which clients watch which keys, for {@code WATCH}. */
@@ -17,10 +18,15 @@ public final class Watches {
     public void watch(Session session, int database, byte[] name, long expiresAt) {
         KeyName key = new KeyName(database, name);
         watchers.computeIfAbsent(key, unused -> new HashSet<>()).add(session);
-        session.watched.add(key);
+        session.memory.namesBytes += session.watched.add(key) ? HeapBytes.ofName(name.length) : 0;
         if (expiresAt != Key.NEVER) {
             session.watchIntactUntil = Math.min(session.watchIntactUntil, expiresAt);
         }
+    }
+
+    /** Makes the session's next {@code EXEC} fail, as after a {@code WATCH} that could not be carried out. */
+    public void spoil(Session session) {
+        session.watchIntactUntil = Long.MIN_VALUE;
     }
 
     public boolean intact(Session session, long now) {
@@ -29,6 +35,7 @@ public final class Watches {
 
     public void unwatch(Session session) {
         for (KeyName key : session.watched) {
+            session.memory.namesBytes -= HeapBytes.ofName(key.name().length());
             watchers.computeIfPresent(
                     key, (unused, sessions) -> sessions.remove(session) && sessions.isEmpty() ? null : sessions);
         }

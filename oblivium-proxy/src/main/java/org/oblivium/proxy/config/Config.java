@@ -55,6 +55,10 @@ public final class Config {
         read(Option.MAX_COMMAND_SIZE, 1024, HUGE);
         read(Option.MAX_DIRECTORY_SIZE, 0, HUGE);
         read(Option.MAX_PIPELINE_SIZE, 1024, HUGE);
+        read(Option.MEMORY_BUDGET, 0, HUGE);
+        if (number(Option.MEMORY_BUDGET) != 0) {
+            read(Option.MEMORY_BUDGET, 4 * MIB, HUGE);
+        }
         read(Option.CLIENT_QUERY_BUFFER_LIMIT, MIB, HUGE);
         read(Option.MAX_CLIENT_OUTPUT_SIZE, MIB, 2047 * MIB);
         read(Option.STORE_TIMEOUT, 1, 3600);

@@ -70,6 +70,7 @@ public enum Option {
     MAX_ARGUMENTS("COUNT", "1048576", "The most arguments in a command."),
     MAX_COMMAND_SIZE("BYTES", "256mb", "The most bytes of blocks that one command may touch."),
     MAX_DIRECTORY_SIZE("BYTES", "0", "The most memory for key names and their records; 0 is a third of the heap."),
+    MEMORY_BUDGET("BYTES", "0", "The most memory for clients' commands and replies; 0 is what the heap has left."),
     MAX_PIPELINE_SIZE("BYTES", "64mb", "The bytes of blocks under way at which the proxy stops reading from clients."),
     CLIENT_QUERY_BUFFER_LIMIT("BYTES", "256mb", "The largest command that a client may send."),
     MAX_CLIENT_OUTPUT_SIZE("BYTES", "256mb", "Closes a client that leaves this much unread."),

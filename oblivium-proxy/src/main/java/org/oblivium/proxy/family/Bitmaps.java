@@ -153,11 +153,15 @@ final class Bitmaps {
         List<StringValue> sources =
                 call.from(3).stream().map(name -> call.key(name).string()).toList();
         sources.forEach(source -> source.prefetch(0, source.length()));
-        byte[] result =
-                new byte[sources.stream().mapToInt(StringValue::length).max().orElseThrow()];
+        int length = sources.stream().mapToInt(StringValue::length).max().orElseThrow();
+        call.allowance().use(length);
+        call.allowance().require(length);
+        byte[] result = new byte[length];
         Arrays.fill(result, (byte) (operation.equals("and") || operation.equals("not") ? -1 : 0));
         for (StringValue source : sources) {
+            long mark = call.allowance().mark();
             byte[] bytes = padded(source, 0, result.length);
+            call.allowance().releaseTo(mark);
             for (int i = 0; i < result.length; i++) {
                 result[i] = (byte) operator.applyAsInt(result[i], bytes[i]);
             }

@@ -18,6 +18,7 @@ import org.oblivium.proxy.command.Waiters;
 
 /** {@code CLIENT}. */
 final class ClientCommands {
+    private static final int LONGEST_NAME = 4096;
     private static final String PLAIN = "noscript loading stale";
     private static final String ADMIN = "admin " + PLAIN;
 
@@ -49,6 +50,9 @@ final class ClientCommands {
     }
 
     static String validName(String name) {
+        if (name.length() > LONGEST_NAME) {
+            throw Errors.err("Client names may have at most " + LONGEST_NAME + " bytes.");
+        }
         if (!name.chars().allMatch(c -> c >= '!' && c <= '~')) {
             throw Errors.err("Client names cannot contain spaces, newlines or special characters.");
         }
@@ -83,7 +87,13 @@ final class ClientCommands {
 
     private static Reply describe(Invocation call, Stream<Session> sessions) {
         long now = call.instance().now();
-        return new Reply.Verbatim(sessions.map(session -> session.describe(now)).collect(Collectors.joining()));
+        StringBuilder lines = new StringBuilder();
+        sessions.forEach(session -> {
+            String line = session.describe(now);
+            call.allowance().use(3L * line.length());
+            lines.append(line);
+        });
+        return new Reply.Verbatim(lines.toString());
     }
 
     private static Predicate<Session> ofType(Invocation call, int index) {

@@ -20,6 +20,8 @@ final class CommonSubsequence {
     /** Redis keeps four bytes for each cell, and allows itself 512 MiB. */
     private static final long MOST_CELLS = 128 << 20;
 
+    private static final long MATCH_BYTES = 256;
+
     private final byte[] first;
     private final byte[] second;
     private final BitSet stepAlongFirst = new BitSet();
@@ -71,6 +73,11 @@ final class CommonSubsequence {
         if ((one.length() + 1L) * (other.length() + 1L) > MOST_CELLS) {
             throw Errors.err("Insufficient memory, transient memory for LCS exceeds proto-max-bulk-len");
         }
+        long shorter = Math.min(one.length(), other.length());
+        call.allowance()
+                .use(2L * Integer.BYTES * other.length()
+                        + (long) one.length() * other.length() / 4
+                        + MATCH_BYTES * shorter);
         other.prefetch(0, other.length());
         CommonSubsequence found = new CommonSubsequence(one.read(), other.read());
         if (switches.contains("idx")) {

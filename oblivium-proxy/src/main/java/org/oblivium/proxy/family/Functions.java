@@ -57,7 +57,7 @@ final class Functions {
             Scripts.checkFlushMode(call, "FUNCTION FLUSH only supports");
             return functions.save(call, List.of());
         });
-        rows.data("function|dump", 2, "noscript", Keys.NONE, call -> Reply.bulk(dump(functions.current(call))));
+        rows.data("function|dump", 2, "noscript", Keys.NONE, call -> Reply.bulk(dump(call, functions.current(call))));
         rows.data("function|list", -2, "noscript", Keys.NONE, functions::list);
         rows.data("function|stats", 2, "noscript allow_busy", Keys.NONE, functions::statistics);
         rows.local(
@@ -145,7 +145,7 @@ final class Functions {
     }
 
     private Reply save(Invocation call, List<Library> all) {
-        byte[] dump = dump(all);
+        byte[] dump = dump(call, all);
         if (dump.length > MOST_BYTES) {
             throw new Refusal("OOM all libraries together may have " + MOST_BYTES + " bytes");
         }
@@ -270,7 +270,7 @@ final class Functions {
     }
 
     private List<Library> parse(Invocation call, byte[] dump) {
-        List<String> codes = RdbInput.parse(dump, in -> {
+        List<String> codes = RdbInput.parse(dump, call.allowance(), in -> {
             List<String> found = new ArrayList<>();
             while (in.hasMore()) {
                 RdbInput.require(in.readByte() == LIBRARY_CODE);
@@ -281,7 +281,8 @@ final class Functions {
         return codes.stream().map(code -> compile(call, code)).toList();
     }
 
-    private static byte[] dump(List<Library> all) {
+    private static byte[] dump(Invocation call, List<Library> all) {
+        all.forEach(library -> call.allowance().use(4L * library.code.length()));
         RdbOutput out = new RdbOutput();
         all.forEach(library -> out.writeByte(LIBRARY_CODE).writeString(Text.bytes(library.code)));
         return out.finish();

@@ -83,7 +83,7 @@ final class GeoCommands {
 
     private static Reply each(Invocation call, Function<Position, Reply> reply, Reply missing) {
         return Reply.array(positions(call, call.from(2)).stream()
-                .map(position -> position.map(reply).orElse(missing))
+                .map(position -> Results.charged(call, position.map(reply).orElse(missing)))
                 .toList());
     }
 

@@ -138,7 +138,8 @@ final class GeoSearch {
                 .limit(count == 0 ? Long.MAX_VALUE : count)
                 .toList();
         if (storeIndex == 0) {
-            return Reply.array(found.stream().map(this::reply).toList());
+            return Reply.array(
+                    found.stream().map(hit -> Results.charged(call, reply(hit))).toList());
         }
         List<Scored> stored = found.stream()
                 .map(hit -> storingDistances ? new Scored(hit.member.name(), hit.metres / unit) : hit.member)

@@ -16,6 +16,7 @@ import org.oblivium.proxy.command.Instance;
 import org.oblivium.proxy.command.Invocation;
 import org.oblivium.proxy.command.Reply;
 import org.oblivium.proxy.command.Statistics;
+import org.oblivium.proxy.internal.MemoryBudget;
 import org.oblivium.proxy.keyspace.Keyspace;
 
 /** {@code INFO}: the sections and fields that clients and tools read, and one of Oblivium's own. */
@@ -143,6 +144,11 @@ final class Info {
         field("namespace", String.valueOf(settings.get("namespace")));
         field("used_blocks", instance.census().usedBlocks());
         field("directory_bytes", instance.census().directoryBytes());
+        MemoryBudget budget = instance.budget();
+        budget.measure();
+        field("memory_budget_bytes", budget.reading().capacity());
+        field("memory_budget_used_bytes", budget.reading().used());
+        field("memory_budget_refusals", budget.reading().refusals());
     }
 
     private void keyspace() {

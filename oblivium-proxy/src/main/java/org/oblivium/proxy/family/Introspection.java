@@ -22,27 +22,27 @@ final class Introspection {
 
     static void addTo(CommandTable table) {
         CommandTable.Family rows = table.family("server", "@connection");
-        rows.local("command", -1, FLAGS, call -> info(table, List.of()));
+        rows.local("command", -1, FLAGS, call -> info(table, call, List.of()));
         rows.help("command");
         rows.local("command|count", 2, FLAGS, call -> Reply.of(table.topLevel().size()));
-        rows.local("command|info", -2, FLAGS, call -> info(table, call.from(2)));
+        rows.local("command|info", -2, FLAGS, call -> info(table, call, call.from(2)));
         rows.local(
                 "command|docs",
                 -2,
                 FLAGS,
-                call -> docs(table, named(table, call.from(2)).filter(Objects::nonNull)));
+                call -> docs(table, call, named(table, call.from(2)).filter(Objects::nonNull)));
         rows.local("command|list", -2, FLAGS, call -> list(table, call));
         rows.local("command|getkeys", -4, FLAGS, call -> Reply.bulks(keys(table, call).keys));
-        rows.local("command|getkeysandflags", -4, FLAGS, call -> keysAndFlags(keys(table, call)));
+        rows.local("command|getkeysandflags", -4, FLAGS, call -> keysAndFlags(call, keys(table, call)));
     }
 
     private static Stream<@Nullable Command> named(CommandTable table, List<byte[]> names) {
         return names.isEmpty() ? table.topLevel().stream() : names.stream().map(name -> table.named(Text.lower(name)));
     }
 
-    private static Reply info(CommandTable table, List<byte[]> names) {
+    private static Reply info(CommandTable table, Invocation call, List<byte[]> names) {
         return Reply.array(named(table, names)
-                .map(command -> command == null ? Reply.NULL : info(table, command))
+                .map(command -> command == null ? Reply.NULL : Results.charged(call, info(table, command)))
                 .toList());
     }
 
@@ -87,15 +87,15 @@ final class Introspection {
         return statuses(command.has("readonly") ? Stream.of("RO", "access") : Stream.of("RW", "access", "update"));
     }
 
-    private static Reply docs(CommandTable table, Stream<Command> commands) {
+    private static Reply docs(CommandTable table, Invocation call, Stream<Command> commands) {
         Fields docs = Reply.fields();
         commands.forEach(command -> {
             Fields doc = Reply.fields().put("summary", "As in Redis 7.0").put("group", command.group());
             List<Command> subcommands = table.subcommands(command.name());
             if (!subcommands.isEmpty()) {
-                doc.put("subcommands", docs(table, subcommands.stream()));
+                doc.put("subcommands", docs(table, call, subcommands.stream()));
             }
-            docs.put(command.name(), doc.toMap());
+            docs.put(command.name(), Results.charged(call, doc.toMap()));
         });
         return docs.toMap();
     }
@@ -140,9 +140,9 @@ final class Introspection {
         return new Found(command, keys);
     }
 
-    private static Reply keysAndFlags(Found found) {
+    private static Reply keysAndFlags(Invocation call, Found found) {
         return Reply.array(found.keys.stream()
-                .map(key -> Reply.array(Reply.bulk(key), keyFlags(found.command)))
+                .map(key -> Results.charged(call, Reply.array(Reply.bulk(key), keyFlags(found.command))))
                 .toList());
     }
 

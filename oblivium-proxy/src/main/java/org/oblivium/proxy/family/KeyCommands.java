@@ -132,7 +132,7 @@ final class KeyCommands {
         return call.transaction().scan(call.session().database(), cursor, options.count(), (name, type) -> {
             if (options.filter().test(name)
                     && (options.type() == null || options.type().equals(type.word()))) {
-                names.add(name);
+                names.add(Results.listed(call, name));
             }
         });
     }

@@ -1,9 +1,9 @@
 package org.oblivium.proxy.family;
 
-import java.util.Collections;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -30,7 +30,8 @@ final class MemberRepair {
 
     private static List<Item> members(PagedMap map, List<Item> stored) {
         Map<byte[], List<byte[]>> values = new TreeMap<>(Arrays::compareUnsigned);
-        stored.forEach(item -> values.computeIfAbsent(Members.nameOf(item), name -> new ArrayList<>(1)).add(item.value()));
+        stored.forEach(item -> values.computeIfAbsent(Members.nameOf(item), name -> new ArrayList<>(1))
+                .add(item.value()));
         List<Item> items = new ArrayList<>();
         values.forEach((name, copies) -> items.add(new Item(Members.keyOf(map, name), newest(copies))));
         return items;
@@ -41,7 +42,8 @@ final class MemberRepair {
         if (copies.size() == 1 || copies.get(0).length == 0) {
             return copies.get(0);
         }
-        Comparator<byte[]> bySerial = Comparator.comparingInt(value -> ByteBuffer.wrap(value).getInt());
+        Comparator<byte[]> bySerial =
+                Comparator.comparingInt(value -> ByteBuffer.wrap(value).getInt());
         return ByteBuffer.wrap(Collections.max(copies, bySerial).clone())
                 .put(Collections.min(copies, bySerial), 0, Integer.BYTES)
                 .array();

@@ -28,6 +28,9 @@ final class Members {
     private static final int PREFIX_BYTES = 1 + Integer.BYTES;
     private static final long MOST_REPEATS = 1 << 22;
 
+    /** The heap that it takes to draw one member and find its place. */
+    private static final long SAMPLE_BYTES = 96;
+
     final PagedMap map;
 
     private final int itemsPerMember;
@@ -115,6 +118,7 @@ final class Members {
         if (count < -MOST_REPEATS) {
             throw Errors.err("value is out of range: at most " + MOST_REPEATS + " random elements can be asked for");
         }
+        map.allowance().use(SAMPLE_BYTES * Math.abs(count));
         IntStream ranks = IntStream.generate(() -> random.nextInt(size));
         return plain(map.at(
                 (count < 0 ? ranks : ranks.distinct()).limit(Math.abs(count)).toArray()));

@@ -48,6 +48,8 @@ final class Payloads {
         if (type == null) {
             return Reply.NULL;
         }
+        // The output's buffer doubles as it grows, and is copied for its checksum.
+        call.allowance().use(4 * key.storedBytes());
         RdbOutput out = new RdbOutput();
         switch (type) {
             case STRING -> out.writeByte(STRING).writeString(key.string().read());
@@ -102,7 +104,7 @@ final class Payloads {
         long ttl = call.integer(2, 0, Long.MAX_VALUE, "Invalid TTL value, must be >= 0");
         long now = call.transaction().now();
         Results.store(call, key, 'g', "restore", target -> {
-            RdbInput.parse(call.bytes(3), in -> read(in, target));
+            RdbInput.parse(call.bytes(3), call.allowance(), in -> read(in, target));
             if (ttl > 0) {
                 target.expireAt((options.contains("absttl") ? Lifetime.PXAT : Lifetime.PX).moment(call, 2));
             }

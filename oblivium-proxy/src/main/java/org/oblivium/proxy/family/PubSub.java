@@ -16,6 +16,7 @@ import org.oblivium.proxy.text.Glob;
 import org.oblivium.proxy.text.Text;
 
 final class PubSub {
+    private static final int CONFIRMATION_BYTES = 256;
     private static final String QUERY = "pubsub loading stale";
     private static final String SUBSCRIPTION = "pubsub noscript loading stale";
     private static final String PUBLISHING = "pubsub loading stale fast";
@@ -59,11 +60,15 @@ final class PubSub {
         if (subscribing && kind == Kind.SHARD && !call.alone()) {
             throw Errors.err("SSUBSCRIBE isn't allowed for a DENY BLOCKING client");
         }
+        if (subscribing) {
+            call.checkRoomForNames(call.from(1));
+        }
         Session session = call.session();
         Channels channels = call.instance().channels();
         List<String> names = call.count() > 1
                 ? call.from(1).stream().map(Text::of).toList()
                 : List.copyOf(session.subscriptions(kind));
+        call.allowance().use((long) CONFIRMATION_BYTES * names.size());
         List<Reply> replies = new ArrayList<>();
         for (String name : names) {
             if (subscribing) {
@@ -99,6 +104,7 @@ final class PubSub {
         return Reply.bulks(call.instance().channels().names(kind).stream()
                 .map(Text::bytes)
                 .filter(name -> call.count() == 2 || Glob.matches(call.bytes(2), name))
+                .map(name -> Results.listed(call, name))
                 .toList());
     }
 

@@ -10,21 +10,28 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.oblivium.proxy.command.Errors;
+import org.oblivium.proxy.keyspace.internal.Allowance;
 import org.oblivium.proxy.text.Text;
 
 /** Reads a payload of Redis's {@code DUMP}, with the compact encodings that it may hold. */
 final class RdbInput {
     private static final int FOOTER_BYTES = 10;
+
+    /** The heap that an element takes besides its bytes, as it is unpacked and listed. */
+    private static final int ELEMENT_BYTES = 64;
+
     private static final int MOST_UNPACKED_BYTES = 256 << 20;
 
     private final ByteBuffer in;
+    private final Allowance allowance;
 
-    private RdbInput(byte[] bytes, int length) {
+    private RdbInput(byte[] bytes, int length, Allowance allowance) {
+        this.allowance = allowance;
         in = ByteBuffer.wrap(bytes, 0, length).order(ByteOrder.LITTLE_ENDIAN);
     }
 
     /** Checks the footer, and refuses any payload that {@code reader} runs off the end of. */
-    static <T> T parse(byte[] payload, Function<RdbInput, T> reader) {
+    static <T> T parse(byte[] payload, Allowance allowance, Function<RdbInput, T> reader) {
         ByteBuffer all = ByteBuffer.wrap(payload).order(ByteOrder.LITTLE_ENDIAN);
         int length = payload.length - FOOTER_BYTES;
         if (length < 0
@@ -33,7 +40,7 @@ final class RdbInput {
             throw Errors.err("DUMP payload version or checksum are wrong");
         }
         try {
-            return reader.apply(new RdbInput(payload, length));
+            return reader.apply(new RdbInput(payload, length, allowance));
         } catch (BufferUnderflowException
                 | IndexOutOfBoundsException
                 | IllegalArgumentException
@@ -63,6 +70,7 @@ final class RdbInput {
 
     byte[] readRaw(long length) {
         require(length >= 0 && length <= in.remaining());
+        allowance.use(length);
         byte[] bytes = new byte[(int) length];
         in.get(bytes);
         return bytes;
@@ -102,6 +110,7 @@ final class RdbInput {
     <T> List<T> readList(Supplier<T> item) {
         List<T> items = new ArrayList<>();
         for (long count = readLength(); count != 0; count--) {
+            allowance.use(ELEMENT_BYTES);
             items.add(item.get());
         }
         return items;
@@ -111,6 +120,7 @@ final class RdbInput {
         RdbInput set = nested();
         int size = set.in.getInt();
         require(size == 2 || size == 4 || size == 8);
+        allowance.use((long) ELEMENT_BYTES * set.in.remaining() / size);
         return Stream.generate(() -> Text.bytes(set.readSigned(size)))
                 .limit(set.in.getInt())
                 .toList();
@@ -122,6 +132,7 @@ final class RdbInput {
         List<byte[]> elements = new ArrayList<>();
         for (int start = pack.in.position(), code; (code = pack.readByte()) != 0xff; start = pack.in.position()) {
             require(code <= 0xf4);
+            allowance.use(ELEMENT_BYTES);
             elements.add(
                     code < 0x80
                             ? Text.bytes(code)
@@ -146,6 +157,7 @@ final class RdbInput {
         list.readRaw(10);
         List<byte[]> elements = new ArrayList<>();
         for (int previous; (previous = list.readByte()) != 0xff; ) {
+            allowance.use(ELEMENT_BYTES);
             list.readRaw(previous == 0xfe ? 4 : 0);
             int code = Byte.toUnsignedInt(list.in.get(list.in.position()));
             elements.add(
@@ -166,7 +178,7 @@ final class RdbInput {
 
     private RdbInput nested() {
         byte[] bytes = readString();
-        return new RdbInput(bytes, bytes.length);
+        return new RdbInput(bytes, bytes.length, allowance);
     }
 
     /** LZF: runs of literals, and references back into the output. */
@@ -175,6 +187,7 @@ final class RdbInput {
                 && packedBytes <= in.remaining()
                 && length >= 0
                 && length <= Math.min(MOST_UNPACKED_BYTES, 88 * packedBytes));
+        allowance.use(length);
         byte[] out = new byte[(int) length];
         for (int at = 0; at < length; ) {
             int code = readByte();

@@ -2,10 +2,14 @@ package org.oblivium.proxy.family;
 
 import java.util.function.Consumer;
 import org.oblivium.proxy.command.Invocation;
+import org.oblivium.proxy.command.Reply;
+import org.oblivium.proxy.command.internal.HeapBytes;
 import org.oblivium.proxy.keyspace.Key;
 
-/** The last step of the commands that store a result under a key. */
+/** The last steps of commands: storing a result under a key, and paying for the memory of a reply. */
 final class Results {
+    private static final int LISTED_BYTES = 32;
+
     private Results() {}
 
     /** Replaces whatever the key holds. If {@code filling} adds nothing, the key is left deleted. */
@@ -17,5 +21,17 @@ final class Results {
         } else if (existed) {
             call.announce('g', "del", key);
         }
+    }
+
+    /** Charges a name that goes into a reply, and returns it. */
+    static byte[] listed(Invocation call, byte[] name) {
+        call.allowance().use((long) LISTED_BYTES + name.length);
+        return name;
+    }
+
+    /** Charges a part of a reply that has been made, and returns it. */
+    static Reply charged(Invocation call, Reply part) {
+        call.allowance().use(HeapBytes.of(part));
+        return part;
     }
 }

@@ -20,7 +20,8 @@ import org.oblivium.proxy.command.Invocation;
  * usually runs again a round later.
  */
 final class ScriptCache {
-    private static final long MAX_BYTES = 32 << 20;
+    private static final long MAX_BYTES =
+            Math.min(32 << 20, Runtime.getRuntime().maxMemory() / 32);
     private static final long MAX_UNDONE_BYTES = 1 << 20;
     private static final int SCRIPT_OVERHEAD_BYTES = 512;
 

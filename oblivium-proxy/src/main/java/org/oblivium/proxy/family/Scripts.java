@@ -141,6 +141,7 @@ final class Scripts {
     private String load(Invocation call, byte[] body) {
         String sha = Interpreter.sha1(body);
         if (!cache.contains(sha)) {
+            call.allowance().keep(body.length);
             String source = Text.of(body);
             int end = source.startsWith("#!") ? source.indexOf('\n') : 0;
             if (end < 0) {

@@ -46,7 +46,7 @@ final class ServerCommands {
         if (call.count() > 2 || (call.count() == 2 && !List.of("sync", "async").contains(call.option(1)))) {
             throw Errors.syntax();
         }
-        databases.forEach(call.transaction()::flush);
+        databases.forEach(call.alone() ? call.transaction()::flushAfterwards : call.transaction()::flush);
         return Reply.OK;
     }
 

@@ -19,6 +19,8 @@ import org.oblivium.proxy.text.Text;
 
 /** {@code SORT}. Each key that a pattern names is paid for as if it had been asked for. */
 final class Sorting {
+    private static final long LOOKUP_BYTES = 96;
+
     private final Invocation call;
     private final List<String> gets = new ArrayList<>();
     private @Nullable String by;
@@ -92,6 +94,7 @@ final class Sorting {
             elements = unsorted ? Span.inOrder(elements, descending && key.type() != ValueType.SET) : sorted(elements);
         }
         Span span = new Span(0, elements.size()).limit(Math.max(0, offset), count, false);
+        call.allowance().use(LOOKUP_BYTES * span.size() * Math.max(1, gets.size()));
         List<Supplier<Optional<byte[]>>> lookups = elements.subList(span.from(), span.to()).stream()
                 .flatMap(element ->
                         (gets.isEmpty() ? List.of("#") : gets).stream().map(pattern -> lookUp(pattern, element)))
@@ -127,6 +130,7 @@ final class Sorting {
     }
 
     private List<byte[]> sorted(List<byte[]> elements) {
+        call.allowance().use(LOOKUP_BYTES * elements.size());
         List<Supplier<Optional<byte[]>>> weights = elements.stream()
                 .map(element -> lookUp(by == null ? "#" : by, element))
                 .toList();

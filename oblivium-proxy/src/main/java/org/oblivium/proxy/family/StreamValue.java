@@ -23,6 +23,9 @@ final class StreamValue {
     static final int PENDING = 3;
     static final int OWNED = 4;
 
+    /** The heap that a word of an entry takes besides its bytes, with its reply. */
+    private static final int WORD_BYTES = 32;
+
     private static final byte[] HEADER = {0};
     private static final byte[] ENTRIES = {5};
 
@@ -146,9 +149,11 @@ final class StreamValue {
 
     /** The header is the caller's to change. */
     void put(Entry entry) {
-        ByteBuffer out = ByteBuffer.allocate(entry.words.stream()
-                .mapToInt(word -> Integer.BYTES + word.length)
-                .sum());
+        long bytes = entry.words.stream()
+                .mapToLong(word -> Integer.BYTES + word.length)
+                .sum();
+        map.allowance().require(bytes);
+        ByteBuffer out = ByteBuffer.allocate(Math.toIntExact(bytes));
         entry.words.forEach(word -> out.putInt(word.length).put(word));
         map.put(keyOf(ENTRIES, entry.id), out.array());
     }
@@ -184,9 +189,10 @@ final class StreamValue {
         return whole && !id.isAfter(first) ? header.added - header.length + (id.equals(first) ? 1 : 0) : -1;
     }
 
-    private static Entry decode(StreamId id, byte[] stored) {
+    private Entry decode(StreamId id, byte[] stored) {
         List<byte[]> words = new ArrayList<>();
         for (ByteBuffer in = ByteBuffer.wrap(stored); in.hasRemaining(); ) {
+            map.allowance().use(WORD_BYTES);
             byte[] word = new byte[in.getInt()];
             in.get(word);
             words.add(word);

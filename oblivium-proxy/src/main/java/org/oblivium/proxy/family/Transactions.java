@@ -11,6 +11,7 @@ import org.oblivium.proxy.command.Invocation;
 import org.oblivium.proxy.command.Queued;
 import org.oblivium.proxy.command.Reply;
 import org.oblivium.proxy.command.Session;
+import org.oblivium.proxy.command.internal.HeapBytes;
 import org.oblivium.proxy.keyspace.Fault;
 import org.oblivium.proxy.keyspace.Refusal;
 
@@ -57,6 +58,12 @@ final class Transactions {
         if (call.session().queued() != null) {
             throw Errors.err("WATCH inside MULTI is not allowed");
         }
+        try {
+            call.checkRoomForNames(call.from(1));
+        } catch (Refusal refusal) {
+            call.instance().watches().spoil(call.session());
+            throw refusal;
+        }
         int database = call.session().database();
         for (byte[] name : call.from(1)) {
             long expiresAt = call.key(name).expiresAt();
@@ -86,7 +93,9 @@ final class Transactions {
             try {
                 Command command = call.instance().commands().resolve(words);
                 Denial denial = call.denial(command, words, "multi");
-                replies.add(denial == null ? call.nested(command, words, session.protocol()) : denial.inTransaction());
+                Reply reply = denial == null ? call.nested(command, words, session.protocol()) : denial.inTransaction();
+                call.allowance().use(HeapBytes.of(reply));
+                replies.add(reply);
             } catch (Fault missing) {
                 // The rest still run, to ask for their blocks in the same round.
                 fault = missing;

@@ -1,4 +1,4 @@
-/** Child processes, their ports and their scratch folders, for the sub-commands that start servers. */
+/** What several layers share and the supported API leaves out: the memory budget, and child processes. */
 @NullMarked
 package org.oblivium.proxy.internal;
 

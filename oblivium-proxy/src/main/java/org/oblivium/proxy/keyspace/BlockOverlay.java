@@ -5,6 +5,8 @@ import static java.util.Objects.requireNonNull;
 import it.unimi.dsi.fastutil.ints.Int2ObjectOpenHashMap;
 import it.unimi.dsi.fastutil.ints.IntArrayList;
 import it.unimi.dsi.fastutil.ints.IntList;
+import it.unimi.dsi.fastutil.ints.IntOpenHashSet;
+import it.unimi.dsi.fastutil.ints.IntSet;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Deque;
@@ -12,6 +14,8 @@ import java.util.List;
 import java.util.function.LongConsumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.oblivium.io.internal.Heap;
+import org.oblivium.proxy.keyspace.internal.Allowance;
 import org.oblivium.round.Contents;
 import org.oblivium.round.Lease;
 
@@ -22,6 +26,14 @@ import org.oblivium.round.Lease;
  * it touches, or one if it touches none, whatever happened to be in memory.
  */
 final class BlockOverlay {
+    /** The heap that an access takes, and that a block in memory takes besides its bytes. */
+    private static final int TOUCH_BYTES = 96;
+
+    private static final int BLOCK_OVERHEAD_BYTES = 160;
+
+    /** Up to this many accesses, a block that is asked for twice is simply charged twice. */
+    private static final int FEW_TOUCHES = 8;
+
     private enum Use {
         READ,
         PROMISE,
@@ -40,9 +52,16 @@ final class BlockOverlay {
     private final Int2ObjectOpenHashMap<byte[]> written = new Int2ObjectOpenHashMap<>(2);
     private final IntArrayList allocated = new IntArrayList(0);
     private final IntArrayList alsoRead = new IntArrayList(0);
+    private long promisedBlocks;
+    private final Allowance allowance;
+    private final long blockBytes;
+    private @Nullable IntSet chargedBlocks;
     private int untouchedKeys;
 
-    BlockOverlay(Keyspace keyspace, Footprint footprint, Deque<Runnable> undo, LongConsumer makeRoom) {
+    BlockOverlay(
+            Keyspace keyspace, Footprint footprint, Deque<Runnable> undo, LongConsumer makeRoom, Allowance allowance) {
+        this.allowance = allowance;
+        blockBytes = Heap.arrayBytes(keyspace.zeros.length) + BLOCK_OVERHEAD_BYTES;
         this.makeRoom = makeRoom;
         this.keyspace = keyspace;
         this.footprint = footprint;
@@ -64,7 +83,10 @@ final class BlockOverlay {
      */
     boolean need(Key key, int block) {
         if (!touch(key, new Touch(block, Use.READ, null, 0)) && !written.containsKey(block)) {
-            alsoRead.add(block);
+            if (alsoRead.isEmpty() || alsoRead.getInt(alsoRead.size() - 1) != block) {
+                allowance.keep(Integer.BYTES);
+                alsoRead.add(block);
+            }
         }
         return written.containsKey(block)
                 || (keyspace.blocks.peek(block) != null && footprint.hasEarned(block, bill()));
@@ -89,6 +111,9 @@ final class BlockOverlay {
 
     /** The blocks as they were before this attempt, to be looked at once the lease is released. */
     Supplier<byte[][]> promise(Key key, int[] blocks) {
+        // The blocks outlive their accesses, and are then joined into one more copy.
+        allowance.hold((long) keyspace.zeros.length * blocks.length);
+        promisedBlocks += blocks.length;
         Contents[] promise = new Contents[blocks.length];
         for (int i = 0; i < blocks.length; i++) {
             firstTouch(key, blocks[i]);
@@ -102,6 +127,8 @@ final class BlockOverlay {
     }
 
     void write(Key key, int block, byte[] contents) {
+        // A block's last contents are also copied into the journal.
+        allowance.keep(blockBytes + (written.containsKey(block) ? 0 : contents.length));
         touch(key, new Touch(block, Use.WRITE, null, 0));
         byte[] before = written.put(block, contents);
         undo.push(before == null ? () -> written.remove(block) : () -> written.put(block, before));
@@ -111,6 +138,7 @@ final class BlockOverlay {
     int[] allocate(long count, int preferred) {
         Allocator allocator = keyspace.allocator;
         makeRoom.accept(count);
+        allowance.require(count * (blockBytes + keyspace.zeros.length));
         int[] blocks = new int[(int) count];
         IntList picked = footprint.picked();
         for (int i = 0; i < count; i++) {
@@ -128,6 +156,11 @@ final class BlockOverlay {
             keyspace.allocator.free(block);
         }
         undo.push(() -> Arrays.stream(blocks).forEach(keyspace.allocator::take));
+    }
+
+    /** The heap that promised blocks take, from their arrival until the reply is made. */
+    long promisedBytes() {
+        return promisedBlocks * blockBytes;
     }
 
     /** The accesses that the attempt must pay for. */
@@ -203,6 +236,17 @@ final class BlockOverlay {
             throw new Overrun("ERR the command needs more than " + keyspace.limits.commandBytes()
                     + " bytes of blocks at once (max-command-size)");
         }
+        boolean fetched =
+                touch.use != Use.WRITE && keyspace.blocks.peek(touch.block) == null && firstCharge(touch.block);
+        allowance.keep(TOUCH_BYTES + (fetched ? blockBytes : 0));
+    }
+
+    private boolean firstCharge(int block) {
+        if (touches.size() <= FEW_TOUCHES) {
+            return true;
+        }
+        chargedBlocks = chargedBlocks == null ? new IntOpenHashSet() : chargedBlocks;
+        return chargedBlocks.add(block);
     }
 
     private static byte[] intact(Contents contents) {

@@ -19,6 +19,8 @@ import org.oblivium.spi.BytesTable;
 final class Database {
     static final int NO_SLOT = -1;
 
+    private static final int FIRST_SLOTS = 16;
+
     /** Heap that a key takes besides its record, and that a deadline takes. */
     private static final int KEY_OVERHEAD_BYTES = 48;
 
@@ -34,12 +36,12 @@ final class Database {
             new TreeSet<>(Comparator.comparingLong(Deadline::at).thenComparingInt(Deadline::slot));
 
     // A chained hash table over slots. Links are stored plus one, so that zero ends a chain.
-    private int[] buckets = new int[16];
-    private int[] links = new int[16];
-    private int[] hashes = new int[16];
+    private int[] buckets = new int[FIRST_SLOTS];
+    private int[] links = new int[FIRST_SLOTS];
+    private int[] hashes = new int[FIRST_SLOTS];
 
     /** When each key was last used, in Unix milliseconds. It is not journaled, so a start makes it 0. */
-    private long[] lastUsed = new long[16];
+    private long[] lastUsed = new long[FIRST_SLOTS];
 
     private int lowestFree;
     private long bytes;
@@ -92,6 +94,20 @@ final class Database {
         if (!Arrays.equals(record, entries.get(slot))) {
             entries.put(slot, record);
         }
+    }
+
+    /** Removes every entry, and gives the index's memory back. */
+    void clear() {
+        entries.clear();
+        used.clear();
+        expiring.clear();
+        deadlines.clear();
+        buckets = new int[FIRST_SLOTS];
+        links = new int[FIRST_SLOTS];
+        hashes = new int[FIRST_SLOTS];
+        lastUsed = new long[FIRST_SLOTS];
+        lowestFree = 0;
+        bytes = 0;
     }
 
     /** The first used slot that is {@code from} or later, or {@link #NO_SLOT}. */

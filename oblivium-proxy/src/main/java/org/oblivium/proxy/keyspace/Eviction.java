@@ -4,7 +4,6 @@ import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Locale;
-import java.util.function.Predicate;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
@@ -35,7 +34,7 @@ public enum Eviction {
 
     /** The next key to go, or null if none may. */
     @Nullable
-    Victim choose(List<Database> databases, RandomGenerator random, Predicate<Victim> spared) {
+    Victim choose(List<Database> databases, RandomGenerator random, SparedKeys spared) {
         if (this == NOEVICTION) {
             return null;
         }
@@ -47,7 +46,7 @@ public enum Eviction {
             int samples = this == VOLATILE_TTL || this == ALLKEYS_RANDOM || this == VOLATILE_RANDOM ? 1 : SAMPLES;
             for (int i = 0; i < samples && !slots.isEmpty(); i++) {
                 int start = this == VOLATILE_TTL ? database.soonestToExpire() : random.nextInt(slots.length());
-                Victim victim = firstFrom(database, slots, start, spared);
+                Victim victim = firstFrom(database, slots, start, spared.in(database));
                 long score = victim == null ? Long.MAX_VALUE : score(victim, random);
                 if (score < bestScore) {
                     best = victim;
@@ -66,15 +65,18 @@ public enum Eviction {
         };
     }
 
-    private static @Nullable Victim firstFrom(Database database, BitSet slots, int start, Predicate<Victim> spared) {
-        int first = slots.nextSetBit(start);
-        int slot = first;
-        do {
-            if (!spared.test(new Victim(database, slot))) {
-                return new Victim(database, slot);
-            }
-            slot = slots.nextSetBit(slot + 1 < slots.length() ? slot + 1 : 0);
-        } while (slot != first);
-        return null;
+    private static @Nullable Victim firstFrom(Database database, BitSet slots, int start, BitSet spared) {
+        int slot = nextUnspared(slots, start, spared);
+        slot = slot < 0 ? nextUnspared(slots, 0, spared) : slot;
+        return slot < 0 ? null : new Victim(database, slot);
+    }
+
+    /** It passes over a run of spared slots 64 at a time. */
+    private static int nextUnspared(BitSet slots, int from, BitSet spared) {
+        int slot = slots.nextSetBit(from);
+        while (slot >= 0 && spared.get(slot)) {
+            slot = slots.nextSetBit(spared.nextClearBit(slot));
+        }
+        return slot;
     }
 }

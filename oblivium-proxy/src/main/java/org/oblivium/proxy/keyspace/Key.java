@@ -250,8 +250,13 @@ public final class Key {
         }
     }
 
-    boolean isAt(Database table, int otherSlot) {
-        return table == database && database.find(name, hash) == otherSlot;
+    Database table() {
+        return database;
+    }
+
+    /** Where the key is now, even if it is past its time. */
+    int findSlot() {
+        return database.find(name, hash);
     }
 
     /** Notes that this use of the key touches a block, and returns whether that is news. */

@@ -21,4 +21,9 @@ public interface KeyEvents {
     void happened(Kind kind, int database, byte[] name);
 
     void swapped(int first, int second);
+
+    /** The memory of the messages that such an event would send to subscribers. */
+    default long messageBytes(Kind kind, int database, byte[] name) {
+        return 0;
+    }
 }

@@ -1,5 +1,7 @@
 package org.oblivium.proxy.keyspace;
 
+import static java.util.Objects.requireNonNull;
+
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -10,6 +12,7 @@ import java.util.function.BiFunction;
 import java.util.random.RandomGenerator;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
+import org.oblivium.proxy.keyspace.internal.Allowance;
 import org.oblivium.round.BlockService;
 import org.oblivium.spi.BytesTable;
 import org.oblivium.spi.IntTable;
@@ -43,6 +46,9 @@ public final class Keyspace {
 
     /** How many collections were marked as misordered at the start. */
     int misordered;
+
+    /** The size of the directory at which the heap is full. */
+    long heapLimit = Long.MAX_VALUE;
 
     /** For each database number, its table's number less its own. {@code SWAPDB} changes these and nothing else. */
     private final IntTable swaps;
@@ -87,10 +93,12 @@ public final class Keyspace {
      * Repairs the collections whose members are out of order, and then runs {@code done}. Call it before any command.
      *
      * @param copied whether a restore or a migration made this keyspace, which in the first release upset the order
+     * @param memoryBytes the most that the repair of one collection may take
      * @param rule gives the items that a hash, a set or a sorted set should have
      */
-    public void repairMembers(boolean copied, BiFunction<ValueType, PagedMap, List<Item>> rule, Runnable done) {
-        new Reordering(this, copied && !memberOrder.recorded(), rule, done).advance();
+    public void repairMembers(
+            boolean copied, long memoryBytes, BiFunction<ValueType, PagedMap, List<Item>> rule, Runnable done) {
+        new Reordering(this, copied && !memberOrder.recorded(), memoryBytes, rule, done).advance();
     }
 
     /** Says who hears of changes, and what picks the keys to evict. */
@@ -111,8 +119,27 @@ public final class Keyspace {
 
     /** Starts an attempt at a command. Only one may be open at a time. */
     public Transaction begin(Footprint footprint, long now, Eviction eviction) {
+        return begin(footprint, now, eviction, Allowance.unlimited());
+    }
+
+    /** The same, with a bound on the memory that the attempt may take. */
+    public Transaction begin(Footprint footprint, long now, Eviction eviction, Allowance allowance) {
         pages.trim();
-        return new Transaction(this, footprint, now, eviction);
+        return new Transaction(this, footprint, now, eviction, allowance);
+    }
+
+    /** The heap that the directory and the attachments take. Commands keep attachments in several forms. */
+    public long residentBytes() {
+        long bytes = directoryBytes();
+        for (int number = attachments.nextKey(0); number >= 0; number = attachments.nextKey(number + 1)) {
+            bytes += 3L * requireNonNull(attachments.get(number)).length;
+        }
+        return bytes;
+    }
+
+    /** Says how much more heap the directory may take, whatever its own limit. The budget must just have measured it. */
+    public void setRoom(long bytes) {
+        heapLimit = directoryBytes() + bytes;
     }
 
     /** Whether a key is past its time. */
@@ -131,6 +158,24 @@ public final class Keyspace {
             expiring.add(database(number).expiring());
         }
         return new Census(allocator.usedCount(), directoryBytes(), keys, expiring);
+    }
+
+    /** Empties a database at once, which cannot be undone. It takes no memory for the keys that it removes. */
+    void clear(int number) {
+        Database table = database(number);
+        KeyEvents listener = events != null && events.wanted() ? events : null;
+        for (int slot = table.nextSlot(0); slot != Database.NO_SLOT; slot = table.nextSlot(slot + 1)) {
+            Entry entry = table.get(slot);
+            if (entry.type() == ValueType.STRING) {
+                Arrays.stream(entry.blocks().all()).forEach(allocator::free);
+            } else {
+                pages.drop(entry.blocks().first(), allocator);
+            }
+            if (listener != null) {
+                listener.happened(KeyEvents.Kind.DELETED, number, entry.name());
+            }
+        }
+        table.clear();
     }
 
     long directoryBytes() {

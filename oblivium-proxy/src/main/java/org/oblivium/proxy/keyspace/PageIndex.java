@@ -81,6 +81,19 @@ final class PageIndex {
         return () -> splice(pages, from, from + added.size(), removed);
     }
 
+    /** Removes a whole collection for good, and frees its blocks. */
+    void drop(int head, Allocator allocator) {
+        byHead.remove(head);
+        for (int id = head; id != Page.NONE; ) {
+            byte[] record = requireNonNull(records.get(id));
+            Page page = Page.decode(record);
+            Arrays.stream(page.blocks().all()).forEach(allocator::free);
+            bytes -= page.encodedBytes() + PAGE_OVERHEAD_BYTES;
+            records.remove(id);
+            id = Page.next(record);
+        }
+    }
+
     /** Forgets the lists of small collections, once there are many. No transaction may be open. */
     void trim() {
         if (byHead.size() > trimAt) {

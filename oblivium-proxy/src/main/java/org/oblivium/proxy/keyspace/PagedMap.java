@@ -17,6 +17,7 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 import org.oblivium.proxy.keyspace.Pages.Growth;
 import org.oblivium.proxy.keyspace.Pages.Rewrite;
+import org.oblivium.proxy.keyspace.internal.Allowance;
 
 /**
  * A sequence of items in pages, which carries every kind of collection. Items are reached by rank, or by key where they
@@ -29,11 +30,17 @@ public final class PagedMap {
     private static final Comparator<Item> BY_KEY = Comparator.comparing(Item::key, Arrays::compareUnsigned);
     private static final byte[] EMPTY = {};
 
+    /** Commands turn an item that has a key into several other forms, before it stands in a reply or another collection. */
+    private static final int KEYED_ITEM_COPIES = 3;
+
+    private static final int KEYED_ITEM_BYTES = 256;
+
     private final Key key;
     private final ValueType type;
     private final Pages pages;
     private final NavigableMap<byte[], Optional<byte[]>> pending = new TreeMap<>(Arrays::compareUnsigned);
     private int serialsTaken;
+    private long largestPageBytes;
     private @Nullable Page lastPage;
     private List<Item> lastItems = List.of();
 
@@ -57,6 +64,11 @@ public final class PagedMap {
         return key.transaction.keyspace.memberOrder.hash(bytes);
     }
 
+    /** What the attempt may take. Items are charged to it as they are handed out or put. */
+    public Allowance allowance() {
+        return key.transaction.allowance;
+    }
+
     /** A number higher than any that this collection has given before, until it wraps round. */
     public int nextSerial() {
         return savedSerial() + serialsTaken++;
@@ -73,21 +85,23 @@ public final class PagedMap {
     public byte @Nullable [] get(byte[] itemKey) {
         Optional<byte[]> changed = pending.get(itemKey);
         if (changed != null) {
-            return changed.orElse(null);
+            return charged(changed.orElse(null));
         }
         List<Page> list = pages.list();
         List<Item> items = list.isEmpty() ? List.of() : read(list.get(pageOf(list, itemKey)));
         int found = search(items, itemKey);
-        return found < 0 ? null : items.get(found).value();
+        return found < 0 ? null : charged(items.get(found).value());
     }
 
     /** Takes effect at {@link #save}. */
     public void put(byte[] itemKey, byte[] value) {
+        allowance().use((long) KEYED_ITEM_BYTES + itemKey.length + value.length);
         pending.put(itemKey, Optional.of(value));
     }
 
     /** Takes effect at {@link #save}. */
     public void remove(byte[] itemKey) {
+        allowance().use(2L * Pages.ITEM_BYTES + itemKey.length);
         pending.put(itemKey, Optional.empty());
     }
 
@@ -103,7 +117,7 @@ public final class PagedMap {
         }
         NavigableMap<Integer, Rewrite> rewrites = new TreeMap<>();
         byPage.forEach((index, changed) -> {
-            List<Item> old = list.isEmpty() ? List.of() : read(list.get(index));
+            List<Item> old = list.isEmpty() ? List.of() : retain(list.get(index));
             List<Item> items = new ArrayList<>(old);
             items.removeIf(item -> pending.containsKey(item.key()));
             changed.forEach(
@@ -148,7 +162,9 @@ public final class PagedMap {
             Position start = position(list, from);
             for (int index = start.page, skip = start.offset; items.size() < to - from; index++, skip = 0) {
                 List<Item> page = read(list.get(index));
-                items.addAll(page.subList(skip, Math.min(page.size(), skip + to - from - items.size())));
+                List<Item> wanted = page.subList(skip, Math.min(page.size(), skip + to - from - items.size()));
+                wanted.forEach(this::charged);
+                items.addAll(wanted);
             }
         }
         return items;
@@ -181,8 +197,9 @@ public final class PagedMap {
         Position[] positions = positions(list, ranks);
         Map<Integer, List<Item>> decoded = new HashMap<>();
         return Arrays.stream(positions)
-                .map(position -> decoded.computeIfAbsent(position.page, index -> read(list.get(index)))
+                .map(position -> decoded.computeIfAbsent(position.page, index -> retain(list.get(index)))
                         .get(position.offset))
+                .map(this::charged)
                 .toList();
     }
 
@@ -195,6 +212,7 @@ public final class PagedMap {
             return;
         }
         List<Page> list = pages.list();
+        allowance().use((long) Pages.ITEM_BYTES * added.size());
         int size = size();
         NavigableMap<Integer, Rewrite> rewrites = new TreeMap<>();
         if (size == 0) {
@@ -217,6 +235,7 @@ public final class PagedMap {
                         .subList(last.offset + 1, list.get(last.page).count())
                 : List.of();
         head.addAll(added);
+        allowance().use((long) Pages.ITEM_BYTES * (last.page - first.page));
         for (int index = first.page + 1; index <= last.page; index++) {
             rewrites.put(index, new Rewrite(index == last.page ? tail : List.of(), Growth.ANYWHERE));
         }
@@ -235,7 +254,7 @@ public final class PagedMap {
         for (int i = positions.length - 1; i >= 0; i--) {
             rewrites.computeIfAbsent(
                             positions[i].page,
-                            index -> new Rewrite(new ArrayList<>(read(list.get(index))), Growth.ANYWHERE))
+                            index -> new Rewrite(new ArrayList<>(retain(list.get(index))), Growth.ANYWHERE))
                     .items()
                     .remove(positions[i].offset);
         }
@@ -276,10 +295,31 @@ public final class PagedMap {
     @SuppressWarnings("ReferenceEquality")
     private List<Item> read(Page page) {
         if (page != lastPage) {
+            long bytes = Pages.decodedBytes(page);
+            allowance().use(Math.max(0, bytes - largestPageBytes));
+            largestPageBytes = Math.max(largestPageBytes, bytes);
             lastItems = pages.read(page);
             lastPage = page;
         }
         return lastItems;
+    }
+
+    /** Reads a page whose items the caller keeps. */
+    private List<Item> retain(Page page) {
+        allowance().use(Pages.decodedBytes(page));
+        return read(page);
+    }
+
+    private Item charged(Item item) {
+        long bytes = (long) item.key().length + item.value().length;
+        allowance()
+                .use(item.key().length == 0 ? Pages.ITEM_BYTES + bytes : KEYED_ITEM_BYTES + KEYED_ITEM_COPIES * bytes);
+        return item;
+    }
+
+    private byte @Nullable [] charged(byte @Nullable [] value) {
+        allowance().use(value == null ? 0 : 2L * value.length);
+        return value;
     }
 
     /** Walks from the nearer end, so that the ends of a list are found in constant time. */

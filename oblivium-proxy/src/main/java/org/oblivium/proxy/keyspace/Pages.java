@@ -23,6 +23,9 @@ final class Pages {
     /** A page's new items. */
     record Rewrite(List<Item> items, Growth growth) {}
 
+    /** The heap that an item takes besides its bytes. */
+    static final int ITEM_BYTES = 80;
+
     private static final byte[] NO_FENCE = {};
 
     private final Key key;
@@ -53,7 +56,13 @@ final class Pages {
         return present;
     }
 
+    /** The heap that a page takes once it is decoded. */
+    static long decodedBytes(Page page) {
+        return page.bytes() + (long) ITEM_BYTES * page.count();
+    }
+
     List<Item> read(Page page) {
+        transaction.allowance.require(page.bytes() + decodedBytes(page));
         ByteBuffer in =
                 ByteBuffer.wrap(StringValue.join(overlay.read(key, page.blocks().all()), 0, page.bytes(), blockSize));
         List<Item> items = new ArrayList<>(page.count() + 1);
@@ -156,6 +165,7 @@ final class Pages {
             int bytes = (int) bytes(piece);
             int[] own = Arrays.copyOfRange(blocks, used, used + (int) blockCount(bytes));
             used += own.length;
+            transaction.allowance.require(3L * own.length * blockSize);
             ByteBuffer out = ByteBuffer.allocate(own.length * blockSize);
             piece.forEach(item -> item.write(out));
             for (int j = 0; j < own.length; j++) {

@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
+import org.oblivium.proxy.keyspace.internal.Allowance;
 import org.oblivium.round.Lease;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -26,6 +27,7 @@ final class Reordering {
 
     private final Keyspace keyspace;
     private final boolean checkAll;
+    private final long memoryBytes;
     private final BiFunction<ValueType, PagedMap, List<Item>> rule;
     private final Runnable done;
     private int database;
@@ -36,9 +38,15 @@ final class Reordering {
     private int failed;
     private String lastCause = "";
 
-    Reordering(Keyspace keyspace, boolean checkAll, BiFunction<ValueType, PagedMap, List<Item>> rule, Runnable done) {
+    Reordering(
+            Keyspace keyspace,
+            boolean checkAll,
+            long memoryBytes,
+            BiFunction<ValueType, PagedMap, List<Item>> rule,
+            Runnable done) {
         this.keyspace = keyspace;
         this.checkAll = checkAll;
+        this.memoryBytes = memoryBytes;
         this.rule = rule;
         this.done = done;
     }
@@ -101,7 +109,7 @@ final class Reordering {
         @Override
         public void fetched() {
             // No key expires at time 0, so the repair leaves expiry to the commands.
-            Transaction transaction = keyspace.begin(footprint, 0, Eviction.NOEVICTION);
+            Transaction transaction = keyspace.begin(footprint, 0, Eviction.NOEVICTION, new Allowance(memoryBytes));
             Key key = new Key(transaction, number, name);
             transaction.blocks.opened(key);
             try {
@@ -111,7 +119,8 @@ final class Reordering {
                 return;
             } catch (Refusal | Overrun cause) {
                 transaction.abandon();
-                key.markMisordered(true);
+                transaction = keyspace.begin(footprint, 0, Eviction.NOEVICTION);
+                new Key(transaction, number, name).markMisordered(true);
                 failed++;
                 lastCause = String.valueOf(cause.getMessage());
             }

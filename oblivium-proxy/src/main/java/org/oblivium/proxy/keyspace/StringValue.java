@@ -43,6 +43,8 @@ public final class StringValue {
 
     /** The bytes from {@code from} up to, but not including, {@code to}. They must not be changed. */
     public byte[] read(int from, int to) {
+        // Most callers make one more copy.
+        key.transaction.allowance.use(2L * Math.max(0, to - from));
         return join(overlay.read(key, blocksOf(from, to)), from, to, blockSize);
     }
 

@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
+import org.oblivium.proxy.keyspace.internal.Allowance;
 import org.oblivium.spi.Scheme;
 
 /**
@@ -20,6 +21,22 @@ import org.oblivium.spi.Scheme;
  * BlockOverlay}.
  */
 public final class Transaction {
+    /** The heap that an open key takes besides its entry, that a change to the directory takes, and that an action takes. */
+    private static final int KEY_BYTES = 256;
+
+    private static final int CHANGE_BYTES = 192;
+    private static final int ACTION_BYTES = 64;
+
+    /** A changed record exists decoded, stored, and in the journal once for the change and once for a rollback. */
+    private static final int RECORD_COPIES = 5;
+
+    /** The heap that it takes to free one page or block. */
+    private static final int FREEING_BYTES = 8;
+
+    /** A sweep for expired keys stops once it has taken this much. */
+    private static final int MOST_EXPIRY_BYTES = 4 << 20;
+
+    final Allowance allowance;
     final Keyspace keyspace;
     final BlockOverlay blocks;
 
@@ -34,17 +51,21 @@ public final class Transaction {
     private int expiredKeys;
     private int evictedKeys;
 
+    /** Made when the first key is evicted. */
+    private @Nullable SparedKeys spared;
+
     /** Is shown the keys that a scan finds. */
     public interface Visitor {
         void visit(byte[] name, ValueType type);
     }
 
-    Transaction(Keyspace keyspace, Footprint footprint, long now, Eviction eviction) {
+    Transaction(Keyspace keyspace, Footprint footprint, long now, Eviction eviction, Allowance allowance) {
+        this.allowance = allowance;
         this.eviction = eviction;
         this.keyspace = keyspace;
         this.footprint = footprint;
         this.now = now;
-        blocks = new BlockOverlay(keyspace, footprint, undo, this::makeRoom);
+        blocks = new BlockOverlay(keyspace, footprint, undo, this::makeRoom, allowance);
     }
 
     /** The time in Unix milliseconds, which stands still during an attempt. */
@@ -57,6 +78,7 @@ public final class Transaction {
         if (name.length > keyspace.limits.keyBytes()) {
             throw new Refusal("ERR key exceeds maximum allowed size (max-key-size)");
         }
+        allowance.keep(KEY_BYTES + 2L * name.length);
         Key key = new Key(this, database, name);
         blocks.opened(key);
         return key;
@@ -97,6 +119,11 @@ public final class Transaction {
         }
     }
 
+    /** Empties a database once the attempt is kept. It needs no memory, so nothing else in the attempt may use keys. */
+    public void flushAfterwards(int database) {
+        afterwards(() -> keyspace.clear(database));
+    }
+
     public void swap(int first, int second) {
         keyspace.swap(first, second);
         undo.push(() -> keyspace.swap(first, second));
@@ -111,7 +138,7 @@ public final class Transaction {
         for (int database = 0; database < Keyspace.DATABASES; database++) {
             Database table = keyspace.database(database);
             boolean more = true;
-            while (more && expiredKeys < most && table.expiring() > 0) {
+            while (more && expiredKeys < most && allowance.total() < MOST_EXPIRY_BYTES && table.expiring() > 0) {
                 more = live(table, table.soonestToExpire()) == null;
             }
         }
@@ -122,6 +149,11 @@ public final class Transaction {
         return expiredKeys;
     }
 
+    /** The heap that the blocks behind a deferred reply take. */
+    public long promisedBytes() {
+        return blocks.promisedBytes();
+    }
+
     public int evictedKeys() {
         return evictedKeys;
     }
@@ -129,6 +161,10 @@ public final class Transaction {
     /** See {@link Scheme#alarm}. */
     public @Nullable String alarm() {
         return keyspace.blocks.alarm();
+    }
+
+    public Allowance allowance() {
+        return allowance;
     }
 
     public KeyspaceLimits limits() {
@@ -141,6 +177,7 @@ public final class Transaction {
     }
 
     public void attach(int number, byte[] bytes) {
+        allowance.keep(3L * bytes.length);
         byte[] before = attachment(number);
         keyspace.attachments.put(number, bytes);
         undo.push(() -> keyspace.attachments.put(number, before));
@@ -148,6 +185,7 @@ public final class Transaction {
 
     /** Runs the action after {@link #commit}, unless this point is rolled back. */
     public void afterwards(Runnable action) {
+        allowance.keep(ACTION_BYTES);
         afterwards.add(action);
         undo.push(() -> afterwards.remove(afterwards.size() - 1));
     }
@@ -167,6 +205,7 @@ public final class Transaction {
         while (undo.size() > savepoint) {
             undo.pop().run();
         }
+        spared = null;
         version++;
     }
 
@@ -216,10 +255,12 @@ public final class Transaction {
     /** Frees a value's blocks. */
     void release(Entry entry) {
         if (entry.type() == ValueType.STRING) {
+            allowance.keep((long) FREEING_BYTES * entry.blocks().size());
             blocks.free(entry.blocks().all());
             return;
         }
         List<Page> pages = keyspace.pages.pages(entry.blocks().first());
+        allowance.keep((long) FREEING_BYTES * pages.size());
         blocks.free(pages.stream()
                 .flatMapToInt(page -> Arrays.stream(page.blocks().all()))
                 .toArray());
@@ -227,6 +268,11 @@ public final class Transaction {
     }
 
     void splice(List<Page> pages, int from, int to, List<Page> added) {
+        long addedBytes = 0;
+        for (Page page : added) {
+            addedBytes += CHANGE_BYTES + (long) RECORD_COPIES * page.encodedBytes();
+        }
+        allowance.keep(CHANGE_BYTES + addedBytes + 2L * FREEING_BYTES * (to - from));
         long bytesBefore = keyspace.pages.bytes();
         undo.push(keyspace.pages.splice(pages, from, to, added));
         checkDirectory(keyspace.pages.bytes() - bytesBefore);
@@ -236,6 +282,7 @@ public final class Transaction {
         KeyEvents events = keyspace.events;
         if (events != null && events.wanted()) {
             int number = keyspace.numberOf(table);
+            allowance.hold(events.messageBytes(kind, number, name));
             afterwards(() -> events.happened(kind, number, name));
         }
     }
@@ -245,11 +292,7 @@ public final class Transaction {
         while (keyspace.allocator.freeCount() < count) {
             Eviction.Victim victim = count > keyspace.blocks.geometry().capacity() || keyspace.random == null
                     ? null
-                    : eviction.choose(
-                            keyspace.databases,
-                            keyspace.random,
-                            candidate -> blocks.keys().stream()
-                                    .anyMatch(key -> key.isAt(candidate.database(), candidate.slot())));
+                    : eviction.choose(keyspace.databases, keyspace.random, spared());
             if (victim == null) {
                 throw Refusal.outOfMemory();
             }
@@ -261,10 +304,22 @@ public final class Transaction {
         }
     }
 
+    private SparedKeys spared() {
+        spared = spared == null ? new SparedKeys(blocks.keys()) : spared;
+        spared.catchUp();
+        return spared;
+    }
+
     void replace(Database table, int slot, @Nullable Entry before, @Nullable Entry after) {
+        allowance.keep(CHANGE_BYTES
+                + (long) RECORD_COPIES
+                        * requireNonNull(after == null ? before : after).encodedBytes());
         long bytesBefore = table.bytes();
         table.replace(slot, before, after);
         version++;
+        if (spared != null) {
+            spared.changed(table, slot, after);
+        }
         undo.push(() -> table.replace(slot, after, before));
         KeyEvents.Kind kind = before == null
                 ? KeyEvents.Kind.CREATED
@@ -276,6 +331,8 @@ public final class Transaction {
     private void checkDirectory(long growth) {
         if (growth > 0 && keyspace.directoryBytes() > keyspace.limits.directoryBytes()) {
             throw new Refusal("OOM the key directory is full (max-directory-size)");
+        } else if (growth > 0 && keyspace.directoryBytes() > keyspace.heapLimit) {
+            throw new Refusal("OOM the key directory has filled the proxy's heap; raise -Xmx in JAVA_OPTS");
         }
     }
 }

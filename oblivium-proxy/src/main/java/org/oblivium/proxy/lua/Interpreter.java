@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.SplittableRandom;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.ToIntFunction;
 import java.util.stream.Stream;
@@ -39,8 +40,8 @@ public final class Interpreter {
     private static final int GC_COUNT = 3;
 
     private final Lua lua = new Lua51();
-    private final Limits limits = new Limits(this::mustStop);
-    private final LuaStack stack = new LuaStack(lua, new Limits(() -> false));
+    private final Limits limits = new Limits(this::mustStop, this::require);
+    private final LuaStack stack = new LuaStack(lua, new Limits(() -> false, bytes -> {}));
     private @Nullable Run run;
 
     /** False while a script's own code is running. Lua must never raise an error across Java's frames. */
@@ -74,7 +75,7 @@ public final class Interpreter {
             enter(
                     "compile",
                     attempt,
-                    () -> Stream.of(id, source, chunkName).forEach(stack::push),
+                    entry -> Stream.of(id, source, chunkName).forEach(entry::push),
                     problem -> complaint + problem.get(0));
         } catch (Overrun overrun) {
             throw new Refusal(String.valueOf(overrun.getMessage()));
@@ -82,15 +83,15 @@ public final class Interpreter {
     }
 
     public void forget(String id) {
-        enter("forget", null, () -> stack.push(id), Object::toString);
+        enter("forget", null, entry -> entry.push(id), Object::toString);
     }
 
     /** Runs a compiled script, or with a {@code function} one that a library registered. */
     public Reply run(Run attempt, String id, @Nullable String function, List<byte[]> keys, List<byte[]> arguments) {
-        Runnable pusher = () -> {
-            Stream.of(id, function).filter(Objects::nonNull).forEach(stack::push);
+        Consumer<LuaStack> pusher = entry -> {
+            Stream.of(id, function).filter(Objects::nonNull).forEach(entry::push);
             Stream.of(keys, arguments)
-                    .forEach(words -> stack.<byte[]>pushList(words, word -> stack.push(Text.of(word))));
+                    .forEach(words -> entry.<byte[]>pushList(words, word -> entry.push(Text.of(word))));
         };
         try {
             return enter(
@@ -114,7 +115,7 @@ public final class Interpreter {
         return items(enter(
                         "register",
                         attempt,
-                        () -> stack.push(id),
+                        entry -> entry.push(id),
                         problem -> "ERR Error registering functions: " + problem.get(0)))
                 .stream()
                 .map(Interpreter::items)
@@ -126,13 +127,15 @@ public final class Interpreter {
     }
 
     private Reply enter(
-            String way, @Nullable Run attempt, Runnable arguments, Function<List<String>, String> complaint) {
-        lua.getField(1, way);
-        arguments.run();
-        run = attempt;
+            String way, @Nullable Run attempt, Consumer<LuaStack> arguments, Function<List<String>, String> complaint) {
+        LuaStack charged =
+                attempt == null ? stack : new LuaStack(lua, new Limits(() -> false, attempt.call.allowance()::require));
         try {
+            lua.getField(1, way);
+            arguments.accept(charged);
+            run = attempt;
             callLua(attempt);
-            Reply value = new ReplyBridge(stack, attempt != null && attempt.protocol == 3).read(0);
+            Reply value = new ReplyBridge(charged, attempt != null && attempt.protocol == 3).read(0);
             if (!lua.toBoolean(2)) {
                 throw new Refusal(complaint.apply(
                         items(value).stream().map(Interpreter::text).toList()));
@@ -237,6 +240,12 @@ public final class Interpreter {
         return run != null && run.mustStop(((Lua51Natives) lua.getLuaNatives()).lua_gc(lua.getPointer(), GC_COUNT, 0));
     }
 
+    private void require(long bytes) {
+        if (run != null) {
+            run.call.allowance().require(bytes);
+        }
+    }
+
     private void pushCheck() {
         lua.push((JFunction) thread -> {
             boolean wasInJava = inJava;
@@ -315,6 +324,7 @@ public final class Interpreter {
             if (!attempt.mayPass(bytes, false)) {
                 throw new Raised("stopped");
             }
+            caller.limits().require(2 * bytes);
             words[i - 1] = Text.bytes(
                     caller.type(i) == Lua.LuaType.NUMBER ? Doubles.format(caller.number(i)) : caller.text(i));
         }

@@ -51,6 +51,7 @@ final class Joins {
 
     /** Takes a dumped function, and returns it with the checks. */
     static int guard(LuaStack stack) {
+        stack.limits().require(2L * LuaStack.STRING_COPIES * stack.length(1));
         Joins joins = new Joins(stack.view(1));
         // The binding has only little-endian builds. Byte 8 is the size of a size_t.
         require(joins.in.get(6) == 1 && joins.in.get(8) == Long.BYTES);

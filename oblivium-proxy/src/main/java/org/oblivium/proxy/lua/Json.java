@@ -13,6 +13,7 @@ import party.iroiro.luajava.Lua;
 
 /** {@code cjson}, with its default settings. */
 final class Json {
+    private static final int CHARACTERS_PER_CHECK = 1 << 16;
     private static final String ESCAPED = "\"\\/\b\f\n\r\t";
     private static final String LETTERS = "\"\\/bfnrt";
     private static final Pattern NUMBER = Pattern.compile("-?\\d++(\\.\\d*+)?([eE][+-]?\\d++)?");
@@ -47,7 +48,7 @@ final class Json {
     }
 
     private void write(int depth) {
-        LuaStack.checkSize(text.length());
+        stack.checkSize(text.length());
         switch (stack.type(-1)) {
             case STRING -> writeString(stack.text(-1));
             case BOOLEAN -> text.append(lua.toBoolean(-1));
@@ -97,6 +98,9 @@ final class Json {
     private void writeString(String string) {
         text.append('"');
         for (int i = 0; i < string.length(); i++) {
+            if (i % CHARACTERS_PER_CHECK == CHARACTERS_PER_CHECK - 1) {
+                stack.checkSize(text.length());
+            }
             char c = string.charAt(i);
             if (ESCAPED.indexOf(c) >= 0) {
                 text.append('\\').append(LETTERS.charAt(ESCAPED.indexOf(c)));

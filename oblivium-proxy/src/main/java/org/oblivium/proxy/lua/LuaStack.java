@@ -15,6 +15,9 @@ record LuaStack(Lua lua, Limits limits) {
 
     private static final int SPARE_SLOTS = 8;
 
+    /** How many copies of a string exist at worst, while it is built, or on its way into or out of Lua. */
+    static final int STRING_COPIES = 5;
+
     /** What a library function throws to raise a Lua error. */
     static final class Raised extends RuntimeException {
         private static final long serialVersionUID = 1;
@@ -26,6 +29,7 @@ record LuaStack(Lua lua, Limits limits) {
 
     /** Other than plain ASCII goes in as the source of a string constant, which is the only binary-safe way. */
     void push(String text) {
+        limits.require((long) STRING_COPIES * text.length());
         makeRoom();
         if (text.chars().allMatch(c -> c > 0 && c < 0x80)) {
             lua.push(text);
@@ -85,6 +89,7 @@ record LuaStack(Lua lua, Limits limits) {
             throw new Raised("bad argument #" + index + " (string expected, got " + typeName(index) + ")");
         }
         ByteBuffer view = view(index);
+        limits.require((long) STRING_COPIES * view.limit());
         byte[] bytes = new byte[view.limit()];
         view.get(bytes);
         return Text.of(bytes);
@@ -141,9 +146,10 @@ record LuaStack(Lua lua, Limits limits) {
     }
 
     /** A table can name another many times, so what it turns into needs a bound of its own. */
-    static void checkSize(long bytes) {
+    void checkSize(long bytes) {
         if (bytes > 64 << 20) {
             throw new Raised("the result is larger than 64 MiB");
         }
+        limits.require(STRING_COPIES * bytes);
     }
 }

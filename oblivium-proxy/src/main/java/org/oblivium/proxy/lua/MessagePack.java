@@ -57,7 +57,7 @@ final class MessagePack {
     }
 
     private void write(int depth) {
-        LuaStack.checkSize(out.length());
+        stack.checkSize(out.length());
         switch (depth >= MOST_PACKED_DEPTH && lua.isTable(-1) ? Lua.LuaType.NIL : stack.type(-1)) {
             case BOOLEAN -> put(lua.toBoolean(-1) ? 0xc3 : 0xc2, 0, 0);
             case NUMBER -> writeNumber(lua.toNumber(-1));

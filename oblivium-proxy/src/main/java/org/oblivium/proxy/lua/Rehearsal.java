@@ -12,6 +12,7 @@ import org.oblivium.proxy.lua.LuaStack.Raised;
  */
 final class Rehearsal {
     private static final int MOST_CAPTURES = 32;
+    private static final int PATTERN_ITEM_BYTES = 128;
     private static final int STEPS_PER_CHECK = 1 << 16;
     private static final int NO_MATCH = -1;
     private static final int MALFORMED = -2;
@@ -48,6 +49,7 @@ final class Rehearsal {
      */
     static int search(LuaStack stack) {
         Rehearsal rehearsal = new Rehearsal(stack);
+        stack.limits().require((long) PATTERN_ITEM_BYTES * stack.length(2));
         rehearsal.items = PatternItem.parse(stack.text(2), MOST_CAPTURES);
         int next = rehearsal.start(stack.number(3));
         boolean anchored = stack.lua().toBoolean(4);

@@ -51,7 +51,7 @@ final class ReplyBridge {
 
     /** The value on top of the stack, as a reply. */
     Reply read(int depth) {
-        LuaStack.checkSize(size += ITEM_BYTES + (stack.type(-1) == Lua.LuaType.STRING ? lua.rawLength(-1) / 4 : 0));
+        stack.checkSize(size += ITEM_BYTES + (stack.type(-1) == Lua.LuaType.STRING ? lua.rawLength(-1) / 4 : 0));
         return switch (stack.type(-1)) {
             case STRING -> Reply.text(stack.text(-1));
             case NUMBER -> Reply.of(Math.abs(lua.toNumber(-1)) < 0x1p63 ? (long) lua.toNumber(-1) : Long.MIN_VALUE);

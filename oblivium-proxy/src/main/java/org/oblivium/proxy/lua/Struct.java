@@ -20,7 +20,7 @@ record Struct(char code, int size, int alignment, boolean bigEndian) {
     static int pack(LuaStack stack) {
         StringBuilder out = new StringBuilder();
         int argument = 2;
-        for (Struct field : parse(stack.text(1))) {
+        for (Struct field : parse(stack)) {
             out.append("\0".repeat(field.padding(out.length())));
             switch (field.code) {
                 case 'x' -> out.append('\0');
@@ -34,7 +34,7 @@ record Struct(char code, int size, int alignment, boolean bigEndian) {
                 }
                 default -> field.write(stack.number(argument++), out);
             }
-            LuaStack.checkSize(out.length());
+            stack.checkSize(out.length());
         }
         stack.push(out.toString());
         return 1;
@@ -44,7 +44,7 @@ record Struct(char code, int size, int alignment, boolean bigEndian) {
         String data = stack.text(2);
         int at = stack.lua().isNoneOrNil(3) ? 0 : (int) stack.number(3) - 1;
         int base = stack.lua().getTop();
-        for (Struct field : parse(stack.text(1))) {
+        for (Struct field : parse(stack)) {
             at += field.padding(at);
             int size = field.code == 's' ? data.indexOf(0, at) - at : field.size;
             if (field.code == 'c' && size == 0 && stack.lua().getTop() > base) {
@@ -68,7 +68,7 @@ record Struct(char code, int size, int alignment, boolean bigEndian) {
 
     static int size(LuaStack stack) {
         int size = 0;
-        for (Struct field : parse(stack.text(1))) {
+        for (Struct field : parse(stack)) {
             if (field.size == 0) {
                 throw new Raised("bad argument #1 to 'size' (options 'c0' - 's' have undefined sizes)");
             }
@@ -78,8 +78,9 @@ record Struct(char code, int size, int alignment, boolean bigEndian) {
         return 1;
     }
 
-    private static List<Struct> parse(String format) {
-        LuaStack.checkSize((long) FIELD_BYTES * format.length());
+    private static List<Struct> parse(LuaStack stack) {
+        String format = stack.text(1);
+        stack.checkSize((long) FIELD_BYTES * format.length());
         List<Struct> fields = new ArrayList<>();
         boolean bigEndian = false;
         int alignment = 1;

@@ -110,7 +110,9 @@ final class Engine implements RoundThread.Owner {
             seat.serve(keyspace, charter, journal);
             upkeep.serve(keyspace, charter);
         };
-        parts.commandThread().execute(() -> keyspace.repairMembers(copied, Families::repairedItems, serve));
+        parts.commandThread()
+                .execute(() -> keyspace.repairMembers(
+                        copied, parts.instance().budget().capacity() / 2, Families::repairedItems, serve));
         return driver;
     }
 

@@ -10,13 +10,14 @@ import org.oblivium.proxy.config.Config;
 import org.oblivium.proxy.config.Option;
 import org.oblivium.proxy.family.Families;
 import org.oblivium.proxy.family.Tunables;
+import org.oblivium.proxy.internal.MemoryBudget;
 
 /** Sets a server's commands up from its settings. */
 final class Instances {
     private Instances() {}
 
-    static Instance create(Config config, Host host, InstantSource clock, MeterRegistry registry) {
-        Instance instance = new Instance(Families.table(), host, clock, new SecureRandom(), registry);
+    static Instance create(Config config, Host host, InstantSource clock, MeterRegistry registry, MemoryBudget budget) {
+        Instance instance = new Instance(Families.table(), host, clock, new SecureRandom(), registry, budget);
         Arrays.stream(Option.values())
                 .filter(option -> Tunables.NAMES.contains(option.word()))
                 .forEach(option -> Tunables.check(instance, option.word(), config.text(option))

@@ -1,6 +1,7 @@
 package org.oblivium.proxy.node;
 
 import io.micrometer.core.instrument.Clock;
+import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.Meter;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -18,6 +19,7 @@ import java.util.function.Supplier;
 import java.util.stream.DoubleStream;
 import org.jspecify.annotations.Nullable;
 import org.oblivium.proxy.command.Instance;
+import org.oblivium.proxy.internal.MemoryBudget;
 
 /** Publishes the meters over JMX, and to Prometheus if a port is set. */
 final class Metrics implements AutoCloseable {
@@ -100,6 +102,23 @@ final class Metrics implements AutoCloseable {
                 "oblivium.directory.bytes",
                 "Memory for key names and their records",
                 () -> instance.census().directoryBytes());
+    }
+
+    void watch(MemoryBudget budget) {
+        gauge(
+                registry,
+                "oblivium.memory.budget.bytes",
+                "The memory that clients' commands and replies may take",
+                () -> budget.reading().capacity());
+        gauge(
+                registry,
+                "oblivium.memory.budget.used.bytes",
+                "The part of that which they take now",
+                () -> budget.reading().used());
+        FunctionCounter.builder("oblivium.memory.budget.refusals", budget, each ->
+                        (double) each.reading().refusals())
+                .description("Commands that were refused for want of memory")
+                .register(registry);
     }
 
     void listen(InetSocketAddress address, BooleanSupplier ready) {

@@ -253,7 +253,8 @@ public final class Node implements AutoCloseable {
                 config.integer(Option.MAX_ARGUMENTS),
                 config.number(Option.CLIENT_QUERY_BUFFER_LIMIT),
                 config.integer(Option.MAX_CLIENT_OUTPUT_SIZE),
-                Runtime.getRuntime().maxMemory() / 4);
+                // The memory budget bounds all clients together.
+                Long.MAX_VALUE);
     }
 
     private static void join(CompletableFuture<?> future) {

@@ -54,6 +54,7 @@ final class OramShard implements Role {
         barrier = new EpochBarrier(delay -> node.after(delay::toNanos));
         coordinator = new EpochCoordinator(delay -> node.after(delay::toNanos));
         meters = new RoundMeters(registry);
+        node.budgetFor(config, meters);
         watchdog = new Watchdog(Duration.ofSeconds(config.number(Option.STORE_TIMEOUT)));
         generations = new Generations(config, node.folder(), charter -> List.of());
         rounds = new RoundThread(

@@ -92,7 +92,9 @@ final class Shard implements Role, Host, Upkeep.Site {
         loopbackOnly = config.listenAddress().getAddress().isLoopbackAddress();
         meters = new RoundMeters(registry);
         GroupClock clock = new GroupClock(InstantSource.system());
-        Instance instance = Instances.create(config, this, group == null ? InstantSource.system() : clock, registry);
+        Instance instance =
+                Instances.create(config, this, group == null ? InstantSource.system() : clock, registry, node.budget());
+        node.budgetFor(config, meters);
         Scheduler scheduler = new Scheduler(instance, config.number(Option.MAX_PIPELINE_SIZE));
         parts = new Parts(config, node.folder(), node.commandThread(), instance, scheduler, this::reached);
         seat = group == null

@@ -16,10 +16,12 @@ import org.jspecify.annotations.Nullable;
 import org.oblivium.crypto.KeyRing;
 import org.oblivium.proxy.config.Config;
 import org.oblivium.proxy.config.Option;
+import org.oblivium.proxy.internal.MemoryBudget;
 import org.oblivium.proxy.resp.Listener;
 import org.oblivium.proxy.state.StateFolder;
 import org.oblivium.raft.Pipes;
 import org.oblivium.raft.RaftNode;
+import org.oblivium.round.RoundMeters;
 
 /** What all the parts of one process share. Those that not every process needs are made when first asked for. */
 final class Surroundings implements AutoCloseable {
@@ -28,7 +30,7 @@ final class Surroundings implements AutoCloseable {
     private final DoubleConsumer formatProgress;
     private final CompletableFuture<Boolean> started = new CompletableFuture<>();
     private final CompletableFuture<Boolean> stopped;
-    private final Listener listener = new Listener();
+    private final Listener listener;
     private final Metrics metrics = new Metrics();
     private @Nullable StateFolder folder;
     private @Nullable Pipes pipes;
@@ -43,6 +45,12 @@ final class Surroundings implements AutoCloseable {
         this.creed = creed;
         this.formatProgress = formatProgress;
         this.stopped = stopped;
+        listener = new Listener(loop -> new MemoryBudget(
+                commandThread(),
+                Runtime.getRuntime().maxMemory(),
+                config.number(Option.MEMORY_BUDGET),
+                !config.text(Option.NODE_ID).isEmpty()));
+        metrics.watch(listener.budget());
     }
 
     synchronized StateFolder folder() {
@@ -89,6 +97,17 @@ final class Surroundings implements AutoCloseable {
 
     Listener listener() {
         return listener;
+    }
+
+    /** For the command thread. */
+    MemoryBudget budget() {
+        return listener.budget();
+    }
+
+    /** Takes what a role's rounds hold out of the budget: the scheme's tables, and the recent writes. */
+    void budgetFor(Config own, RoundMeters meters) {
+        long healBytes = budget().unreplicated(own.number(Option.HEAL_BUFFER_SIZE));
+        commandThread().execute(() -> budget().add(() -> healBytes + meters.tableBytes()));
     }
 
     Metrics metrics() {

@@ -14,6 +14,9 @@ import org.oblivium.proxy.command.Queued;
 import org.oblivium.proxy.command.Reply;
 import org.oblivium.proxy.command.Session;
 import org.oblivium.proxy.command.Standing;
+import org.oblivium.proxy.command.internal.HeapBytes;
+import org.oblivium.proxy.internal.MemoryBudget.Account;
+import org.oblivium.proxy.internal.MemoryBudget.Use;
 import org.oblivium.proxy.relay.Message.Answer;
 import org.oblivium.proxy.relay.Message.Close;
 import org.oblivium.proxy.relay.Message.Open;
@@ -31,6 +34,9 @@ final class Guest implements Connection {
     private static final Reply IN_DOUBT =
             Reply.error("CLUSTERDOWN the leader was lost; the outcome of this command is unknown");
 
+    private static final int LARGE_REPLY_BYTES = 4096;
+    private static final int ANSWER_BYTES = 192;
+
     private final Visit visit;
     private final Open opening;
     private final Standing standing = new Standing();
@@ -38,11 +44,23 @@ final class Guest implements Connection {
     private final Deque<Answer> unsent = new ArrayDeque<>(4);
     private final Deque<Answer> unrecorded = new ArrayDeque<>(4);
     private final @Nullable Session session;
+    /** The large replies that the client's node has yet to confirm, which the pipe and the receipts may still hold. */
+    private final Deque<Unconfirmed> unconfirmed = new ArrayDeque<>(0);
+
+    private final Account unconfirmedMemory;
+
+    /** The answers to an open transaction's commands, which stay until it ends. */
+    private final Account queuedMemory;
+
     private boolean closed;
+
+    private record Unconfirmed(long sequence, long bytes) {}
 
     Guest(Visit visit, Open opening) {
         this.visit = visit;
         this.opening = opening;
+        unconfirmedMemory = visit.instance.budget().open(Use.BUFFERS);
+        queuedMemory = visit.instance.budget().open(Use.KEPT);
         boolean disowned = Standing.isDisowned(visit.instance, opening.standing());
         session = disowned ? null : visit.instance.clients().admit(this);
         if (disowned) {
@@ -105,6 +123,9 @@ final class Guest implements Connection {
     }
 
     void settle(long sequence) {
+        while (!unconfirmed.isEmpty() && unconfirmed.getFirst().sequence <= sequence) {
+            unconfirmedMemory.add(-unconfirmed.remove().bytes);
+        }
         while (!unrecorded.isEmpty() && unrecorded.getFirst().sequence() <= sequence) {
             unrecorded.remove();
         }
@@ -122,6 +143,9 @@ final class Guest implements Connection {
     /** Forgets the commands that have not run. The client's node sends them again. */
     void drop() {
         closed = true;
+        unconfirmed.clear();
+        unconfirmedMemory.set(0);
+        queuedMemory.set(0);
         if (session != null) {
             visit.scheduler.drop(session);
         }
@@ -139,6 +163,12 @@ final class Guest implements Connection {
         byte[] change = standing.takeChange(visit.instance, session, visit.account != null);
         Answer answer = new Answer(opening.session(), submitted.dequeueLong(), phase, change, protocol, reply);
         unsent.add(answer);
+        queuedMemory.set(phase == Phase.PLAIN ? 0 : queuedMemory.bytes() + ANSWER_BYTES);
+        if (phase == Phase.SPOILED
+                && queuedMemory.bytes() > visit.instance.budget().capacity() / 4) {
+            // Nothing else would stop a client that never ends a transaction which has already failed.
+            abort();
+        }
         if (visit.account != null) {
             unrecorded.add(answer);
             while (wrote && !unrecorded.isEmpty()) {
@@ -150,6 +180,11 @@ final class Guest implements Connection {
     @Override
     public void answer(Reply reply, int protocol) {
         Answer ran = unsent.remove();
+        long bytes = HeapBytes.of(reply);
+        if (bytes > LARGE_REPLY_BYTES && !closed) {
+            unconfirmed.add(new Unconfirmed(ran.sequence(), bytes));
+            unconfirmedMemory.add(bytes);
+        }
         tell(
                 reply == ran.reply()
                         ? ran

@@ -131,11 +131,12 @@ public final class Relay implements Service.Caller {
         if (answer.phase() == Phase.PLAIN) {
             queued.clear();
             settled = sent.sequence;
+        } else if (answer.phase() == Phase.SPOILED && !queued.isEmpty()) {
+            // The MULTI and one error are enough to spoil it again.
+            queued.subList(1, queued.size()).clear();
+            queued.add(new Sent(sent.sequence, NO_WORDS, "ERR spoiled"));
         } else {
-            queued.add(
-                    answer.phase() == Phase.SPOILED && !queued.isEmpty()
-                            ? new Sent(sent.sequence, NO_WORDS, "ERR spoiled")
-                            : sent);
+            queued.add(sent);
         }
         finish(answer.reply(), answer.protocol());
     }
@@ -166,6 +167,7 @@ public final class Relay implements Service.Caller {
         waitingBytes = 0;
         waiting.clear();
         ended = true;
+        client.forget();
     }
 
     void throttle() {

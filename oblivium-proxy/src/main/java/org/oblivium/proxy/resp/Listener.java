@@ -21,19 +21,23 @@ import java.net.InetSocketAddress;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Function;
 import java.util.function.IntFunction;
 import org.oblivium.crypto.Tls;
 import org.oblivium.io.Failure;
 import org.oblivium.proxy.command.Service;
+import org.oblivium.proxy.internal.MemoryBudget;
 
 /** Accepts clients. As in Redis, one thread both serves their sockets and runs their commands. */
 @SuppressWarnings("FutureReturnValueIgnored") // Netty reports the failures that matter to the channel's handler.
 public final class Listener implements AutoCloseable {
     private static final int BACKLOG = 4096;
+    private static final long TICK_MILLIS = 100;
     /** Lua lets 200 C calls nest, each with a buffer on this stack, and an overflow there would end the process. */
     private static final long STACK_BYTES = 32 << 20;
 
@@ -44,6 +48,22 @@ public final class Listener implements AutoCloseable {
     private final EventLoop loop = group.next();
     private final List<Channel> sockets = new ArrayList<>();
     private final AtomicLong sharedInput = new AtomicLong();
+    private final SocketMemory memory;
+
+    /** A listener whose clients may take any amount of memory. */
+    public Listener() {
+        this(commandThread -> MemoryBudget.unlimited());
+    }
+
+    /** {@code budgets} is given the command thread, and makes the budget that clients are held to. */
+    public Listener(Function<Executor, MemoryBudget> budgets) {
+        memory = new SocketMemory(budgets.apply(loop));
+        loop.scheduleWithFixedDelay(memory::tick, TICK_MILLIS, TICK_MILLIS, TimeUnit.MILLISECONDS);
+    }
+
+    public MemoryBudget budget() {
+        return memory.budget;
+    }
 
     /** The thread that runs commands. */
     public ScheduledExecutorService commandThread() {
@@ -72,7 +92,8 @@ public final class Listener implements AutoCloseable {
                         if (entrance != null) {
                             entrance.secure(channel);
                         }
-                        channel.pipeline().addLast(new ClientChannel(channel, service.join(), limits, sharedInput));
+                        channel.pipeline()
+                                .addLast(new ClientChannel(channel, service.join(), limits, sharedInput, memory));
                     }
                 })
                 .bind(address)

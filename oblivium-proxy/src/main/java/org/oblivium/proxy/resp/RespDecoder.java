@@ -6,6 +6,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
+import org.oblivium.io.internal.Heap;
 import org.oblivium.proxy.text.Text;
 import org.oblivium.proxy.text.Words;
 
@@ -35,6 +36,27 @@ public final class RespDecoder {
         }
     }
 
+    /** Pays for the command that is arriving. */
+    interface Memory {
+        Memory FREE = new Memory() {};
+
+        /** Whether the command may take this much in all. If not, the input is left, to be offered again. */
+        default boolean reserve(long total) {
+            return true;
+        }
+
+        /** The error for a command of this size that could never have its memory, or the empty string. */
+        default String refusalFor(long total) {
+            return "";
+        }
+
+        /** The command's words have been dropped. */
+        default void release() {}
+
+        /** The command, or an error in its place, is about to go to the sink. */
+        default void submit() {}
+    }
+
     private static final int LONGEST_LINE = 64 << 10;
     private static final int LONGEST_BULK = 512 << 20;
     private static final int LONGEST_COUNT = 21;
@@ -55,6 +77,7 @@ public final class RespDecoder {
     private final RespLimits limits;
     private final AtomicLong sharedInput;
     private final Sink sink;
+    private final Memory memory;
     private State state = State.COMMAND;
     private List<byte[]> words = new ArrayList<>();
     private long wordsLeft;
@@ -62,11 +85,20 @@ public final class RespDecoder {
     private int bulkLength;
     private int bulkArrived;
     private long heldBytes;
+
+    /** The heap that the words before the present one take. */
+    private long wordsBytes;
+
     private long count;
     private @Nullable String refusal;
 
     /** {@code sharedInput} counts the bytes that all decoders hold. */
     public RespDecoder(RespLimits limits, AtomicLong sharedInput, Sink sink) {
+        this(limits, sharedInput, sink, Memory.FREE);
+    }
+
+    RespDecoder(RespLimits limits, AtomicLong sharedInput, Sink sink, Memory memory) {
+        this.memory = memory;
         this.limits = limits;
         this.sharedInput = sharedInput;
         this.sink = sink;
@@ -97,13 +129,20 @@ public final class RespDecoder {
             return in.readableBytes() > LONGEST_LINE && fail("too big inline request");
         }
         byte[] line = new byte[length + 1];
-        in.readBytes(line);
+        in.getBytes(in.readerIndex(), line);
         List<byte[]> split = Words.split(line);
         if (split == null) {
             return fail("unbalanced quotes in request");
         }
+        if (!split.isEmpty()
+                && refusal == null
+                && !memory.reserve(length + (long) WORD_OVERHEAD_BYTES * split.size())) {
+            return false;
+        }
+        in.skipBytes(line.length);
         if (!split.isEmpty()) {
-            sink.command(split.toArray(byte[][]::new));
+            words = split;
+            finishCommand();
         }
         return true;
     }
@@ -143,6 +182,10 @@ public final class RespDecoder {
         if (count > limits.bulkBytes()) {
             refuse("ERR string exceeds maximum allowed size (proto-max-bulk-len)");
         }
+        String tooLarge = refusal == null ? memory.refusalFor(wordsBytes + count) : "";
+        if (!tooLarge.isEmpty()) {
+            refuse(tooLarge);
+        }
         bulkLength = (int) count;
         bulkArrived = 0;
         hold(WORD_OVERHEAD_BYTES);
@@ -165,8 +208,11 @@ public final class RespDecoder {
     private boolean readBulk(ByteBuf in) {
         int arriving = Math.min(in.readableBytes(), bulkLength - bulkArrived);
         int needed = bulkArrived + arriving;
-        if (needed > bulk.length) {
-            int size = (int) Math.min(bulkLength, Math.max(needed, 2L * bulk.length));
+        int size = needed <= bulk.length ? bulk.length : (int) Math.min(bulkLength, Math.max(needed, 2L * bulk.length));
+        if (refusal == null && !memory.reserve(wordsBytes + heapBytes(size))) {
+            return false;
+        }
+        if (size > bulk.length) {
             bulk = hold(size - bulk.length) ? Arrays.copyOf(bulk, size) : EMPTY;
         }
         if (refusal == null) {
@@ -182,6 +228,7 @@ public final class RespDecoder {
         in.skipBytes(2);
         if (refusal == null) {
             words.add(bulk);
+            wordsBytes += heapBytes(bulk.length);
         }
         bulk = EMPTY;
         state = --wordsLeft > 0 ? State.BULK_LENGTH : State.COMMAND;
@@ -195,6 +242,7 @@ public final class RespDecoder {
         byte[][] command = words.toArray(byte[][]::new);
         String error = refusal;
         refusal = null;
+        memory.submit();
         dropWords();
         if (error == null) {
             sink.command(command);
@@ -218,7 +266,12 @@ public final class RespDecoder {
         return refusal == null;
     }
 
-    private void refuse(String error) {
+    private static long heapBytes(int wordLength) {
+        return Heap.arrayBytes(wordLength) + Long.BYTES;
+    }
+
+    /** Skips the rest of the command that is arriving, which then gets this error. */
+    void refuse(String error) {
         refusal = refusal == null ? error : refusal;
         dropWords();
     }
@@ -226,12 +279,15 @@ public final class RespDecoder {
     private void dropWords() {
         sharedInput.addAndGet(-heldBytes);
         heldBytes = 0;
+        wordsBytes = 0;
+        memory.release();
         words = new ArrayList<>();
         bulk = EMPTY;
     }
 
     private boolean fail(String problem) {
         close();
+        memory.submit();
         sink.broken("ERR Protocol error: " + problem);
         return true;
     }

@@ -14,6 +14,10 @@ import org.oblivium.proxy.command.Queued;
 import org.oblivium.proxy.command.Reply;
 import org.oblivium.proxy.command.Service;
 import org.oblivium.proxy.command.Standing;
+import org.oblivium.proxy.command.internal.HeapBytes;
+import org.oblivium.proxy.internal.MemoryBudget;
+import org.oblivium.proxy.internal.MemoryBudget.Account;
+import org.oblivium.proxy.internal.MemoryBudget.Use;
 import org.oblivium.proxy.relay.Relay;
 import org.oblivium.proxy.text.Text;
 
@@ -37,6 +41,13 @@ final class RoutedClient implements Service.Caller {
     private final Deque<Outcome> outcomes = new ArrayDeque<>();
     private final Deque<Held> held = new ArrayDeque<>();
     private long heldBytes;
+
+    /** The replies and messages that wait for those before them. */
+    private final Account waitingReplies;
+
+    private final Account transactions;
+    private final MemoryBudget budget;
+
     private boolean barred;
 
     /** Whether a shard has been asked if the client is logged in, for the sake of the first held command. */
@@ -59,6 +70,11 @@ final class RoutedClient implements Service.Caller {
         /** Whether it is the router's own question, whose answer the client gets only if it ends the connection. */
         boolean probe;
 
+        /** Whether it stands for one of the client's commands, and not for a message. */
+        boolean command;
+
+        long replyBytes;
+
         Outcome(Route route) {
             this.route = route;
             replies = new Reply[route.parts().size()];
@@ -71,7 +87,10 @@ final class RoutedClient implements Service.Caller {
     RoutedClient(Router router, Connection client, int primaryShard) {
         this.router = router;
         this.client = client;
-        routing = new Routing(router);
+        budget = client.budget();
+        waitingReplies = budget.open(Use.BUFFERS);
+        transactions = budget.open(Use.KEPT);
+        routing = new Routing(router, budget, transactions);
         legs = new Leg[router.uplinks().size()];
         primary = new Leg(primaryShard, null);
         legs[primaryShard] = primary;
@@ -129,7 +148,8 @@ final class RoutedClient implements Service.Caller {
             heldBytes -= Queued.bytes(next.words);
             Standing standing = primary.relay.standing();
             boolean plain = !unauthenticated() && (standing.protocol() == 3 || !standing.subscribed());
-            dispatch(next.words.length == 0 ? routing.reject(next.error) : routing.route(next.words, plain));
+            dispatch(next.words.length == 0 ? routing.reject(next.error) : routing.route(next.words, plain)).command =
+                    true;
             answered |= answer();
         }
         if (answered) {
@@ -186,12 +206,16 @@ final class RoutedClient implements Service.Caller {
         boolean any = false;
         while (!closed && !outcomes.isEmpty() && outcomes.getFirst().missing == 0) {
             Outcome done = outcomes.remove();
+            waitingReplies.add(-done.replyBytes);
             List<Reply> replies = Arrays.asList(done.replies);
             Reply reply = done.route.merge().apply(replies);
             boolean sessionInDoubt = done.route.kind() == Route.Kind.SESSION && Routing.isOutage(reply);
-            if (!done.probe
+            int protocol = done.protocol == 0 ? primary.relay.standing().protocol() : done.protocol;
+            if (done.command) {
+                client.answer(reply, protocol);
+            } else if (!done.probe
                     || (reply instanceof Reply.Failed failed && !failed.text().startsWith("NOAUTH"))) {
-                client.send(reply, done.protocol == 0 ? primary.relay.standing().protocol() : done.protocol);
+                client.send(reply, protocol);
             }
             any = true;
             barred &= done.route.kind() == Route.Kind.PLAIN;
@@ -216,6 +240,18 @@ final class RoutedClient implements Service.Caller {
         return any;
     }
 
+    /** Shards cannot be held back, so a client whose replies pile up behind a slow one is closed, as if it did not read. */
+    private void charge(Outcome outcome, Reply reply) {
+        if (!closed) {
+            long bytes = HeapBytes.of(reply);
+            outcome.replyBytes += bytes;
+            waitingReplies.add(bytes);
+            if (waitingReplies.bytes() > budget.fairShare() && budget.used(Use.BUFFERS) > budget.capacity() / 8 * 7) {
+                close(true);
+            }
+        }
+    }
+
     private Leg leg(int shard) {
         Leg leg = shard == Route.PRIMARY ? primary : legs[shard];
         if (leg == null) {
@@ -230,6 +266,9 @@ final class RoutedClient implements Service.Caller {
             closed = true;
             ended = true;
             router.clients().remove(this);
+            waitingReplies.set(0);
+            transactions.set(0);
+            client.forget();
             Arrays.stream(legs).filter(Objects::nonNull).forEach(leg -> leg.relay.end());
             if (atOnce) {
                 client.abort();
@@ -255,6 +294,7 @@ final class RoutedClient implements Service.Caller {
         public void answer(Reply reply, int protocol) {
             Map.Entry<Outcome, Integer> place = expected.remove();
             place.getKey().replies[place.getValue()] = reply;
+            charge(place.getKey(), reply);
             place.getKey().missing--;
         }
 
@@ -273,6 +313,7 @@ final class RoutedClient implements Service.Caller {
                 client.send(reply, protocol);
             } else {
                 outcomes.add(new Outcome(Route.answer(reply)));
+                charge(outcomes.getLast(), reply);
             }
         }
 

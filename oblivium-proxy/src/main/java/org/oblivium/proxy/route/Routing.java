@@ -8,6 +8,9 @@ import org.jspecify.annotations.Nullable;
 import org.oblivium.proxy.command.Command;
 import org.oblivium.proxy.command.Queued;
 import org.oblivium.proxy.command.Reply;
+import org.oblivium.proxy.command.internal.HeapBytes;
+import org.oblivium.proxy.internal.MemoryBudget;
+import org.oblivium.proxy.internal.MemoryBudget.Account;
 import org.oblivium.proxy.keyspace.Refusal;
 import org.oblivium.proxy.text.Text;
 
@@ -15,6 +18,10 @@ import org.oblivium.proxy.text.Text;
 final class Routing {
     private static final String CROSS_SLOT = "CROSSSLOT Keys in request don't hash to the same slot";
     private static final int NO_SLOT = -1;
+
+    /** The heap that a command takes besides its words, on its way to a shard. */
+    private static final int SENDING_BYTES = 192;
+
     private static final Set<String> SESSION =
             Set.of("select", "auth", "hello", "reset", "quit", "client|setname", "client|no-evict");
     private static final Set<String> OWN = Set.of("cluster", "readonly", "readwrite", "asking");
@@ -23,6 +30,13 @@ final class Routing {
     private final Slots slots;
     private @Nullable List<byte[][]> queued;
     private long queuedBytes;
+
+    /** For the open transaction, and for those that have been sent to their shards and have no reply yet. */
+    private final Account memory;
+
+    private final MemoryBudget budget;
+    private long queuedHeapBytes;
+
     private boolean spoiled;
 
     /** The slot of the watched and queued keys. */
@@ -35,7 +49,9 @@ final class Routing {
         boolean missed;
     }
 
-    Routing(Router router) {
+    Routing(Router router, MemoryBudget budget, Account memory) {
+        this.budget = budget;
+        this.memory = memory;
         this.router = router;
         slots = router.slots();
     }
@@ -86,6 +102,10 @@ final class Routing {
     /** An error in the place of a command, which spoils an open transaction. */
     Route reject(String error) {
         spoiled = queued != null;
+        if (queued != null) {
+            queued = new ArrayList<>();
+            freeQueued();
+        }
         return Route.refusal(error);
     }
 
@@ -170,7 +190,15 @@ final class Routing {
         if (queuedBytes > Queued.MOST_BYTES) {
             throw new Refusal("ERR the transaction is larger than " + Queued.MOST_BYTES + " bytes");
         }
-        commands.add(words);
+        if (!spoiled) {
+            long bytes = HeapBytes.ofWords(words) + SENDING_BYTES;
+            if (!memory.mayKeep(bytes)) {
+                throw new Refusal(budget.refusal("open transactions hold too much memory"));
+            }
+            memory.add(bytes);
+            queuedHeapBytes += bytes;
+            commands.add(words);
+        }
         return Route.answer(new Reply.Status("QUEUED"));
     }
 
@@ -185,8 +213,18 @@ final class Routing {
         }
         commands.add(words);
         Route route = new Route(List.of(new Route.Part(boundShard(), commands)), Spanning::first, Route.Kind.PLAIN);
+        long sent = queuedHeapBytes;
+        queuedHeapBytes = 0;
         endTransaction();
-        return route;
+        return route.then(reply -> {
+            memory.add(-sent);
+            return reply;
+        });
+    }
+
+    private void freeQueued() {
+        memory.add(-queuedHeapBytes);
+        queuedHeapBytes = 0;
     }
 
     /** Ends a transaction that no shard has seen. That cannot fail: a watch that is left behind only aborts an EXEC. */
@@ -211,6 +249,7 @@ final class Routing {
     private void endTransaction() {
         queued = null;
         queuedBytes = 0;
+        freeQueued();
         spoiled = false;
         boundSlot = NO_SLOT;
         watch = null;

@@ -15,7 +15,11 @@ import org.oblivium.round.Assembly;
 import org.oblivium.round.Ownership;
 import org.oblivium.round.RoundMeters;
 import org.oblivium.round.StoreWatch;
+import org.oblivium.spi.Blueprint;
+import org.oblivium.spi.Cost;
 import org.oblivium.spi.SettingException;
+import org.oblivium.spi.Settings;
+import org.oblivium.spi.StoreNeed;
 import org.oblivium.store.Store;
 import org.oblivium.store.StoreException;
 
@@ -110,6 +114,27 @@ public final class Generation implements AutoCloseable {
         }
     }
 
+    /** The scheme's blueprint, with smaller rounds if a full one would move more than a sixteenth of the heap. */
+    private Blueprint fittedToHeap() {
+        Blueprint blueprint = layout.blueprint();
+        if (blueprint.store() instanceof StoreNeed.Shards) {
+            return blueprint;
+        }
+        int accesses = blueprint.maxAccesses();
+        while (accesses > 1 && roundBytes(accesses) > Runtime.getRuntime().maxMemory() / 16.0) {
+            accesses = accesses * 3 / 4;
+        }
+        return new Blueprint(accesses, blueprint.store(), blueprint.changesUpFront(), blueprint.factory());
+    }
+
+    private double roundBytes(int accesses) {
+        double objects = layout.scheme()
+                .cost(layout.geometry(), new Settings(layout.fixed()), new Cost.Load(accesses, 1))
+                .map(cost -> cost.objectsRead() + cost.objectsWritten())
+                .orElse(2.0);
+        return objects * accesses * layout.blueprint().store().payloadBytes();
+    }
+
     /** Throws a {@link Failure} if a store cannot be reached. */
     public boolean isUsed() {
         return stores.stream().anyMatch(Generation::isUsed);
@@ -127,7 +152,7 @@ public final class Generation implements AutoCloseable {
             Config config, Journal journal, StoreWatch watch, RoundMeters meters, double[] frequencies) {
         return new Assembly(
                 layout.geometry(),
-                layout.blueprint(),
+                fittedToHeap(),
                 key,
                 HexFormat.of().parseHex(charter.storeId()),
                 journal,

@@ -21,6 +21,7 @@ final class Backup extends Task {
     @Override
     void perform() {
         Geometry geometry = source.geometry();
+        reserve(1, PLAN_BYTES_PER_BLOCK, (long) Integer.BYTES * geometry.capacity());
         try (Mirror mirror = new Mirror(source.site().folder().scratch(), geometry.capacity(), geometry.blockSize())) {
             begin();
             sweep(mirror);

@@ -17,12 +17,16 @@ import org.oblivium.io.Failure;
 import org.oblivium.journal.State;
 import org.oblivium.proxy.config.Backend;
 import org.oblivium.proxy.config.Config;
+import org.oblivium.proxy.config.Layout;
+import org.oblivium.proxy.config.Option;
 import org.oblivium.proxy.keyspace.Repacking;
 import org.oblivium.proxy.relay.Hub;
 import org.oblivium.proxy.state.Charter;
 import org.oblivium.proxy.state.Generation;
 import org.oblivium.round.BlockService;
+import org.oblivium.spi.Cost;
 import org.oblivium.spi.Geometry;
+import org.oblivium.spi.Settings;
 import org.oblivium.spi.Tables;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -143,6 +147,7 @@ final class Migration extends Task {
                         site.folder().path());
                 Mirror mirror = new Mirror(site.folder().scratch(), old.capacity(), old.blockSize())) {
             target.checkNew();
+            reserveFor(target.layout(), config);
             // This throws if the data would not fit.
             int needed = new Repacking(
                             between(source.blocks()::copyOfTables),
@@ -172,6 +177,22 @@ final class Migration extends Task {
         switching = true;
         report("Switching", 0);
         switcher.accept(state);
+    }
+
+    /** A migration holds two plans and the map between them, the new directory and its commit, and the new store's own memory. */
+    private void reserveFor(Layout target, Config config) {
+        Geometry geometry = target.geometry();
+        long schemeBytes = target.scheme()
+                .cost(geometry, new Settings(target.fixed()), new Cost.Load(1, 1))
+                .map(Cost::heapBytes)
+                .orElse(0L);
+        long healBytes =
+                Math.min(config.number(Option.HEAL_BUFFER_SIZE), 2L * geometry.capacity() * geometry.blockSize());
+        int spread = Repacking.spread(source.geometry().blockSize(), geometry.blockSize());
+        reserve(
+                2,
+                3 * PLAN_BYTES_PER_BLOCK * spread,
+                2 * schemeBytes + healBytes + 2L * Integer.BYTES * geometry.capacity());
     }
 
     /** After a fail-over the former leader may still be down, which is no reason to give up. */

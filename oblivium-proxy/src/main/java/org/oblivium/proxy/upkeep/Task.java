@@ -16,6 +16,8 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.oblivium.io.Failure;
 import org.oblivium.proxy.command.Reply;
+import org.oblivium.proxy.internal.MemoryBudget;
+import org.oblivium.proxy.keyspace.Keyspace;
 import org.oblivium.proxy.text.Text;
 import org.oblivium.round.Contents;
 import org.oblivium.round.Lease;
@@ -25,6 +27,9 @@ import org.slf4j.LoggerFactory;
 
 /** A long piece of work on a thread of its own, which reaches the keyspace through the command thread. */
 abstract class Task {
+    /** The heap that a {@link org.oblivium.proxy.keyspace.Repacking} takes for each block. */
+    static final int PLAN_BYTES_PER_BLOCK = 32;
+
     private static final Logger LOG = LoggerFactory.getLogger(Task.class);
     private static final int SWEEP_BYTES = 1 << 20;
     private static final int MOST_SWEPT_AT_ONCE = 1024;
@@ -40,6 +45,9 @@ abstract class Task {
     private volatile String error = "";
     private volatile boolean cancelled;
     private volatile boolean abandoned;
+
+    /** Only the command thread uses it. */
+    private MemoryBudget.@Nullable Tenant reservation;
 
     Task(Source source, String kind) {
         this.source = source;
@@ -68,7 +76,12 @@ abstract class Task {
             failure = problem;
             record(problem);
         } finally {
-            source.site().commandThread().execute(() -> source.blocks().tap(null));
+            source.site().commandThread().execute(() -> {
+                source.blocks().tap(null);
+                if (reservation != null) {
+                    source.site().scheduler().budget().remove(reservation);
+                }
+            });
             ended.complete(true);
         }
         output.end(error);
@@ -85,6 +98,30 @@ abstract class Task {
         } else if (begun.isDone() && !abandoned) {
             LOG.warn("the {} has failed: {}", kind, error);
         }
+    }
+
+    /**
+     * Takes heap out of the memory budget until the task ends.
+     *
+     * @param directoryCopies how many copies of the directory it makes
+     * @param blockBytes what it takes for each used block
+     * @throws Failure if the heap has no room for it
+     */
+    final void reserve(int directoryCopies, int blockBytes, long otherBytes) {
+        between(() -> {
+            Keyspace.Census census = source.keyspace().census();
+            MemoryBudget budget = source.site().scheduler().budget();
+            long bytes =
+                    directoryCopies * census.directoryBytes() + (long) blockBytes * census.usedBlocks() + otherBytes;
+            long charged = budget.unreplicated(bytes);
+            if (charged > budget.residentRoom()) {
+                throw new Failure("this " + kind + " needs about " + (bytes >> 20)
+                        + " MiB of heap, more than is left; raise -Xmx in JAVA_OPTS");
+            }
+            reservation = () -> charged;
+            budget.add(reservation);
+            return true;
+        });
     }
 
     final void begin() {

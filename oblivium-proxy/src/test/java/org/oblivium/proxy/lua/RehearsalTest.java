@@ -32,7 +32,8 @@ class RehearsalTest {
         return matched""";
         try (Lua lua = new Lua51()) {
             lua.openLibraries();
-            lua.push((JFunction) thread -> Rehearsal.search(new LuaStack(thread, new Limits(() -> false))));
+            lua.push((JFunction)
+                    thread -> Rehearsal.search(new LuaStack(thread, new Limits(() -> false, bytes -> {}))));
             lua.setGlobal("search");
             lua.run(script);
             assertThat(lua.toNumber(-1)).isGreaterThan(3000);

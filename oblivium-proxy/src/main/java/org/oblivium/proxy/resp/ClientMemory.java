@@ -1,0 +1,197 @@
+package org.oblivium.proxy.resp;
+
+import it.unimi.dsi.fastutil.longs.LongArrayFIFOQueue;
+import org.oblivium.proxy.internal.MemoryBudget.Account;
+import org.oblivium.proxy.internal.MemoryBudget.Use;
+
+/** What one socket holds of the memory budget. A command is charged from its first byte until its reply. */
+final class ClientMemory implements RespDecoder.Memory {
+    /** The heap that a command takes besides its words, while it waits for its reply. */
+    private static final int COMMAND_BYTES = 384;
+
+    /** Memory is reserved in steps, so that a small command consults the budget once. */
+    private static final int STEP_BYTES = 1024;
+
+    /** The socket that the memory is for. */
+    interface Owner {
+        /** Memory has been freed, so input that was left may now be read. */
+        void resume();
+
+        /** Skips the rest of the arriving command, and answers it with this error. */
+        void refuseArriving(String error);
+
+        /** Closes the connection, because of the memory that it holds. */
+        void evict(long bytes);
+    }
+
+    private final SocketMemory sockets;
+    private final Owner owner;
+    private final Runnable resume = this::resume;
+    private final Account connection;
+    private final Account arriving;
+    private final Account submitted;
+    private final Account unsent;
+    private final Account unparsed;
+    private final LongArrayFIFOQueue submittedSizes = new LongArrayFIFOQueue(4);
+    private long commandBytes;
+    private long lastSent;
+    private long lastAnswered;
+    private boolean waiting;
+    private boolean inputShut;
+    private boolean forgotten;
+    private boolean closed;
+
+    ClientMemory(SocketMemory sockets, Owner owner) {
+        this.sockets = sockets;
+        this.owner = owner;
+        connection = sockets.budget.open(Use.CONNECTIONS);
+        arriving = sockets.budget.open(Use.ARRIVING);
+        submitted = sockets.budget.open(Use.SUBMITTED);
+        unsent = sockets.budget.open(Use.BUFFERS);
+        unparsed = sockets.budget.open(Use.BUFFERS);
+    }
+
+    /** Returns false if there is no memory for the connection. */
+    boolean open(long connectionBytes) {
+        boolean added = sockets.add(this, connectionBytes);
+        connection.set(added ? connectionBytes : 0);
+        return added;
+    }
+
+    @Override
+    public boolean reserve(long total) {
+        long more = total + COMMAND_BYTES - arriving.bytes();
+        if (more > 0) {
+            long step = Math.max(more, STEP_BYTES);
+            waiting = !sockets.admits(this, step);
+            if (waiting) {
+                sockets.budget.whenFreed(resume);
+                return false;
+            }
+            arriving.add(step);
+        }
+        commandBytes = total;
+        return true;
+    }
+
+    @Override
+    public String refusalFor(long total) {
+        return total <= sockets.largestCommand()
+                ? ""
+                : sockets.budget.refusal("the command is larger than the proxy has memory for");
+    }
+
+    @Override
+    public void release() {
+        waiting = false;
+        commandBytes = 0;
+        sockets.leaveLine(this);
+        arriving.set(0);
+    }
+
+    @Override
+    public void submit() {
+        long bytes = commandBytes + COMMAND_BYTES;
+        release();
+        if (!forgotten) {
+            submittedSizes.enqueue(bytes);
+            submitted.add(bytes);
+        }
+    }
+
+    /** The oldest command has its reply. */
+    void answered() {
+        if (!submittedSizes.isEmpty()) {
+            submitted.add(-submittedSizes.dequeueLong());
+        }
+        if (inputShut) {
+            lastAnswered = System.nanoTime();
+        }
+    }
+
+    /** No further command will be answered. */
+    void forget() {
+        forgotten = true;
+        submittedSizes.clear();
+        submitted.set(0);
+    }
+
+    void inputShut() {
+        inputShut = true;
+        lastAnswered = System.nanoTime();
+    }
+
+    void setUnparsed(int bytes) {
+        if (!closed) {
+            unparsed.set(bytes);
+            sockets.checkBuffers();
+        }
+    }
+
+    /** Output has been handed to the socket. */
+    void sending(int bytes) {
+        if (!closed) {
+            lastSent = unsent.bytes() == 0 ? System.nanoTime() : lastSent;
+            unsent.add(bytes);
+        }
+    }
+
+    void sent(int bytes) {
+        if (!closed) {
+            unsent.add(-bytes);
+            lastSent = unsent.bytes() == 0 ? lastSent : System.nanoTime();
+        }
+    }
+
+    /** The socket is gone. Commands that have arrived may still run, and stay charged until {@link #forget}. */
+    void close() {
+        closed = true;
+        sockets.remove(this);
+        connection.set(0);
+        unsent.set(0);
+        unparsed.set(0);
+    }
+
+    /** Whether the arriving command waits for memory. */
+    boolean waiting() {
+        return waiting;
+    }
+
+    boolean awaitsReplies() {
+        return !submittedSizes.isEmpty();
+    }
+
+    long inputBytes() {
+        return arriving.bytes() + submitted.bytes();
+    }
+
+    long bufferedBytes() {
+        return unsent.bytes() + unparsed.bytes();
+    }
+
+    /** How long more than its share of output has lain without the client taking any. */
+    long unreadFor(long now) {
+        return unsent.bytes() > sockets.budget.fairShare() ? now - lastSent : 0;
+    }
+
+    /** How long input has waited behind a command that blocks, since the client stopped sending and perhaps left. */
+    long orphanedFor(long now) {
+        return inputShut && waiting && awaitsReplies() ? now - lastAnswered : 0;
+    }
+
+    void refuseArriving() {
+        owner.refuseArriving(sockets.budget.refusal("too many large commands are arriving at once; try again"));
+    }
+
+    void evict() {
+        long bytes = bufferedBytes();
+        close();
+        owner.evict(bytes);
+    }
+
+    private void resume() {
+        if (waiting) {
+            owner.resume();
+        }
+    }
+}
