@@ -69,7 +69,7 @@ class ConstantRateTest {
         }
     }
 
-    /** From the store's own record: each round ends in a batch that moves the fence, and begins on a beat. */
+    /** From the store's own record: each round ends in a batch, and begins on a beat. */
     private static Sample sample(Redis store) {
         try (Client monitor = store.client()) {
             monitor.call("MONITOR");
@@ -77,12 +77,16 @@ class ConstantRateTest {
             long bytes = 0;
             while (times.size() <= ROUNDS) {
                 String line = monitor.read().toString();
+                if (line.contains(" lua] ")) {
+                    continue;
+                }
                 bytes += times.isEmpty()
                         ? 0
                         : line.replaceFirst(".*?]", "")
                                 .replaceAll("\\\\(x..|.)", "?")
                                 .length();
-                if (line.contains("\"MSET\"")) {
+                // An MSET of one pair only moves the fence.
+                if (line.contains("\"EVALSHA\"") || (line.contains("\"MSET\"") && line.split("\" \"").length > 3)) {
                     times.add(1000 * Double.parseDouble(line.substring(1, line.indexOf(' '))));
                 }
             }

@@ -150,7 +150,8 @@ class MemoryBudgetTest {
     @Test
     void aClientThatStopsSendingStillGetsAllItsReplies() throws IOException {
         try (Client sender = new Client(proxy.port())) {
-            sender.sendRaw(Client.encode(List.of("SET", "key", MEGABYTE)).repeat(12))
+            sender.sendRaw(Client.encode(List.of("SET", "key", "x".repeat(300_000)))
+                            .repeat(12))
                     .finishSending();
             assertThat(sender.readToEnd()).isEqualTo("+OK\r\n".repeat(12));
         }

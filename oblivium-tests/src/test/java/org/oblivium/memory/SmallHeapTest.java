@@ -31,7 +31,7 @@ class SmallHeapTest {
 
     @Test
     void oneProxy() {
-        Seeds.forEach(1, seed -> alone("encrypt-only", seed, 2, 80));
+        Seeds.forEach(1, seed -> alone("encrypt-only", seed, 2, 50));
     }
 
     @Tag("soak")
