@@ -86,7 +86,6 @@ class ArchitectureTest {
         "round, spi io crypto journal store",
         "raft, spi io crypto journal",
         "proxy.text, spi",
-        "proxy.internal, spi",
         "proxy.keyspace, spi io round proxy.text",
         "proxy.command, spi io round proxy.text proxy.internal proxy.keyspace",
         "proxy.lua, spi proxy.text proxy.keyspace proxy.command",
@@ -95,7 +94,7 @@ class ArchitectureTest {
         "proxy.client, io store proxy.text",
         "proxy.relay, spi io crypto journal raft round proxy.text proxy.internal proxy.keyspace proxy.command",
         "proxy.report, spi",
-        "proxy.internal, io crypto",
+        "proxy.internal, spi io crypto",
         "proxy.bench, spi io crypto store proxy.internal proxy.config proxy.client proxy.report proxy.audit.workload",
         "proxy.transfer, io proxy.text proxy.client"
     })
