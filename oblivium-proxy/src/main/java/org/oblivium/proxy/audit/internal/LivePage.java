@@ -69,7 +69,7 @@ final class LivePage {
         if (findings.kills > 0) {
             page.add(
                     "<p>A proxy was killed %d times, which cut %d reads short. Of those, %d were later repeated in full, as"
-                            + " they must be: new decoys around the same real label would expose it.</p>\n",
+                            + " they must be: a wanted label would stand out if only the labels around it changed.</p>\n",
                     findings.kills, findings.interruptedReads, findings.interruptedReads - findings.alteredReads);
         }
         findings.charts.forEach(chart -> page.add(

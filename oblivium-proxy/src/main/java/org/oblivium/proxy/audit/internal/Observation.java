@@ -12,8 +12,10 @@ import java.util.stream.IntStream;
  * reply came. A feature that a trial lacks, such as the time of a write that never happened, is NaN.
  *
  * @param moment the number of accesses before the trial
+ * @param constantRate whether the proxy decides when a trial's first round opens. Otherwise the client does, and the time
+ *     up to that round says nothing of the proxy.
  */
-record Observation(List<WireRound> rounds, int moment, LabelHistory.Ages ages) {
+record Observation(List<WireRound> rounds, int moment, LabelHistory.Ages ages, boolean constantRate) {
     Map<Evidence, double[]> features() {
         return Map.of(Evidence.COUNTS, counts(), Evidence.LABELS, ages.features(), Evidence.TIMING, timing());
     }
@@ -33,7 +35,7 @@ record Observation(List<WireRound> rounds, int moment, LabelHistory.Ages ages) {
             each(round -> round.read.size()).max().orElse(0),
             each(round -> round.written.size()).sum(),
             each(round -> round.deleted.size()).sum(),
-            each(round -> round.bytesSent).sum(),
+            each(round -> round.bytesWritten).sum(),
             each(round -> round.bytesReturned).sum()
         };
     }
@@ -53,6 +55,7 @@ record Observation(List<WireRound> rounds, int moment, LabelHistory.Ages ages) {
             median(each(round -> round.readEnd - round.readStart)),
             median(Arrays.stream(gaps)),
             Arrays.stream(gaps).max().orElse(Double.NaN),
+            constantRate ? each(round -> round.sincePrevious).max().orElse(Double.NaN) : Double.NaN,
             Arrays.stream(starts).max().orElse(Double.NaN)
         };
     }

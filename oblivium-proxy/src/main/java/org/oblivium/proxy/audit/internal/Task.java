@@ -25,25 +25,25 @@ enum Task {
     HOT_KEY(
             Question.HOW_OFTEN,
             "told 16 reads of one record from reads of 16 different records",
-            "Each side is one MGET."),
+            "Each of the two is one MGET."),
     BURST(
             Question.HOW_OFTEN,
             "told a large burst of reads of one record from a burst of different records",
-            "Each side is one MGET that fills two rounds, or has 2,048 keys."),
+            "Each of the two is one MGET that fills two rounds, or has 2,048 keys."),
     PIPELINE_HOT_KEY(
             Question.HOW_OFTEN,
             "told 20 writes to one record from writes to 20, when they waited behind a slower command",
-            "Each side is a script that needs two rounds, with 20 SETs sent right behind it."),
+            "Each of the two is a script that needs two rounds, with 20 SETs sent right behind it."),
     TRACE_FREQUENCY(
             Question.HOW_OFTEN,
             "told which of two of your own commands used the more popular record",
             "A coin decides the order of each two neighbouring commands of the trace."),
     READ_OR_WRITE(
-            Question.WHETHER_CHANGED, "told 16 writes from 16 reads", "One side is an MSET, and the other an MGET."),
+            Question.WHETHER_CHANGED, "told 16 writes from 16 reads", "One is an MSET, and the other an MGET."),
     PIPELINE(
             Question.WHETHER_CHANGED,
             "told 20 writes from 20 reads, when they waited behind a slower command",
-            "Each side is a script that needs two rounds, with 20 SETs or 20 GETs sent right behind it."),
+            "Each of the two is a script that needs two rounds, with 20 SETs or 20 GETs sent right behind it."),
     CRASH(
             Question.WHETHER_CHANGED,
             "told a waiting write from a waiting read after a proxy was killed",
@@ -61,7 +61,7 @@ enum Task {
     RECENT_USE(
             Question.LAST_USE,
             "told a record that had just been used from one that had not",
-            "Each side is one read: of a record among the last eight that were used, or of a random one."),
+            "Each of the two is one read: of a record among the last eight that were used, or of a random one."),
     TRACE_LAST_USE(
             Question.LAST_USE,
             "told which of two of your own commands used the record that had been idle for longer",
@@ -74,7 +74,7 @@ enum Task {
     SLOW_COMMAND(
             Question.ACTIVITY,
             "told a script that computes for a long time from one that does not",
-            "At a constant rate, one side is a script that runs for several intervals and touches no record.");
+            "At a constant rate, the first is a script that runs for several intervals and touches no record.");
 
     final Question question;
 

@@ -15,9 +15,8 @@ import org.oblivium.spi.StoreNeed;
 
 /** Turns scores into answers for a reader who must decide whether the settings are good enough, and knows no cryptography. */
 final class Verdict {
-    private static final String DEFECT =
-            "Oblivium promises to hide this with these settings. Run the audit again with another --seed,"
-                    + " and if the leak is still there, report it as a defect.";
+    private static final String DEFECT = "Part of this should be hidden with these settings. Run the audit again with another"
++ " --seed, and if the leak is still there, report it as a defect in Oblivium.";
 
     private final Setup setup;
     private final Findings findings;
@@ -99,7 +98,7 @@ final class Verdict {
             severity = Severity.HIGH;
             reasons.add(
                     "After a kill, " + findings.alteredReads + " of " + findings.interruptedReads
-                            + " interrupted requests were not repeated in full. Comparing two tries can expose the real items among the decoys.");
+                            + " interrupted requests were not repeated in full. Comparing two tries can expose the wanted items among those that only disguise them.");
             remedies.add(DEFECT);
         }
         if (question == Question.ACTIVITY && !setup.constantRate() && severity != Severity.BY_DESIGN) {
@@ -143,7 +142,7 @@ final class Verdict {
     private String reason(Task task, Evidence evidence, Score score) {
         String sentence = String.format(
                 Locale.ROOT,
-                "An attack %s. It was right %.0f%% of the time, from %s.",
+                "An attack %s. It was right %.0f%% of the time, going by %s.",
                 task.feat,
                 100 * score.success(),
                 evidence.phrase);

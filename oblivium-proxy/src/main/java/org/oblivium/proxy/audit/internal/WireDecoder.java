@@ -1,5 +1,6 @@
 package org.oblivium.proxy.audit.internal;
 
+import java.util.Arrays;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import it.unimi.dsi.fastutil.HashCommon;
@@ -15,7 +16,12 @@ import org.oblivium.proxy.text.Text;
 import org.oblivium.store.NodeCommand;
 import org.oblivium.store.Store;
 
-/** Cuts the bytes of one connection between a proxy and its store into rounds. It knows no key, as the store knows none. */
+/**
+ * Cuts the bytes of one connection between a proxy and its store into rounds. It knows no key, as the store knows none.
+ *
+ * <p>A round's read ends with an {@code MGET} that follows a {@code WATCH}. A busy proxy sends the first part of it early,
+ * ahead of the previous round's write, so a write belongs to the last round whose read has ended.
+ */
 final class WireDecoder implements RespDecoder.Sink {
     private static final RespLimits NO_LIMITS =
             new RespLimits(Integer.MAX_VALUE, Integer.MAX_VALUE, Long.MAX_VALUE, Integer.MAX_VALUE, Long.MAX_VALUE);
@@ -25,8 +31,9 @@ final class WireDecoder implements RespDecoder.Sink {
     private final RespDecoder decoder = new RespDecoder(NO_LIMITS, new AtomicLong(), this);
     private final ByteBuf unread = Unpooled.buffer();
     private @Nullable WireRound round;
-    private boolean inRanges;
-    private boolean afterStep;
+    private @Nullable WireRound writing;
+    private boolean reading;
+    private boolean watched;
     private boolean inCommand;
     private long commandStart;
     private long now;
@@ -73,39 +80,40 @@ final class WireDecoder implements RespDecoder.Sink {
         inCommand = false;
         String name = Text.of(words[0]).toUpperCase(Locale.ROOT);
         switch (name) {
-            case "GETRANGE" -> {
-                read(keys(words, words.length));
-                inRanges = true;
-            }
+            case "WATCH" -> watched = true;
+            case "GETRANGE" -> read(keys(words, words.length));
             case "MGET" -> {
                 read(keys(words, 1));
-                inRanges = false;
+                if (watched) {
+                    endRead();
+                }
             }
             case "MSET" -> write(keys(words, 2));
             case "DEL" -> {
-                if (round != null) {
-                    round.deleted.addAll(keys(words, 1));
-                    round.writeEnd = now;
+                if (writing != null) {
+                    writing.deleted.addAll(keys(words, 1));
+                    writing.writeEnd = now;
                 }
             }
             default -> nodeCommand(name, words);
         }
-        for (int i = 0; round != null && i < words.length; i++) {
-            round.bytesSent += words[i].length;
+        if (writing != null && (name.equals("MSET") || name.equals(NodeCommand.STEP.word()))) {
+            writing.bytesWritten += Arrays.stream(words).mapToLong(word -> word.length).sum();
         }
     }
 
     /** A step reads and writes its objects. The read of its results, which follows it, is part of the same round. */
     private void nodeCommand(String name, byte[][] words) {
         if (name.equals(NodeCommand.STEP.word())) {
+            endRead();
             read(labels(words[2]));
+            writing = round;
             write(labels(words[2]));
-            afterStep = true;
         } else if (name.equals(NodeCommand.READ.word())) {
-            if (!afterStep) {
+            if (!reading) {
                 read(labels(words[1]));
             }
-            afterStep = false;
+            endRead();
         }
     }
 
@@ -114,21 +122,30 @@ final class WireDecoder implements RespDecoder.Sink {
         if (labels.isEmpty()) {
             return;
         }
-        if (round == null || !inRanges) {
+        if (round == null || !reading) {
+            long previous = round == null ? commandStart : round.readStart;
             round = new WireRound(connection, commandStart);
+            round.sincePrevious = commandStart - previous;
             opened.accept(round);
+            reading = true;
         }
         round.read.addAll(labels);
         round.readEnd = now;
     }
 
+    private void endRead() {
+        reading = false;
+        watched = false;
+        writing = round;
+    }
+
     private void write(LongList labels) {
-        if (round != null && !labels.isEmpty()) {
-            if (round.written.isEmpty()) {
-                round.writeStart = commandStart;
+        if (writing != null && !labels.isEmpty()) {
+            if (writing.written.isEmpty()) {
+                writing.writeStart = commandStart;
             }
-            round.written.addAll(labels);
-            round.writeEnd = now;
+            writing.written.addAll(labels);
+            writing.writeEnd = now;
         }
     }
 

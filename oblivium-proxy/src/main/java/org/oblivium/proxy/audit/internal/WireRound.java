@@ -4,7 +4,7 @@ import it.unimi.dsi.fastutil.longs.LongArrayList;
 import it.unimi.dsi.fastutil.longs.LongList;
 
 /**
- * What the store saw of one round on one connection: a read, its reply, and the writes up to the next read. A label is
+ * What the store saw of one round on one connection: its read, the reply, and its write. A label is
  * kept as a 64-bit hash, and the sealed bytes are only counted. Times are those of {@link System#nanoTime}.
  */
 final class WireRound {
@@ -16,6 +16,9 @@ final class WireRound {
 
     long readEnd;
 
+    /** The time since the round before it on this connection opened; 0 for the first. */
+    long sincePrevious;
+
     /** When the last reply before the write was passed on. */
     long replyEnd;
 
@@ -23,7 +26,7 @@ final class WireRound {
     long writeStart;
 
     long writeEnd;
-    long bytesSent;
+    long bytesWritten;
     long bytesReturned;
 
     WireRound(int connection, long readStart) {

@@ -57,7 +57,7 @@ class MarkingTest {
             round.writeStart =
                     1000 - i / 10 + 30 * (i % 2) + random.nextInt(200) + stall + (long) secrets[i] * leakNanos;
             round.writeEnd = round.writeStart;
-            trials.add(new Observation(List.of(round), i, history.add(List.of(round), i)).features());
+            trials.add(new Observation(List.of(round), i, history.add(List.of(round), i), false).features());
         }
         Findings findings = new Findings();
         Marking.mark(findings, Task.READ_OR_WRITE, trials, secrets);

@@ -28,6 +28,7 @@ class WireDecoderTest {
         send(900, fragment, "WATCH n:fence", "MGET n:fence n:d");
 
         assertThat(rounds).hasSize(2);
+        assertThat(rounds.get(1).sincePrevious).isEqualTo(800);
         WireRound first = rounds.get(0);
         assertThat(first.read.toLongArray()).hasSize(2).isEqualTo(first.deleted.toLongArray());
         assertThat(first.written.toLongArray()).hasSize(3).doesNotHaveDuplicates();
@@ -38,7 +39,7 @@ class WireDecoderTest {
 
     @Test
     void aWriteIsTimedFromItsFirstByte() {
-        send(100, 4096, "MGET n:fence n:a");
+        send(100, 4096, "WATCH n:fence", "MGET n:fence n:a");
         byte[] write = encode("MSET n:a x");
         decoder.sent(200, Arrays.copyOf(write, 10));
         decoder.sent(300, Arrays.copyOfRange(write, 10, write.length));
@@ -47,8 +48,18 @@ class WireDecoderTest {
 
     @Test
     void rangesUpToTheFenceAreOneRead() {
-        send(1, 4096, "GETRANGE n:a 0 95", "GETRANGE n:b 96 191", "MGET n:fence", "GETRANGE n:a 0 95", "MGET n:fence");
+        send(1, 4096, "WATCH n:fence", "GETRANGE n:a 0 95", "GETRANGE n:b 96 191", "MGET n:fence");
+ send(2, 4096, "WATCH n:fence", "GETRANGE n:a 0 95", "MGET n:fence");
         assertThat(rounds).extracting(round -> round.read.size()).containsExactly(2, 1);
+    }
+
+    @Test
+    void aReadThatIsSplitAroundTheLastWriteIsOneRound() {
+        send(1, 4096, "WATCH n:fence", "MGET n:fence n:a");
+        send(2, 4096, "MGET n:fence n:b n:c", "MULTI", "MSET n:fence f n:d x", "EXEC", "WATCH n:fence", "MGET n:fence n:d");
+        send(3, 4096, "MULTI", "MSET n:fence f n:e x n:f x n:g x", "EXEC");
+        assertThat(rounds).extracting(round -> round.read.size()).containsExactly(1, 3);
+        assertThat(rounds).extracting(round -> round.written.size()).containsExactly(1, 3);
     }
 
     @Test
@@ -68,7 +79,7 @@ class WireDecoderTest {
     @ParameterizedTest
     @CsvSource({"n:a n:b n:c, 0", "n:a n:x n:y, 1"})
     void aRetryWithNewDecoysIsCounted(String retry, int altered) {
-        send(1, 4096, "MGET n:fence n:q", "MGET n:fence n:a n:b n:c");
+        send(1, 4096, "WATCH n:fence", "MGET n:fence n:q", "WATCH n:fence", "MGET n:fence n:a n:b n:c");
         List<WireRound> after = new ArrayList<>();
         new WireDecoder(1, after::add).sent(2, encode("MGET n:fence " + retry));
         Findings findings = new Findings();
