@@ -38,8 +38,7 @@ enum Task {
             Question.HOW_OFTEN,
             "told which of two of your own commands used the more popular record",
             "A coin decides the order of each two neighbouring commands of the trace."),
-    READ_OR_WRITE(
-            Question.WHETHER_CHANGED, "told 16 writes from 16 reads", "One is an MSET, and the other an MGET."),
+    READ_OR_WRITE(Question.WHETHER_CHANGED, "told 16 writes from 16 reads", "One is an MSET, and the other an MGET."),
     PIPELINE(
             Question.WHETHER_CHANGED,
             "told 20 writes from 20 reads, when they waited behind a slower command",

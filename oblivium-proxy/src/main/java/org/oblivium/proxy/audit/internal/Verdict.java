@@ -15,8 +15,9 @@ import org.oblivium.spi.StoreNeed;
 
 /** Turns scores into answers for a reader who must decide whether the settings are good enough, and knows no cryptography. */
 final class Verdict {
-    private static final String DEFECT = "Part of this should be hidden with these settings. Run the audit again with another"
-+ " --seed, and if the leak is still there, report it as a defect in Oblivium.";
+    private static final String DEFECT =
+            "Part of this should be hidden with these settings. Run the audit again with another"
+                    + " --seed, and if the leak is still there, report it as a defect in Oblivium.";
 
     private final Setup setup;
     private final Findings findings;

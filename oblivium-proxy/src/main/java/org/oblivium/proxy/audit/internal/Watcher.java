@@ -139,7 +139,8 @@ final class Watcher {
         synchronized (wire) {
             history.add(sent.rounds.subList(0, sent.earlier), sent.moment);
             List<WireRound> rounds = sent.rounds.subList(sent.earlier, end);
-            T kept = keep.apply(new Observation(rounds, sent.moment, history.add(rounds, sent.moment), setup.constantRate()));
+            T kept = keep.apply(
+                    new Observation(rounds, sent.moment, history.add(rounds, sent.moment), setup.constantRate()));
             history.add(sent.rounds.subList(end, sent.rounds.size()), sent.moment);
             return kept;
         }

@@ -1,11 +1,11 @@
 package org.oblivium.proxy.audit.internal;
 
-import java.util.Arrays;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import it.unimi.dsi.fastutil.HashCommon;
 import it.unimi.dsi.fastutil.longs.LongArrayList;
 import it.unimi.dsi.fastutil.longs.LongList;
+import java.util.Arrays;
 import java.util.Locale;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
@@ -88,7 +88,7 @@ final class WireDecoder implements RespDecoder.Sink {
                     endRead();
                 }
             }
-            case "MSET" -> write(keys(words, 2));
+            case "MSET" -> write(keys(words, 2), Arrays.stream(words).mapToLong(word -> word.length).sum());
             case "DEL" -> {
                 if (writing != null) {
                     writing.deleted.addAll(keys(words, 1));
@@ -96,9 +96,6 @@ final class WireDecoder implements RespDecoder.Sink {
                 }
             }
             default -> nodeCommand(name, words);
-        }
-        if (writing != null && (name.equals("MSET") || name.equals(NodeCommand.STEP.word()))) {
-            writing.bytesWritten += Arrays.stream(words).mapToLong(word -> word.length).sum();
         }
     }
 
@@ -108,7 +105,8 @@ final class WireDecoder implements RespDecoder.Sink {
             endRead();
             read(labels(words[2]));
             writing = round;
-            write(labels(words[2]));
+            // The list of new objects is left out of the count, since the labels already show which those are.
+            write(labels(words[2]), words[4].length);
         } else if (name.equals(NodeCommand.READ.word())) {
             if (!reading) {
                 read(labels(words[1]));
@@ -139,12 +137,13 @@ final class WireDecoder implements RespDecoder.Sink {
         writing = round;
     }
 
-    private void write(LongList labels) {
+    private void write(LongList labels, long bytes) {
         if (writing != null && !labels.isEmpty()) {
             if (writing.written.isEmpty()) {
                 writing.writeStart = commandStart;
             }
             writing.written.addAll(labels);
+            writing.bytesWritten += bytes;
             writing.writeEnd = now;
         }
     }

@@ -49,14 +49,22 @@ class WireDecoderTest {
     @Test
     void rangesUpToTheFenceAreOneRead() {
         send(1, 4096, "WATCH n:fence", "GETRANGE n:a 0 95", "GETRANGE n:b 96 191", "MGET n:fence");
- send(2, 4096, "WATCH n:fence", "GETRANGE n:a 0 95", "MGET n:fence");
+        send(2, 4096, "WATCH n:fence", "GETRANGE n:a 0 95", "MGET n:fence");
         assertThat(rounds).extracting(round -> round.read.size()).containsExactly(2, 1);
     }
 
     @Test
     void aReadThatIsSplitAroundTheLastWriteIsOneRound() {
         send(1, 4096, "WATCH n:fence", "MGET n:fence n:a");
-        send(2, 4096, "MGET n:fence n:b n:c", "MULTI", "MSET n:fence f n:d x", "EXEC", "WATCH n:fence", "MGET n:fence n:d");
+        send(
+                2,
+                4096,
+                "MGET n:fence n:b n:c",
+                "MULTI",
+                "MSET n:fence f n:d x",
+                "EXEC",
+                "WATCH n:fence",
+                "MGET n:fence n:d");
         send(3, 4096, "MULTI", "MSET n:fence f n:e x n:f x n:g x", "EXEC");
         assertThat(rounds).extracting(round -> round.read.size()).containsExactly(1, 3);
         assertThat(rounds).extracting(round -> round.written.size()).containsExactly(1, 3);
