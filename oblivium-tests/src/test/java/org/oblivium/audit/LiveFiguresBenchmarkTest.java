@@ -43,8 +43,10 @@ class LiveFiguresBenchmarkTest {
         "8, constant-rate, --scheme=treebeard --set=round-interval=20"
     })
     void measuresAColumn(int column, String name, String flags, @TempDir Path folder) throws IOException {
-        assumeTrue(List.of(System.getProperty("oblivium.columns", name).split(",")).contains(name));
-        List<String> words = new ArrayList<>(List.of(Proxy.LAUNCHER, "audit", "--live", "--block-size=64", "--out=" + folder));
+        assumeTrue(
+                List.of(System.getProperty("oblivium.columns", name).split(",")).contains(name));
+        List<String> words =
+                new ArrayList<>(List.of(Proxy.LAUNCHER, "audit", "--live", "--block-size=64", "--out=" + folder));
         words.addAll(List.of(flags.split(" ")));
         if (System.getProperty("oblivium.experiments") != null) {
             words.add("--experiment=" + System.getProperty("oblivium.experiments"));
@@ -53,7 +55,11 @@ class LiveFiguresBenchmarkTest {
         System.out.println(summary);
         assertThat(summary).doesNotContain("Do not rely on this run");
         if (System.getProperty("oblivium.rewrite") != null) {
-            Files.write(PAGE, Files.readAllLines(PAGE).stream().map(line -> withCell(line, column, summary)).toList());
+            Files.write(
+                    PAGE,
+                    Files.readAllLines(PAGE).stream()
+                            .map(line -> withCell(line, column, summary))
+                            .toList());
         }
     }
 

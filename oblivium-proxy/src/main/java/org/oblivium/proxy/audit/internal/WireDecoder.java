@@ -88,7 +88,10 @@ final class WireDecoder implements RespDecoder.Sink {
                     endRead();
                 }
             }
-            case "MSET" -> write(keys(words, 2), Arrays.stream(words).mapToLong(word -> word.length).sum());
+            case "MSET" ->
+                write(
+                        keys(words, 2),
+                        Arrays.stream(words).mapToLong(word -> word.length).sum());
             case "DEL" -> {
                 if (writing != null) {
                     writing.deleted.addAll(keys(words, 1));
