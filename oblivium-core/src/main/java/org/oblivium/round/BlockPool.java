@@ -8,6 +8,7 @@ import java.util.Deque;
 import java.util.List;
 import java.util.Objects;
 import java.util.Observer;
+import java.util.function.BooleanSupplier;
 import java.util.function.IntSupplier;
 import java.util.random.RandomGenerator;
 import java.util.stream.Stream;
@@ -18,7 +19,6 @@ import org.oblivium.spi.Blueprint;
 import org.oblivium.spi.BytesTable;
 import org.oblivium.spi.Change;
 import org.oblivium.spi.Geometry;
-import org.oblivium.spi.IntTable;
 import org.oblivium.spi.Randomness;
 import org.oblivium.spi.Tables;
 
@@ -42,7 +42,7 @@ final class BlockPool implements BlockService, Front {
     private final Blueprint blueprint;
     private final TableGroup group;
     private final BytesTable dirtyBlocks;
-    private final IntTable backlog;
+    private final Backlog backlog;
     private final Runnable wake;
     private final Int2ObjectOpenHashMap<Buffer> buffers = new Int2ObjectOpenHashMap<>();
     private final Deque<Request> queue = new ArrayDeque<>();
@@ -62,6 +62,8 @@ final class BlockPool implements BlockService, Front {
     private final long blockBytes;
     private int pinnedBuffers;
     private long committingBytes;
+    private long cuts;
+    private boolean takingChanges;
 
     /** {@code wake} tells the round thread that a cut is wanted. */
     BlockPool(Geometry geometry, Blueprint blueprint, TableGroup group, Runnable wake) {
@@ -71,7 +73,7 @@ final class BlockPool implements BlockService, Front {
         this.wake = wake;
         dirtyBlocks = group.bytes("pool/dirty");
         blockBytes = Heap.arrayBytes(geometry.blockSize()) + BUFFER_BYTES;
-        backlog = group.ints("pool/backlog");
+        backlog = new Backlog(group);
     }
 
     /** Takes up the dirty blocks too. */
@@ -84,17 +86,21 @@ final class BlockPool implements BlockService, Front {
             request.buffer.inRound++;
             round.add(request);
         }
+        // The clients are gone, but their reads are made all the same, or the store could tell the writes among them.
+        for (int block : backlog.blocks()) {
+            enqueue(buffer(block), null);
+        }
         for (int block = dirtyBlocks.nextKey(0); block >= 0; block = dirtyBlocks.nextKey(block + 1)) {
             Buffer buffer = buffer(block);
             buffer.contents = new Contents(dirtyBlocks.get(block));
             buffer.dirty = true;
             buffer.writes = 1;
-            if (buffer.inRound == 0) {
+            if (buffer.inRound + buffer.queued == 0) {
                 enqueue(buffer, null);
             }
         }
-        // Queued reads died with their clients. Without stand-ins, the next rounds would count the queued writes.
-        while (queue.size() < backlog.get(0)) {
+        // The first release recorded only how many accesses were queued.
+        while (queue.size() < backlog.size()) {
             enqueue(buffer(entropy.nextInt(geometry.capacity())), null);
         }
         return round;
@@ -121,12 +127,20 @@ final class BlockPool implements BlockService, Front {
     /** Runs the commands that waited for the open round. */
     @Override
     public Cut cut(boolean snapshot) {
+        return cut(snapshot, () -> true);
+    }
+
+    /** @param inTime is asked once the commands have run, and says whether the round still waits for their changes */
+    Cut cut(boolean snapshot, BooleanSupplier inTime) {
         cutRequested = true;
+        cuts++;
+        takingChanges = !blueprint.changesUpFront();
         List<Request> served = takeServed();
         if (observer != null) {
             observer.committing();
         }
-        List<Change> changes = takeChanges(served);
+        takingChanges = false;
+        List<Change> changes = takeChanges(served, inTime.getAsBoolean());
         int writes = takeWrites(served);
         for (Buffer buffer : unjournaled) {
             buffer.unjournaled = false;
@@ -136,7 +150,7 @@ final class BlockPool implements BlockService, Front {
         }
         unjournaled.clear();
         round = gate == null ? nextRound() : grantedRound(gate);
-        backlog.set(0, queue.size());
+        backlog.record(queue);
         committing = finished;
         finished = new ArrayList<>();
         cutRequested = false;
@@ -175,7 +189,7 @@ final class BlockPool implements BlockService, Front {
             if (request.change == null) {
                 request.buffer.fetched(request.lost ? null : request.contents);
             }
-            if (request.lease != null && request.lease.served()) {
+            if (request.lease != null && request.lease.served(cuts)) {
                 ready.add(request.lease);
             }
         }
@@ -183,20 +197,23 @@ final class BlockPool implements BlockService, Front {
             Request request = deferred.get(i);
             request.change = null;
             request.buffer.inRound--;
+            request.recorded = false;
             request.buffer.queued++;
             queue.addFirst(request);
         }
         round = List.of();
-        ready.forEach(lease -> lease.owner.fetched());
+        ready.forEach(PoolLease::tellServed);
         return served;
     }
 
-    private List<Change> takeChanges(List<Request> served) {
+    private List<Change> takeChanges(List<Request> served, boolean inTime) {
         List<Change> changes = new ArrayList<>();
+        boolean riding = inTime && !blueprint.changesUpFront();
         for (Request request : served) {
             Buffer buffer = request.buffer;
-            if (buffer.dirty && (!blueprint.changesUpFront() || Arrays.equals(request.change, buffer.dirtyBytes()))) {
-                if (!blueprint.changesUpFront()) {
+            byte[] given = blueprint.changesUpFront() ? request.change : request.fallback;
+            if (buffer.dirty && (riding || Arrays.equals(given, buffer.dirtyBytes()))) {
+                if (riding) {
                     changes.add(new Change(buffer.block, buffer.dirtyBytes()));
                 }
                 buffer.dirty = false;
@@ -227,13 +244,12 @@ final class BlockPool implements BlockService, Front {
         while (pace != null && queue.size() < pace.accesses()) {
             enqueue(buffer(randomBlocks.getAsInt()), null);
         }
-        int size = Math.min(queue.size(), pace == null ? blueprint.maxAccesses() : pace.accesses());
-        return dequeue(size);
+        return dequeue(pace == null ? fitting(blueprint.maxAccesses()) : pace.accesses());
     }
 
     private List<Request> grantedRound(RoundGate granting) {
         int size = granting.takeGrant();
-        List<Request> next = dequeue(granting.fitting(size));
+        List<Request> next = dequeue(fitting(size));
         while (next.size() < size) {
             Request filler = new Request(buffer(granting.randomBlock()), null);
             filler.buffer.inRound++;
@@ -251,11 +267,43 @@ final class BlockPool implements BlockService, Front {
             if (blueprint.changesUpFront() && buffer.dirty && (buffer.promised == null || buffer.inRound > 0)) {
                 request.change = buffer.dirtyBytes();
             }
+            request.fallback = pace != null && buffer.dirty && !blueprint.changesUpFront() ? buffer.dirtyBytes() : null;
             buffer.queued--;
             buffer.inRound++;
             next.add(request);
         }
         return next;
+    }
+
+    /**
+     * How many of the queued accesses go into a round of this size. A command is not cut in two if it fits in a round of its
+     * own: its writes would then need further accesses, and its reads none.
+     */
+    private int fitting(int size) {
+        if (size == 0 || queue.size() <= size) {
+            return Math.min(size, queue.size());
+        }
+        int start = 0;
+        int position = 0;
+        PoolLease last = null;
+        for (Request request : queue) {
+            if (request.lease == null || request.lease != last) {
+                if (position >= size) {
+                    return position == size ? size : start;
+                }
+                start = position;
+                last = request.lease;
+            } else if (position - start >= blueprint.maxAccesses()) {
+                return size;
+            }
+            position++;
+        }
+        return start;
+    }
+
+    /** Whether that cut is under way, and can still take a change to a block of its round. */
+    boolean takesChangesOf(long cut) {
+        return takingChanges && cut == cuts;
     }
 
     Buffer buffer(int block) {
@@ -379,6 +427,16 @@ final class BlockPool implements BlockService, Front {
     @Override
     public long pinnedBytes() {
         return (blockBytes + ACCESS_BYTES) * pinnedBuffers;
+    }
+
+    @Override
+    public int roundAccesses() {
+        return blueprint.maxAccesses();
+    }
+
+    @Override
+    public boolean changesUpFront() {
+        return blueprint.changesUpFront();
     }
 
     @Override

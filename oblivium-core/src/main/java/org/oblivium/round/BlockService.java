@@ -49,6 +49,16 @@ public interface BlockService {
         return 0;
     }
 
+    /** The most accesses that one round holds. */
+    default int roundAccesses() {
+        return Integer.MAX_VALUE;
+    }
+
+    /** Whether the scheme takes an access's change with the access itself, so that no write can ride on a fetch. */
+    default boolean changesUpFront() {
+        return false;
+    }
+
     /** Whether no access, other than padding, is queued or under way. */
     boolean idle();
 

@@ -29,6 +29,17 @@ public interface Lease {
     /** Pays for an access whose result is not needed. */
     void pay(int block);
 
+    /** Keeps a block that is in memory there until {@link #close}. This costs no access. */
+    default void keep(int block) {}
+
+    /** Whether the round that served this lease's last access is still open, so that a write made now rides on it. */
+    default boolean riding() {
+        return false;
+    }
+
+    /** Gives up what was paid in advance, so that whatever follows is paid for anew. */
+    default void forfeit() {}
+
     /** Ends the lease. It is released once its accesses are served and all that happened before is committed. */
     void close();
 
@@ -36,6 +47,9 @@ public interface Lease {
     interface Owner {
         /** All prefetched blocks are in memory. Writes made during this call ride on the round that fetched them. */
         void fetched();
+
+        /** The same moment as {@link #fetched}, for a lease that was closed before its accesses were served. */
+        default void paid() {}
 
         /** The reply may leave. */
         void released();

@@ -16,22 +16,34 @@ final class Metronome {
         this.missed = missed;
     }
 
+    /** How long a round may wait for something else: half of the time to the next beat, and the rest is for its commit. */
+    long spareNanos() {
+        return Math.max(intervalNanos / 10, (due - System.nanoTime()) / 2);
+    }
+
     /** Waits for the next beat, and returns false if that is further off than {@code patience}, having waited that long. */
     boolean await(Duration patience) throws InterruptedException {
+        if (due - System.nanoTime() > 2 * patience.toNanos()) {
+            TimeUnit.NANOSECONDS.sleep(patience.toNanos());
+            return false;
+        }
+        await();
+        return true;
+    }
+
+    void await() throws InterruptedException {
         long now = System.nanoTime();
         if (now - due > 0) {
             long skipped = (now - due) / intervalNanos + 1;
             due += skipped * intervalNanos;
             missed.increment((double) skipped);
         }
-        if (due - now > 2 * patience.toNanos()) {
-            TimeUnit.NANOSECONDS.sleep(patience.toNanos());
-            return false;
-        }
         while (due - System.nanoTime() > 0) {
             LockSupport.parkNanos(due - System.nanoTime());
+            if (Thread.interrupted()) {
+                throw new InterruptedException();
+            }
         }
         due += intervalNanos;
-        return true;
     }
 }

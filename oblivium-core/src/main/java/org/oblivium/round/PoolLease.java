@@ -12,6 +12,7 @@ final class PoolLease implements Lease {
     private int accesses;
     private int unserved;
     private int credit;
+    private long servedAtCut = -1;
     private boolean closed;
 
     PoolLease(BlockPool pool, Owner owner) {
@@ -21,10 +22,25 @@ final class PoolLease implements Lease {
 
     @Override
     public void prefetch(int block) {
+        keep(block);
+        prepay(block);
+    }
+
+    @Override
+    public void keep(int block) {
         Buffer buffer = pool.buffer(block);
         pool.pin(buffer);
         pinned.add(buffer);
-        prepay(block);
+    }
+
+    @Override
+    public boolean riding() {
+        return unserved == 0 && pool.takesChangesOf(servedAtCut);
+    }
+
+    @Override
+    public void forfeit() {
+        credit = 0;
     }
 
     @Override
@@ -88,17 +104,23 @@ final class PoolLease implements Lease {
         }
     }
 
-    boolean closed() {
-        return closed;
-    }
-
-    /** Notes that one access was served, and returns whether the owner is now due a call of {@code fetched}. */
-    boolean served() {
+    /** Notes that one access was served, and returns whether it was the last. */
+    boolean served(long cut) {
+        servedAtCut = cut;
         unserved--;
         if (unserved == 0 && closed) {
             pool.releaseAtNextCommit(this);
         }
-        return unserved == 0 && !closed;
+        return unserved == 0;
+    }
+
+    /** Tells the owner that the last access was served. */
+    void tellServed() {
+        if (closed) {
+            owner.paid();
+        } else {
+            owner.fetched();
+        }
     }
 
     private void queue(int block) {

@@ -14,6 +14,12 @@ final class Request implements Access {
     byte @Nullable [] contents;
     boolean lost;
 
+    /** At a constant rate, the block's committed change, which the round takes if its cut comes too late. */
+    byte @Nullable [] fallback;
+
+    /** Whether the {@link Backlog} has recorded it. */
+    boolean recorded;
+
     Request(Buffer buffer, @Nullable PoolLease lease) {
         this.buffer = buffer;
         this.lease = lease;

@@ -10,12 +10,14 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.function.DoubleConsumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.oblivium.crypto.Keystream;
 import org.oblivium.io.ShortWait;
 import org.oblivium.journal.Image;
 import org.oblivium.journal.State;
 import org.oblivium.round.internal.GatedQueue;
+import org.oblivium.spi.Randomness;
 import org.oblivium.spi.Scheme;
 import org.oblivium.spi.Tables;
 
@@ -45,6 +47,8 @@ public final class RoundDriver {
     private final Scheme scheme;
     private final Front front;
     private @Nullable Metronome metronome;
+    private int pacedAccesses;
+    private long roundBegan;
     private byte[] seed = {};
     private List<Request> accesses = List.of();
 
@@ -104,6 +108,7 @@ public final class RoundDriver {
     /** Makes all rounds from now on keep a constant rate. Call it before the command thread has {@link #blocks}. */
     public void keep(Pace pace) {
         ((BlockPool) front).keep(pace, new Keystream(freshSeed()));
+        pacedAccesses = pace.accesses();
         metronome = new Metronome(pace.interval(), parts.meters().missedBeats);
     }
 
@@ -128,22 +133,61 @@ public final class RoundDriver {
      * @return whether there was work
      */
     public boolean step(Duration patience) throws InterruptedException {
-        if (metronome != null && !metronome.await(patience)) {
-            return false;
+        if (metronome != null) {
+            return stepOnBeat(metronome, patience);
         }
-        if (metronome == null
-                && accesses.isEmpty()
-                && !cutsWanted.tryAcquire(patience.toNanos(), TimeUnit.NANOSECONDS)) {
+        if (accesses.isEmpty() && !cutsWanted.tryAcquire(patience.toNanos(), TimeUnit.NANOSECONDS)) {
             stores.settle();
             return false;
         }
-        Timer.Sample sample = Timer.start();
-        OpenRound round = accesses.isEmpty() ? null : fetch();
+        OpenRound round = fetch();
         boolean snapshot = parts.journal().wantsSnapshot();
         cutsWanted.drainPermits();
         CompletableFuture<Cut> cutting = CompletableFuture.supplyAsync(() -> front.cut(snapshot), commandThread);
         ShortWait.linger(cutting);
-        Cut cut = cutting.join();
+        boolean hasBatch = close(round, cutting.join());
+        boolean awaited = hasBatch && round != null && round.awaited();
+        if (awaited) {
+            stores.write(false);
+            stores.confirm();
+        }
+        release();
+        if (hasBatch && !awaited) {
+            stores.write(!accesses.isEmpty());
+        }
+        return true;
+    }
+
+    /** Each batch waits for the next beat, since how soon its commit was done depends on the load. */
+    private boolean stepOnBeat(Metronome beats, Duration patience) throws InterruptedException {
+        if (!beats.await(patience)) {
+            return false;
+        }
+        OpenRound round = fetch();
+        cutsWanted.drainPermits();
+        PacedCut cut = new PacedCut((BlockPool) front, parts.journal().wantsSnapshot(), commandThread);
+        if (cut.missesItsRound(beats.spareNanos())) {
+            do {
+                close(round, new Cut(PacedCut.fallbacks(accesses), 0, List.of(), filling(), null));
+                beats.await();
+                round = fetch();
+            } while (!cut.readyWithin(beats.spareNanos()));
+        }
+        close(round, cut.join());
+        release();
+        return true;
+    }
+
+    private List<Request> filling() {
+        Randomness random = new Keystream(freshSeed());
+        return Stream.generate(() ->
+                        new Request(new Buffer(random.nextInt(parts.geometry().capacity())), null))
+                .limit(pacedAccesses)
+                .toList();
+    }
+
+    /** Finishes the open round if there is one, and commits it with the next one's intent. Returns whether it has a batch. */
+    private boolean close(@Nullable OpenRound round, Cut cut) {
         if (round != null) {
             round.countWrites(metronome == null ? cut.writes() : accesses.size());
             scheme.finish(round, cut.changes());
@@ -155,20 +199,15 @@ public final class RoundDriver {
         ledger.setIntent(accesses.isEmpty() ? null : Intent.of(seed, accesses));
         commit(cut.tableChanges(), cut.image(), hasBatch);
         if (round != null) {
-            sample.stop(parts.meters().rounds);
+            parts.meters().rounds.record(System.nanoTime() - roundBegan, TimeUnit.NANOSECONDS);
         }
+        return hasBatch;
+    }
+
+    /** Lets the replies of the last cut leave. */
+    private void release() {
         String alarm = scheme.alarm();
-        boolean awaited = hasBatch && round != null && round.awaited() && metronome == null;
-        if (awaited) {
-            stores.write(false);
-            stores.confirm();
-        }
         commandThread.execute(() -> front.committed(alarm));
-        // At a constant rate the batch waits for the next beat, since how soon the commit was done depends on the load.
-        if (hasBatch && metronome == null && !awaited) {
-            stores.write(!accesses.isEmpty());
-        }
-        return true;
     }
 
     /** Waits until the stores have every batch. An open round stays open for the next start. */
@@ -176,7 +215,12 @@ public final class RoundDriver {
         stores.settle();
     }
 
-    private OpenRound fetch() {
+    /** Null if the last commit opened no round. */
+    private @Nullable OpenRound fetch() {
+        if (accesses.isEmpty()) {
+            return null;
+        }
+        roundBegan = System.nanoTime();
         OpenRound round = new OpenRound(seed, stores, ledger);
         scheme.fetch(round, Collections.unmodifiableList(accesses));
         parts.meters().accesses.record(accesses.size());

@@ -72,32 +72,6 @@ final class RoundGate implements GatedQueue {
         return size;
     }
 
-    /**
-     * How many of the queued accesses go into a round of this size. A command that still waits for its blocks is not cut
-     * in two if it fits in a round of its own: its writes would then need further accesses, and its reads none.
-     */
-    int fitting(int size) {
-        if (size == 0 || queue.size() <= size) {
-            return Math.min(size, queue.size());
-        }
-        int start = 0;
-        int position = 0;
-        PoolLease last = null;
-        for (Request request : queue) {
-            if (request.lease == null || request.lease != last || request.lease.closed()) {
-                if (position >= size) {
-                    return position == size ? size : start;
-                }
-                start = position;
-                last = request.lease;
-            } else if (position - start >= maxAccesses) {
-                return size;
-            }
-            position++;
-        }
-        return start;
-    }
-
     int randomBlock() {
         return randomBlocks.getAsInt();
     }

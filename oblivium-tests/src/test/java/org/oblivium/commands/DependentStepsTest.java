@@ -15,8 +15,8 @@ class DependentStepsTest {
 
     @Test
     void eachStepTakesARoundEvenIfItsBlockIsInMemory() {
-        assertThat(roundsBeside("get other", CHASE)).containsExactly(2, 1, 1);
-        assertThat(roundsBeside("get second", CHASE)).containsExactly(2, 1, 1);
+        assertThat(roundsBeside("get other", CHASE)).containsExactly(2, 2, 1, 2);
+        assertThat(roundsBeside("get second", CHASE)).containsExactly(2, 2, 1, 2);
     }
 
     @ParameterizedTest

@@ -6,7 +6,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.SplittableRandom;
-import org.oblivium.contract.ForwardingRound;
 import org.oblivium.contract.Simulation;
 import org.oblivium.contract.Subject;
 import org.oblivium.proxy.command.CommandTable;
@@ -23,7 +22,6 @@ import org.oblivium.proxy.keyspace.KeyspaceLimits;
 import org.oblivium.proxy.text.Text;
 import org.oblivium.proxy.text.Words;
 import org.oblivium.spi.Geometry;
-import org.oblivium.spi.ObjectId;
 
 /** The real scheduler, commands and keyspace over a simulation, so that a test decides when each commit happens. */
 final class SimulatedServer implements Host {
@@ -40,16 +38,19 @@ final class SimulatedServer implements Host {
 
     Instance instance;
 
-    /** On {@code encrypt-only}, which reads one object for each access. */
+    /** The blocks of those accesses. */
+    final List<Integer> blocks = new ArrayList<>();
+
     SimulatedServer(Geometry geometry) {
-        simulation = new Simulation(Subject.of("encrypt-only"), geometry, 1);
+        this(new Simulation(Subject.of("encrypt-only"), geometry, 1));
+    }
+
+    SimulatedServer(Simulation simulation) {
+        this.simulation = simulation;
         simulation.recording = false;
-        simulation.spy = round -> new ForwardingRound(round) {
-            @Override
-            public List<byte[]> read(List<ObjectId> ids) {
-                rounds.add(ids.size());
-                return super.read(ids);
-            }
+        simulation.fetches = round -> {
+            rounds.add(round.size());
+            blocks.addAll(round);
         };
     }
 
@@ -70,10 +71,13 @@ final class SimulatedServer implements Host {
         final List<String> replies = new ArrayList<>();
         final Session session = instance.clients().admit(this);
         boolean paused;
+        boolean relayed;
+        int unanswered;
 
         /** Sends inline commands, separated by semicolons. */
         Caller send(String commands) {
             for (String command : commands.split("; ")) {
+                unanswered++;
                 scheduler.submit(session, Words.split(Text.bytes(command)).toArray(byte[][]::new));
             }
             return this;
@@ -90,12 +94,18 @@ final class SimulatedServer implements Host {
 
         @Override
         public void send(Reply reply, int protocol) {
+            unanswered--;
             replies.add(show(reply));
         }
 
         @Override
         public void pause(boolean pause) {
             paused = pause;
+        }
+
+        @Override
+        public boolean relayed() {
+            return relayed;
         }
 
         @Override

@@ -9,7 +9,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.SplittableRandom;
+import java.util.concurrent.Executor;
 import java.util.function.BiFunction;
+import java.util.function.Consumer;
 import java.util.function.IntFunction;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
@@ -57,6 +59,11 @@ public final class Simulation {
     public long healBytes = Long.MAX_VALUE;
     public boolean acceptDataLoss;
     public boolean recording = true;
+    public Executor commandThread = Runnable::run;
+
+    /** Hears the blocks of each round that the scheme is asked to fetch. */
+    public Consumer<List<Integer>> fetches = blocks -> {};
+
     public double[] expectedFrequencies = {};
 
     /** A real store to use in place of those in memory. The test closes it. */
@@ -74,8 +81,15 @@ public final class Simulation {
     private int place;
 
     public Simulation(Subject subject, Geometry geometry, long seed) {
+        this(subject, geometry, seed, Integer.MAX_VALUE);
+    }
+
+    /** With rounds of at most {@code mostAccesses}. */
+    public Simulation(Subject subject, Geometry geometry, long seed, int mostAccesses) {
         this.geometry = geometry;
-        blueprint = subject.provider().configure(geometry, new Settings(subject.settings()));
+        Blueprint full = subject.provider().configure(geometry, new Settings(subject.settings()));
+        blueprint = new Blueprint(
+                Math.min(mostAccesses, full.maxAccesses()), full.store(), full.changesUpFront(), full.factory());
         entropy = new SplittableRandom(seed);
         key = MasterKey.generate(entropy);
         for (int i = 0; i < Math.min(2, blueprint.store().partitions()); i++) {
@@ -98,7 +112,8 @@ public final class Simulation {
                 blueprint.maxAccesses(),
                 blueprint.store(),
                 blueprint.changesUpFront(),
-                context -> new SpiedScheme(blueprint.factory().apply(context), this::enter));
+                context -> new SpiedScheme(
+                        blueprint.factory().apply(context), this::enter, blocks -> fetches.accept(blocks)));
         Assembly parts = new Assembly(
                 geometry,
                 spied,
@@ -112,7 +127,7 @@ public final class Simulation {
                 healBytes,
                 acceptDataLoss,
                 expectedFrequencies);
-        driver = RoundDriver.open(parts, Runnable::run, done -> {});
+        driver = RoundDriver.open(parts, task -> commandThread.execute(task), done -> {});
         return this;
     }
 
@@ -192,7 +207,8 @@ public final class Simulation {
         });
     }
 
-    private record SpiedScheme(Scheme scheme, BiFunction<Round, Boolean, Round> enter) implements Scheme {
+    private record SpiedScheme(Scheme scheme, BiFunction<Round, Boolean, Round> enter, Consumer<List<Integer>> fetches)
+            implements Scheme {
         @Override
         public double format(Round round) {
             return scheme.format(enter.apply(round, true));
@@ -200,6 +216,7 @@ public final class Simulation {
 
         @Override
         public void fetch(Round round, List<Access> accesses) {
+            fetches.accept(accesses.stream().map(Access::block).toList());
             scheme.fetch(enter.apply(round, true), accesses);
         }
 

@@ -45,7 +45,7 @@ class ContinuityTest {
             try (Nodes nodes = new Nodes(3, false, "backend=" + store.uri(), "capacity=3000");
                     Proxy alone = new Proxy("backend=" + store.uri(), "namespace=restored", "capacity=3000")) {
                 Path backup = inAGroup(nodes, alone.folder.resolve("backup"));
-                alone.with("key-file=" + nodes.keyFile, "block-size=48");
+                alone.with("key-file=" + nodes.keyFile, "block-size=48", "wipe-deleted=yes", "wipe-rate=2000");
                 alone.as("restore").withArguments(backup.toString()).spawn();
                 assertThat(alone.awaitExit()).as(alone::output).isZero();
                 goOn("a restore", alone.as("serve").withArguments().start());

@@ -62,6 +62,29 @@ class ConstantRateTest {
         }
     }
 
+    /** The script spins for 60 beats, after a read that makes it run inside a round. Waiting for it would allow 3 rounds. */
+    @Test
+    void aSlowCommandDoesNotStopTheRounds() {
+        try (Redis store = new Redis().start();
+                Proxy proxy = new Proxy(
+                                "backend=" + store.uri(),
+                                "capacity=8192",
+                                "block-size=16",
+                                "round-interval=" + INTERVAL_MILLIS,
+                                "round-size=20",
+                                "lua-time-limit=" + 60 * INTERVAL_MILLIS)
+                        .start();
+                Client client = proxy.client()) {
+            client.call("SET", "key", "old");
+            long before = Long.parseLong(client.info("rounds"));
+            assertThat(client.text("EVAL", "assert(redis.call('GET', 'key')) while true do end", 0))
+                    .contains("lua-time-limit");
+            assertThat(Long.parseLong(client.info("rounds")) - before).isGreaterThan(15);
+            assertThat(client.pipeline(List.of(List.of("APPEND", "key", "er"), List.of("GET", "key"))))
+                    .containsExactly(5L, "older");
+        }
+    }
+
     @Test
     void aSchemeThatShowsWritesIsRefused() {
         try (Proxy proxy = new Proxy("scheme=encrypt-only", "round-interval=10")) {

@@ -2,6 +2,7 @@ package org.oblivium.proxy.command;
 
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
+import org.oblivium.proxy.command.internal.HeapBytes;
 import org.oblivium.proxy.keyspace.Footprint;
 import org.oblivium.proxy.keyspace.Keyspace;
 import org.oblivium.proxy.keyspace.internal.Allowance;
@@ -30,6 +31,12 @@ final class Call implements Lease.Owner {
     Chance chance;
 
     int faults;
+
+    /** Whether it has been found to need more accesses than a round holds. */
+    boolean large;
+
+    /** Whether the {@link Planner} has looked at it, at the moment when it could otherwise have run. */
+    boolean planned;
 
     /** The time that its attempts have taken so far. */
     long busyNanos;
@@ -90,8 +97,53 @@ final class Call implements Lease.Owner {
         return footprint;
     }
 
+    /** How many times it has asked for blocks and been undone. */
+    int steps() {
+        return footprint == null ? 0 : footprint.steps();
+    }
+
+    int depth() {
+        return footprint == null ? 0 : footprint.depth();
+    }
+
+    /** Lets the commands that are planned behind it find the blocks that it has created. */
+    void handOn() {
+        Call last = session.pipeline.lastWithBlocks;
+        if (footprint != null && last != null && last != this && last.lease != null) {
+            footprint.handOn(last.lease);
+        }
+    }
+
+    /**
+     * Whether the commands behind it can be planned only once it has run. It may change how they are read or empty their
+     * database, or it may wait for long, and blocks that were pinned behind it would then be held as long.
+     */
+    boolean isBarrier() {
+        return large
+                || (command != null
+                        && switch (command.kind()) {
+                            case SESSION, SETTLED -> true;
+                            case DATA -> command.keys().any() ? command.has("blocking") : command.has("write");
+                            case LOCAL -> false;
+                        });
+    }
+
     boolean usesKeyspace() {
         return command != null && command.kind() == Command.Kind.DATA;
+    }
+
+    boolean writes() {
+        Queued queued = session.queued();
+        return command != null
+                && (command.mayWrite()
+                        || (queued != null && queued.writes() && command.name().equals("exec")));
+    }
+
+    /** Notes what it waits for and until when, the first time that it blocks. */
+    void beginBlocking(Reply.Blocked blocked, long now) {
+        block = blocked;
+        deadline = blocked.timeoutMillis() == 0 ? Long.MAX_VALUE : now + blocked.timeoutMillis() - waitedMillis;
+        session.memory.blockedBytes = HeapBytes.ofNames(blocked.keys());
     }
 
     boolean waitsForBlocks() {
@@ -118,6 +170,13 @@ final class Call implements Lease.Owner {
     @Override
     public void fetched() {
         scheduler.advance(session);
+    }
+
+    @Override
+    public void paid() {
+        if (session.pipeline.nextToRun() != null) {
+            scheduler.advance(session);
+        }
     }
 
     @Override

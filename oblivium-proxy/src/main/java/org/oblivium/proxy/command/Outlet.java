@@ -67,6 +67,7 @@ final class Outlet {
 
     /** Gives an error to each command that waits for a commit. Its messages are dropped, as the commit may not come. */
     void fail(Session session, Reply error) {
+        session.pipeline.forgetPayments();
         for (Call call : session.pipeline.unanswered()) {
             if (call.holds > 0) {
                 call.reply = error;

@@ -7,6 +7,7 @@ import java.util.Deque;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.oblivium.round.Lease;
 
 /**
  * One connection's commands in order of arrival. From the front: those that have run and wait to be answered, those
@@ -14,10 +15,26 @@ import org.jspecify.annotations.Nullable;
  */
 final class Pipeline {
     private final Deque<Call> ran = new ArrayDeque<>();
+    private final Deque<Call> plannedAgain = new ArrayDeque<>();
     private final Deque<Call> planned = new ArrayDeque<>();
     private final Deque<Call> unplanned = new ArrayDeque<>();
     private long waitingBytes;
     private boolean ended;
+
+    /** The lease of the last command that ran before all its accesses were served. */
+    @Nullable
+    Lease lastUnpaid;
+
+    /** The lease of the last command that ran and then paid for a second step. */
+    @Nullable
+    Lease lastSecondStep;
+
+    /** Whether the last command that ran could have blocked, so that nothing was planned behind it. */
+    boolean afterBlocking;
+
+    /** The last command that was planned and holds blocks. */
+    @Nullable
+    Call lastWithBlocks;
 
     void add(Call call) {
         unplanned.add(call);
@@ -31,7 +48,33 @@ final class Pipeline {
 
     @Nullable
     Call nextToRun() {
-        return planned.isEmpty() ? unplanned.peek() : planned.peek();
+        return plannedAgain.isEmpty() ? (planned.isEmpty() ? unplanned.peek() : planned.peek()) : plannedAgain.peek();
+    }
+
+    /** The first call that has been planned only once. */
+    @Nullable
+    Call nextToPlanAgain() {
+        return planned.peek();
+    }
+
+    void plannedAgain() {
+        plannedAgain.add(planned.remove());
+    }
+
+    /** Whether a command that has run still has accesses on their way. */
+    boolean paying() {
+        return lastUnpaid != null && lastUnpaid.waiting();
+    }
+
+    /** Whether a command that has run still has the accesses of its second step on their way. */
+    boolean payingSecondStep() {
+        return lastSecondStep != null && lastSecondStep.waiting();
+    }
+
+    /** Forgets the accesses on their way, which an outage may have ended for good. */
+    void forgetPayments() {
+        lastUnpaid = null;
+        lastSecondStep = null;
     }
 
     @Nullable
@@ -47,7 +90,9 @@ final class Pipeline {
 
     void ran(Call call) {
         planned(call);
-        ran.add(planned.remove());
+        ran.add(plannedAgain.isEmpty() ? planned.remove() : plannedAgain.remove());
+        afterBlocking = call.command != null && call.command.has("blocking");
+        lastWithBlocks = call == lastWithBlocks ? null : lastWithBlocks;
         waitingBytes -= call.bytes;
     }
 
@@ -61,7 +106,8 @@ final class Pipeline {
         end();
         Call running = requireNonNull(nextToRun());
         planned(running);
-        Stream.concat(planned.stream().skip(1), unplanned.stream()).forEach(Call::retire);
+        waiting().skip(1).forEach(Call::retire);
+        plannedAgain.clear();
         unplanned.clear();
         planned.clear();
         planned.add(running);
@@ -71,7 +117,8 @@ final class Pipeline {
     /** Takes no more commands, and returns those that have not run, which it forgets. */
     List<Call> abandon() {
         end();
-        List<Call> dropped = Stream.concat(planned.stream(), unplanned.stream()).toList();
+        List<Call> dropped = waiting().toList();
+        plannedAgain.clear();
         planned.clear();
         unplanned.clear();
         waitingBytes = 0;
@@ -80,7 +127,7 @@ final class Pipeline {
 
     /** Whether a command that has yet to run holds blocks. */
     boolean holdsBlocks() {
-        return planned.stream().anyMatch(call -> call.lease != null)
+        return Stream.concat(plannedAgain.stream(), planned.stream()).anyMatch(call -> call.lease != null)
                 || (!unplanned.isEmpty() && unplanned.getFirst().lease != null);
     }
 
@@ -89,10 +136,14 @@ final class Pipeline {
     }
 
     int size() {
-        return ran.size() + planned.size() + unplanned.size();
+        return ran.size() + plannedAgain.size() + planned.size() + unplanned.size();
     }
 
     long waitingBytes() {
         return waitingBytes;
+    }
+
+    private Stream<Call> waiting() {
+        return Stream.of(plannedAgain, planned, unplanned).flatMap(Deque::stream);
     }
 }

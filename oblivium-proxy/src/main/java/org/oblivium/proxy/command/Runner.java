@@ -42,7 +42,11 @@ final class Runner {
         }
         Transaction transaction = begin(keyspace, call.footprint(keyspace), allowance);
         attempt(call, transaction);
-        transaction.plan();
+        if (foundLarge(call, transaction, keyspace)) {
+            putOff(call, transaction);
+        } else {
+            transaction.plan();
+        }
     }
 
     /**
@@ -52,16 +56,21 @@ final class Runner {
      */
     @Nullable
     Reply run(Call call, Keyspace keyspace, Allowance allowance, BooleanSupplier mayGrow) {
-        Transaction transaction = begin(keyspace, call.footprint(keyspace), allowance);
+        Footprint footprint = call.footprint(keyspace);
+        Transaction transaction = begin(keyspace, footprint, allowance);
         Reply reply = attempt(call, transaction);
         if (allowance.wanted() > 0) {
+            return null;
+        }
+        if (call.session.pipeline.paying() && call.wokenBy == null && foundLarge(call, transaction, keyspace)) {
+            putOff(call, transaction);
             return null;
         }
         if ((reply == null || transaction.owes()) && !mayGrow.getAsBoolean()) {
             transaction.abandon();
             return null;
         }
-        if (reply == null) {
+        if (reply == null || (transaction.owes() && mustStep(call, footprint, keyspace))) {
             call.faults++;
             transaction.plan();
             return null;
@@ -71,8 +80,51 @@ final class Runner {
             transaction.rollBackTo(0);
         }
         call.heldBytes = allowance.held() + transaction.promisedBytes();
-        commit(transaction);
+        payAndCommit(call, transaction, keyspace);
         return reply;
+    }
+
+    /**
+     * Whether a command that could end now, and pay afterwards, must ask for its blocks first. A command of the same
+     * shape that reads them could not end, and the difference would show in what this one and those behind it pay.
+     */
+    private static boolean mustStep(Call call, Footprint footprint, Keyspace keyspace) {
+        if (call.wokenBy != null) {
+            return false;
+        }
+        if (!keyspace.blocks().changesUpFront()) {
+            return footprint.steps() >= 2 && footprint.incomplete();
+        }
+        // Here a step costs accesses of its own, and no read can do without one in a script, a transaction or a group.
+        Command command = requireNonNull(call.command);
+        return command.group().equals("scripting")
+                || command.name().equals("exec")
+                || (footprint.steps() == 0 && call.session.connection.relayed());
+    }
+
+    /** A command that ends in place of a second step pays as for that step, and so do those behind it: see {@link Planner}. */
+    private void payAndCommit(Call call, Transaction transaction, Keyspace keyspace) {
+        Pipeline pipeline = call.session.pipeline;
+        Lease lease = requireNonNull(call.lease);
+        if (call.steps() == 1
+                && (transaction.owes() || pipeline.payingSecondStep())
+                && !keyspace.blocks().changesUpFront()) {
+            lease.forfeit();
+            pipeline.lastSecondStep = lease;
+        }
+        commit(transaction);
+        pipeline.lastUnpaid = lease.waiting() ? lease : pipeline.lastUnpaid;
+        call.handOn();
+    }
+
+    /** A command of more than one round is never planned: its writes would miss their rounds, and its reads would not. */
+    private static boolean foundLarge(Call call, Transaction transaction, Keyspace keyspace) {
+        return call.steps() == 0 && transaction.bill() > keyspace.blocks().roundAccesses();
+    }
+
+    private static void putOff(Call call, Transaction transaction) {
+        transaction.abandon();
+        call.large = true;
     }
 
     /** Runs a command that needs no keyspace. It cannot be undone, so it must charge its memory before any effect. */

@@ -5,10 +5,10 @@ import static java.util.Objects.requireNonNull;
 import java.time.Duration;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.OptionalInt;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.oblivium.proxy.command.Command.Kind;
-import org.oblivium.proxy.command.internal.HeapBytes;
 import org.oblivium.proxy.internal.MemoryBudget;
 import org.oblivium.proxy.keyspace.Keyspace;
 import org.oblivium.proxy.keyspace.Refusal;
@@ -40,6 +40,7 @@ public final class Scheduler implements BlockService.Observer {
 
     private final MemoryBudget budget;
     private final Admission admission;
+    private final Planner planner;
     private final Runnable retry = this::proceed;
     private final Set<Session> parked = new LinkedHashSet<>();
     private @Nullable Keyspace keyspace;
@@ -65,6 +66,7 @@ public final class Scheduler implements BlockService.Observer {
         runner = new Runner(instance);
         budget = instance.budget();
         admission = new Admission(budget, pipelineBytes);
+        planner = new Planner(runner, admission);
         outlet = new Outlet(instance);
     }
 
@@ -135,7 +137,7 @@ public final class Scheduler implements BlockService.Observer {
     /** Makes new commands wait. Once none is under way, it stops using the keyspace altogether, and returns true. */
     public boolean freeze() {
         ration = 0;
-        if (keyspace != null && quiet()) {
+        if (keyspace != null && quiet() && !keyspace.wiping()) {
             frozen = keyspace;
             keyspace = null;
         }
@@ -250,6 +252,18 @@ public final class Scheduler implements BlockService.Observer {
         proceed();
     }
 
+    /** Takes the sweep that zeroes free blocks on by at most this many. It returns the count of whole sweeps, if there is a keyspace. */
+    public OptionalInt wipe(int mostBlocks) {
+        if (keyspace == null) {
+            return OptionalInt.empty();
+        }
+        if (outage == null && keyspace.blocks().totalAccesses() < ration) {
+            keyspace.wipe((int) Math.min(
+                    Math.min(mostBlocks, keyspace.blocks().roundAccesses()), admission.mostAccesses() / 2 + 1));
+        }
+        return OptionalInt.of(keyspace.wipeSweeps());
+    }
+
     @Override
     public void committing() {
         checkSound();
@@ -311,7 +325,7 @@ public final class Scheduler implements BlockService.Observer {
                 break;
             }
         }
-        plan(pipeline);
+        plan(session);
         session.memory.recount();
         session.connection.pause(
                 pipeline.size() >= MOST_UNANSWERED || pipeline.waitingBytes() > (full() ? 0 : MOST_WAITING_BYTES));
@@ -330,7 +344,7 @@ public final class Scheduler implements BlockService.Observer {
         if (call.block != null) {
             instance.waiters().remove(call);
         }
-        boolean wrote = call.lease != null && (instance.shared().takeJournaled() || writes(call));
+        boolean wrote = call.lease != null && (instance.shared().takeJournaled() || call.writes());
         if (session.queued() != null
                 && call.command != null
                 && call.command.name().equals("exec")) {
@@ -355,6 +369,9 @@ public final class Scheduler implements BlockService.Observer {
         Session session = call.session;
         session.lastActive = instance.now();
         session.lastCommand = call.command == null ? "NULL" : call.command.name();
+        if (Planner.heldBack(call)) {
+            return null;
+        }
         Reply decided = Gate.check(instance, call);
         if (decided != null) {
             return decided;
@@ -381,7 +398,7 @@ public final class Scheduler implements BlockService.Observer {
         if (call.asleep) {
             return null;
         }
-        if (instance.clients().paused(writes(call))) {
+        if (instance.clients().paused(call.writes())) {
             admission.leave(call);
             return park(session);
         }
@@ -389,15 +406,6 @@ public final class Scheduler implements BlockService.Observer {
             return keyspace == null ? park(session) : runOnKeyspace(call, keyspace);
         }
         return command.kind() == Kind.SETTLED && !settled(session) ? park(session) : runLocal(call);
-    }
-
-    private static boolean writes(Call call) {
-        Queued queued = call.session.queued();
-        return call.command != null
-                && (call.command.mayWrite()
-                        || (queued != null
-                                && queued.writes()
-                                && call.command.name().equals("exec")));
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // A fault in advancing is kept as the defect.
@@ -437,7 +445,7 @@ public final class Scheduler implements BlockService.Observer {
         if (call.waitsForBlocks()) {
             return null;
         }
-        if ((exclusive != null && exclusive != call)
+        if (shutOut(call)
                 || (call.lease == null
                         && exclusive != call
                         && (rationed(call.session.pipeline, open) || !mayGrow(call)))) {
@@ -458,10 +466,22 @@ public final class Scheduler implements BlockService.Observer {
             sleep(call, block);
             return run(call);
         }
-        if (reply == null && call.faults >= FAULTS_BEFORE_EXCLUSIVE) {
+        if (reply == null && exclusive == null && Math.max(call.faults, call.depth()) >= FAULTS_BEFORE_EXCLUSIVE) {
             exclusive = call;
         }
         return reply != null || call.waitsForBlocks() ? reply : park(call.session);
+    }
+
+    /**
+     * Whether another command has the keyspace to itself. Short commands that have already asked for their blocks still
+     * end, as they would have done if they had not needed to wait. Only a woken command keeps those out too.
+     */
+    private boolean shutOut(Call call) {
+        return exclusive != null
+                && exclusive != call
+                && (exclusive.wokenBy != null
+                        || (call.steps() == 0 && !call.planned)
+                        || call.steps() >= FAULTS_BEFORE_EXCLUSIVE);
     }
 
     private @Nullable Reply ranOut(Call call, Allowance spent) {
@@ -485,15 +505,11 @@ public final class Scheduler implements BlockService.Observer {
 
     private void sleep(Call call, Reply.Blocked block) {
         admission.leave(call);
-        call.heldBytes = 0;
         if (call.block == null) {
-            call.deadline = block.timeoutMillis() == 0
-                    ? Long.MAX_VALUE
-                    : instance.now() + block.timeoutMillis() - call.waitedMillis;
-            call.block = block;
-            call.session.memory.blockedBytes = HeapBytes.ofNames(block.keys());
+            call.beginBlocking(block, instance.now());
             instance.waiters().add(call, block.keys());
         }
+        call.heldBytes = 0;
         call.asleep = true;
         call.closeLease();
         exclusive = call == exclusive ? null : exclusive;
@@ -535,26 +551,20 @@ public final class Scheduler implements BlockService.Observer {
         return !full() || exclusive == call;
     }
 
-    private void plan(Pipeline pipeline) {
-        Call running = pipeline.nextToRun();
-        if (keyspace == null
-                || keyspace.blocks().totalAccesses() >= ration
-                || running == null
-                || !running.waitsForBlocks()
-                || running.command == null
-                || running.command.has("blocking")) {
+    private void plan(Session session) {
+        Pipeline pipeline = session.pipeline;
+        if (keyspace == null || !Planner.applies(pipeline)) {
             return;
         }
-        for (Call call = pipeline.nextToPlan(); call != null && !full(); call = pipeline.nextToPlan()) {
-            Command command = call.command;
-            // Blocks that were pinned behind a command that blocks could be held for ever.
-            if (command != null && (command.kind() == Kind.SESSION || command.has("blocking"))) {
+        planner.planAgain(pipeline, keyspace);
+        for (Call call = pipeline.nextToPlan(); call != null && !call.isBarrier(); call = pipeline.nextToPlan()) {
+            if (full()
+                    || keyspace.blocks().totalAccesses() >= ration
+                    || (exclusive != null && exclusive.session != session)) {
+                park(session);
                 return;
             }
-            if (command != null && command.kind() == Kind.DATA && command.keys().any() && call.doubt == null) {
-                runner.plan(call, keyspace, admission.forPlan());
-            }
-            pipeline.planned(call);
+            planner.plan(call, keyspace);
         }
     }
 

@@ -36,6 +36,7 @@ public final class Config {
     private final InetAddress bind;
     private final InetAddress metricsBind;
     private final boolean acceptDataLoss;
+    private final boolean wipesDeleted;
     private final String password;
     private final Tls tls;
     private final KeySource key;
@@ -68,6 +69,8 @@ public final class Config {
         read(Option.ROUTER_EPOCH, 0, 1_000_000);
         read(Option.ROUND_INTERVAL, 0, 60_000);
         read(Option.ROUND_SIZE, 1, 1_000_000);
+        read(Option.WIPE_RATE, 10, 1_000_000);
+        wipesDeleted = new Settings(given).flag(Option.WIPE_DELETED.word(), false);
         numbers.replace(Option.MAX_DIRECTORY_SIZE, 0L, heap / 3);
         numbers.replace(Option.HEAL_BUFFER_SIZE, 0L, Math.min(heap / 8, 256 * MIB));
         acceptDataLoss = new Settings(given).flag(Option.ACCEPT_DATA_LOSS.word(), false);
@@ -263,5 +266,9 @@ public final class Config {
             throw new SettingException(
                     option.word() + " must be one IP address or host name, not '" + text(option) + "'");
         }
+    }
+
+    public boolean wipesDeleted() {
+        return wipesDeleted;
     }
 }

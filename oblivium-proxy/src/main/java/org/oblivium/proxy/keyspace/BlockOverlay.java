@@ -57,6 +57,8 @@ final class BlockOverlay {
     private final long blockBytes;
     private @Nullable IntSet chargedBlocks;
     private int untouchedKeys;
+    private boolean faulted;
+    private int picksUsed;
 
     BlockOverlay(
             Keyspace keyspace, Footprint footprint, Deque<Runnable> undo, LongConsumer makeRoom, Allowance allowance) {
@@ -73,6 +75,7 @@ final class BlockOverlay {
     }
 
     void opened(Key key) {
+        key.position = keys.size();
         keys.add(key);
         untouchedKeys++;
     }
@@ -82,14 +85,17 @@ final class BlockOverlay {
      * command has waited for as many accesses as it has needed: else a hit would save it a round, and the store would see.
      */
     boolean need(Key key, int block) {
-        if (!touch(key, new Touch(block, Use.READ, null, 0)) && !written.containsKey(block)) {
+        if (touch(key, new Touch(block, Use.READ, null, 0))) {
+            key.early |= !footprint.hasEarned(bill());
+        } else if (!written.containsKey(block)) {
             if (alsoRead.isEmpty() || alsoRead.getInt(alsoRead.size() - 1) != block) {
                 allowance.keep(Integer.BYTES);
                 alsoRead.add(block);
             }
         }
-        return written.containsKey(block)
-                || (keyspace.blocks.peek(block) != null && footprint.hasEarned(block, bill()));
+        boolean present = !key.early && (written.containsKey(block) || keyspace.blocks.peek(block) != null);
+        faulted |= !present;
+        return present;
     }
 
     /** The blocks' bytes, or a fault that asks for all of them at once. */
@@ -135,20 +141,34 @@ final class BlockOverlay {
     }
 
     /** Takes free blocks, starting with {@code preferred} if that is a free one. */
-    int[] allocate(long count, int preferred) {
+    int[] allocate(Key key, long count, int preferred) {
         Allocator allocator = keyspace.allocator;
         makeRoom.accept(count);
         allowance.require(count * (blockBytes + keyspace.zeros.length));
         int[] blocks = new int[(int) count];
-        IntList picked = footprint.picked();
         for (int i = 0; i < count; i++) {
-            int wish = allocated.size() < picked.size() ? picked.getInt(allocated.size()) : preferred;
+            int wish = pickedBefore(key);
+            wish = wish >= 0 ? wish : preferred;
             blocks[i] = wish >= 0 && allocator.isFree(wish) ? wish : allocator.nextFree();
             allocator.take(blocks[i]);
             allocated.add(blocks[i]);
         }
         undo.push(() -> Arrays.stream(blocks).forEach(allocator::free));
         return blocks;
+    }
+
+    /** A free block that the last step asked for, so that a write to it needs no further access; or -1. */
+    private int pickedBefore(Key key) {
+        // The key may have been deleted since that step, and its new value can then go where the old one was.
+        int own = footprint.firstBlock(key.position);
+        if (own >= 0 && keyspace.allocator.isFree(own)) {
+            return own;
+        }
+        IntList picked = footprint.picked();
+        while (picksUsed < picked.size() && !keyspace.allocator.isFree(picked.getInt(picksUsed))) {
+            picksUsed++;
+        }
+        return picksUsed < picked.size() ? picked.getInt(picksUsed) : -1;
     }
 
     void free(int[] blocks) {
@@ -175,27 +195,47 @@ final class BlockOverlay {
         untouchedKeys = 0;
     }
 
-    /** Pays the bill in advance, so that the blocks are there for the next attempt. */
+    /**
+     * Takes a step: asks for blocks, so that they are there for the next attempt. The first two steps ask for the whole
+     * bill, so that the command's writes can ride on either. Later ones ask for what the bill has grown by.
+     */
     void prepay() {
-        footprint.pick(allocated);
-        IntArrayList unpinned = new IntArrayList();
+        int bill = bill();
+        if (bill == 0) {
+            return;
+        }
+        Lease lease = footprint.lease;
+        boolean whole = footprint.steps() < (keyspace.blocks.changesUpFront() ? 1 : 2);
+        int owed = whole ? bill : bill - footprint.billed();
+        IntSet readLater = alsoRead.isEmpty() ? IntSet.of() : new IntOpenHashSet(alsoRead);
+        IntArrayList others = new IntArrayList();
+        lease.forfeit();
         for (Touch touch : touches) {
-            if (touch.use == Use.WRITE || !footprint.pin(touch.block)) {
-                unpinned.add(touch.block);
+            if ((touch.use != Use.WRITE || readLater.contains(touch.block)) && footprint.pin(touch.block)) {
+                lease.prefetch(touch.block);
+                owed--;
+            } else {
+                others.add(touch.block);
             }
         }
-        alsoRead.forEach(footprint::pin);
-        keys.stream().filter(Key::touchedNothing).forEach(key -> unpinned.add(key.coverBlock()));
-        // An earlier attempt has paid for the touches that came first.
-        int owed = bill() - footprint.lease.accesses();
-        for (int i = Math.max(0, unpinned.size() - owed); i < unpinned.size(); i++) {
-            footprint.lease.prepay(unpinned.getInt(i));
+        keys.stream().filter(Key::touchedNothing).forEach(key -> others.add(key.coverBlock()));
+        for (int i = Math.max(0, others.size() - owed); i < others.size(); i++) {
+            lease.prepay(others.getInt(i));
         }
+        int[] firstBlocks = new int[keys.size()];
+        Arrays.setAll(firstBlocks, i -> keys.get(i).firstBlock());
+        footprint.pick(allocated);
+        footprint.stepped(bill, faulted, firstBlocks);
     }
 
     /** Makes the writes and promises real, and pays what is still owed. */
     void settle() {
         Lease lease = footprint.lease;
+        footprint.pick(allocated);
+        if (!lease.riding()) {
+            // A write has missed its round and needs another access, so a read pays for one as well.
+            lease.forfeit();
+        }
         for (Touch touch : touches) {
             if (touch.promise != null) {
                 touch.promise[touch.index] = lease.read(touch.block);

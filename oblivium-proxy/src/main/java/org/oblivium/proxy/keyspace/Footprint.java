@@ -1,17 +1,29 @@
 package org.oblivium.proxy.keyspace;
 
+import it.unimi.dsi.fastutil.ints.IntArrays;
 import it.unimi.dsi.fastutil.ints.IntList;
 import it.unimi.dsi.fastutil.ints.IntOpenHashSet;
 import it.unimi.dsi.fastutil.ints.IntSet;
 import org.jspecify.annotations.Nullable;
 import org.oblivium.round.Lease;
 
-/** What one command keeps from one attempt to the next: its lease, its pins, and the free blocks that it picked. */
+/**
+ * What one command keeps from one attempt to the next: its lease, its pins, and the steps that it has taken. A step is
+ * an attempt that was undone, and asked for blocks.
+ */
 public final class Footprint {
+    /** No more of a command's new blocks than this are kept in memory for the commands behind it. */
+    private static final int MOST_HANDED_ON = 16;
+
     final Lease lease;
     private final boolean woken;
     private @Nullable IntSet pinned;
     private IntList picked = IntList.of();
+    private int[] firstBlocks = IntArrays.EMPTY_ARRAY;
+    private int steps;
+    private int depth;
+    private int billed;
+    private boolean incomplete;
 
     /** @param woken whether it is for a blocked command that a write has woken, whose block is always in memory */
     public Footprint(Lease lease, boolean woken) {
@@ -19,26 +31,61 @@ public final class Footprint {
         this.woken = woken;
     }
 
-    /** Whether the command may use a block that is in memory, having needed {@code bill} accesses up to this one. */
-    boolean hasEarned(int block, int bill) {
-        return woken || bill <= lease.accesses() || (pinned != null && pinned.contains(block));
+    public int steps() {
+        return steps;
     }
 
-    /** Asks for the block and keeps it in memory, unless that was done before. Returns whether it asked. */
+    /** How many of its steps could only be taken once the one before had brought its blocks. */
+    public int depth() {
+        return depth;
+    }
+
+    /** Whether its last step stopped at a missing block, so that more blocks may yet turn up. */
+    public boolean incomplete() {
+        return incomplete;
+    }
+
+    /** Keeps the blocks that this command has created in memory until a later one has run, whose plan could not know them. */
+    public void handOn(Lease later) {
+        if (picked.size() <= MOST_HANDED_ON) {
+            picked.forEach(later::keep);
+        }
+    }
+
+    /** The largest bill that a step has asked for. */
+    int billed() {
+        return billed;
+    }
+
+    /** Whether the command may use a block that is in memory, having needed {@code bill} accesses up to this one. */
+    boolean hasEarned(int bill) {
+        return woken || bill <= billed;
+    }
+
+    void stepped(int bill, boolean faulted, int[] newFirstBlocks) {
+        firstBlocks = newFirstBlocks;
+        depth += steps == 0 || incomplete ? 1 : 0;
+        steps++;
+        billed = Math.max(billed, bill);
+        incomplete = faulted;
+    }
+
+    /** Notes that the block is kept in memory from now on, and returns whether that is news. */
     boolean pin(int block) {
         if (pinned == null) {
             pinned = new IntOpenHashSet(2);
         }
-        if (!pinned.add(block)) {
-            return false;
-        }
-        lease.prefetch(block);
-        return true;
+        return pinned.add(block);
     }
 
     /** The blocks that the last attempt allocated, and has paid for. The next takes them again if they are free. */
     IntList picked() {
         return picked;
+    }
+
+    /** The first block that the last step asked for on behalf of the key that it opened in this place, or -1. */
+    int firstBlock(int position) {
+        return position < firstBlocks.length ? firstBlocks[position] : -1;
     }
 
     void pick(IntList blocks) {

@@ -29,6 +29,13 @@ public final class Key {
     private int slot;
     private @Nullable Entry entry;
     private int firstTouched = NO_BLOCK;
+
+    /** Whether this use has needed a block that the command has yet to wait for. */
+    boolean early;
+
+    /** Its place among the keys that the attempt has opened. */
+    int position;
+
     private @Nullable IntSet alsoTouched;
 
     Key(Transaction transaction, int databaseNumber, byte[] name) {
@@ -272,6 +279,11 @@ public final class Key {
             alsoTouched = new IntOpenHashSet();
         }
         return alsoTouched.add(block);
+    }
+
+    /** The first block that this use is billed for. */
+    int firstBlock() {
+        return touchedNothing() ? coverBlock : firstTouched;
     }
 
     boolean touchedNothing() {

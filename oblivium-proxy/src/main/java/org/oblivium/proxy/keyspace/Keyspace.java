@@ -53,6 +53,8 @@ public final class Keyspace {
     /** For each database number, its table's number less its own. {@code SWAPDB} changes these and nothing else. */
     private final IntTable swaps;
 
+    private final Wiper wiper;
+
     private final Map<ByteBuffer, Integer> reservedBlocks = new HashMap<>();
 
     /** The sizes of things at one moment. The lists have a figure for each database. */
@@ -77,6 +79,7 @@ public final class Keyspace {
         swaps = blocks.tables().ints(SWAPS);
         pages = new PageIndex(blocks.tables().bytes(PAGES), allocator);
         attachments = blocks.tables().bytes(ATTACHMENTS);
+        wiper = new Wiper(this);
         for (int i = 0; i < DATABASES; i++) {
             databases.add(new Database(blocks.tables().bytes(DATABASE + i), nameHash, this::adopt));
         }
@@ -140,6 +143,20 @@ public final class Keyspace {
     /** Says how much more heap the directory may take, whatever its own limit. The budget must just have measured it. */
     public void setRoom(long bytes) {
         heapLimit = directoryBytes() + bytes;
+    }
+
+    /** Takes the sweep that zeroes free blocks on by at most this many, unless its last step is still {@link #wiping}. */
+    public void wipe(int mostBlocks) {
+        wiper.advance(mostBlocks);
+    }
+
+    public boolean wiping() {
+        return wiper.busy();
+    }
+
+    /** How many times the sweep has reached the end of this store. */
+    public int wipeSweeps() {
+        return wiper.sweeps();
     }
 
     /** Whether a key is past its time. */

@@ -154,7 +154,7 @@ final class Pages {
                 pieces.stream().mapToLong(piece -> blockCount(bytes(piece))).sum();
         if (needed > spare.size()) {
             int preferred = pages.isEmpty() ? transaction.keyspace.reservedBlock(key.name()) : -1;
-            spare.addElements(spare.size(), overlay.allocate(needed - spare.size(), preferred));
+            spare.addElements(spare.size(), overlay.allocate(key, needed - spare.size(), preferred));
         }
         int[] blocks = spare.toIntArray();
         overlay.free(Arrays.copyOfRange(blocks, (int) needed, blocks.length));

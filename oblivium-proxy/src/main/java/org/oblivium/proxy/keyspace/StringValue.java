@@ -124,7 +124,7 @@ public final class StringValue {
         int size = blocks.size();
         return size >= count
                 ? blocks
-                : blocks.plus(overlay.allocate(count - size, size == 0 ? keyspace.reservedBlock(key.name()) : -1));
+                : blocks.plus(overlay.allocate(key, count - size, size == 0 ? keyspace.reservedBlock(key.name()) : -1));
     }
 
     /** Block number {@code index} of the string, once {@code bytes} have been written at {@code offset}. */

@@ -215,9 +215,14 @@ public final class Transaction {
         blocks.waive();
     }
 
-    /** Whether the attempt needs more accesses than the command has had. */
+    /** Whether the attempt needs more accesses than any step of the command has asked for. */
     public boolean owes() {
-        return blocks.bill() > footprint.lease.accesses();
+        return blocks.bill() > footprint.billed();
+    }
+
+    /** The accesses that the attempt must pay for. */
+    public int bill() {
+        return blocks.bill();
     }
 
     /** Undoes everything, and asks for the blocks that the attempt touched. */

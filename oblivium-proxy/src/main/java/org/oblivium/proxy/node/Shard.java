@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
@@ -49,6 +50,7 @@ import org.slf4j.LoggerFactory;
 /** One keyspace and all that serves it: the commands, the rounds, and its seat in a group if it has one. */
 final class Shard implements Role, Host, Upkeep.Site {
     private static final Logger LOG = LoggerFactory.getLogger(Shard.class);
+    private static final int TICKS_PER_SECOND = 10;
 
     /** @param reached hears, on the command thread, each time that clients' commands start to reach a keyspace */
     record Parts(
@@ -75,6 +77,7 @@ final class Shard implements Role, Host, Upkeep.Site {
     private final @Nullable ShardRole role;
     private final Slots slots;
     private final @Nullable EpochMember epochs;
+    private volatile OptionalInt wipeSweeps = OptionalInt.empty();
     private volatile @Nullable Facts facts;
 
     /** {@code group} is null for a node without peers. */
@@ -238,6 +241,9 @@ final class Shard implements Role, Host, Upkeep.Site {
     public void tick() {
         seat.tick(outage());
         parts.scheduler.tick();
+        if (parts.config.wipesDeleted()) {
+            wipeSweeps = parts.scheduler.wipe(parts.config.integer(Option.WIPE_RATE) / TICKS_PER_SECOND);
+        }
         fillWarning.check(parts.instance.census().usedBlocks(), capacity());
     }
 
@@ -280,6 +286,7 @@ final class Shard implements Role, Host, Upkeep.Site {
         }
         status.put("lost_blocks", Integer.toString(meters.lostBlocks()));
         status.put("rounds", Long.toString(meters.roundCount()));
+        wipeSweeps.ifPresent(sweeps -> status.put("wipe_sweeps", Integer.toString(sweeps)));
         if (role != null) {
             status.put("shard", Integer.toString(role.number()));
         }

@@ -1,0 +1,82 @@
+package org.oblivium.commands;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.List;
+import java.util.stream.IntStream;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.oblivium.contract.Simulation;
+import org.oblivium.contract.Subject;
+import org.oblivium.proxy.text.Text;
+import org.oblivium.round.Contents;
+import org.oblivium.round.Lease;
+import org.oblivium.spi.Geometry;
+
+/** A sweep leaves nothing of deleted data in the blocks, harms nothing else, and looks the same whatever was deleted. */
+class WipeTest {
+    private static final int CAPACITY = 256;
+
+    @ParameterizedTest
+    @ValueSource(strings = {"encrypt-only", "waffle", "pancake", "treebeard", "ortoa", "sqoram"})
+    void aSweepZeroesWhatWasDeletedEvenAcrossCrashes(String scheme) {
+        SimulatedServer server = filled(scheme);
+        server.connect().call("DEL a; SET b short; HDEL hash gone; LTRIM list 0 0");
+        server.now += 1000;
+        server.scheduler.tick();
+        assertThat(allBlocks(server)).contains("secret");
+
+        for (int step = 0; server.scheduler.wipe(20).orElseThrow() == 0; step++) {
+            server.simulation.step();
+            if (step % 7 == 6) {
+                server.start();
+            }
+        }
+
+        assertThat(allBlocks(server)).doesNotContain("secret");
+        assertThat(server.connect().call("GET b; GET c; HGETALL hash; LRANGE list 0 -1"))
+                .containsExactly("short", "kept", "[stays, kept]", "[kept]");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"encrypt-only", "ortoa"})
+    void theTrafficDoesNotDependOnWhatWasDeleted(String scheme) {
+        assertThat(trafficAfter(scheme, "FLUSHALL")).isEqualTo(trafficAfter(scheme, "PING"));
+    }
+
+    private static List<Object> trafficAfter(String scheme, String command) {
+        SimulatedServer server = filled(scheme);
+        server.connect().call(command);
+        server.blocks.clear();
+        server.simulation.recording = true;
+        while (server.scheduler.wipe(20).orElseThrow() == 0) {
+            server.simulation.runUntilIdle();
+        }
+        return List.of(
+                server.rounds,
+                server.blocks,
+                server.simulation.transcript.events().size(),
+                server.simulation.storedObjects());
+    }
+
+    private static SimulatedServer filled(String scheme) {
+        Subject subject = scheme.equals("ortoa") ? Subject.of(scheme, "ortoa.variant=tee") : Subject.of(scheme);
+        SimulatedServer server = new SimulatedServer(new Simulation(subject, new Geometry(CAPACITY, 64), 1)).start();
+        String large = "secret".repeat(40);
+        server.connect()
+                .call("MSET a " + large + " b " + large
+                        + " c kept; SET expires secret PX 100; HSET hash gone secret stays kept; RPUSH list kept"
+                        + " secret".repeat(50));
+        return server;
+    }
+
+    private static String allBlocks(SimulatedServer server) {
+        Lease lease = server.simulation.blocks().lease(Lease.Owner.whenReleased(() -> {}));
+        List<Contents> blocks =
+                IntStream.range(0, CAPACITY).mapToObj(lease::read).toList();
+        lease.close();
+        server.simulation.runUntilIdle();
+        return String.join(
+                "", blocks.stream().map(block -> Text.of(block.bytes())).toList());
+    }
+}
