@@ -3,6 +3,7 @@ package org.oblivium.memory;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
@@ -32,6 +33,45 @@ class SmallHeapTest {
     @Test
     void oneProxy() {
         Seeds.forEach(1, seed -> alone("encrypt-only", seed, 2, 50));
+    }
+
+    /** Each of these makes many copies of something that a client has sent once. */
+    @Test
+    void copiesAreChargedAndIdleClientsHoldNone() {
+        String text = "x".repeat(1 << 20);
+        List<Client> idle = new ArrayList<>();
+        try (Redis store = new Redis().start();
+                Proxy proxy = new Proxy("backend=" + store.uri(), "scheme=encrypt-only").with(SETTINGS)) {
+            limit(proxy, 128).start();
+            try (Client client = proxy.client();
+                    Client other = proxy.client()) {
+                for (String item : List.of("s", "{ok = s}", "{err = s}", "{big_number = s}")) {
+                    assertRefused(client, "local t = {} for i = 1, 500 do t[i] = " + item + " end return t");
+                }
+
+                other.call("PSUBSCRIBE", "*".repeat(1 << 20));
+                assertRefused(client, "for i = 1, 500 do redis.call('PUBLISH', 'a', 'b') end");
+
+                client.call("SET", "text", text);
+                for (int i = 0; i < 150; i++) {
+                    idle.add(proxy.client());
+                    assertThat(text.equals(idle.get(i).call("GET", "text"))).isTrue();
+                }
+
+                client.call("ACL", "SETUSER", "default", "resetkeys");
+                assertRefused(client, "for i = 1, 500 do redis.pcall('GET', s) end");
+            } finally {
+                idle.forEach(Client::close);
+            }
+            assertAlive(List.of(proxy));
+        }
+    }
+
+    private static void assertRefused(Client client, String script) {
+        Object reply = client.call("EVAL", "local s = string.rep('x', 2^20) " + script, 0);
+        assertThat(Client.isError(reply) ? reply.toString() : "a reply that is no error")
+                .as(script)
+                .matches("-OOM .*\\(memory-budget\\)");
     }
 
     @Tag("soak")

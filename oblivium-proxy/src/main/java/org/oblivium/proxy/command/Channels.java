@@ -11,6 +11,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import org.oblivium.io.internal.Heap;
 import org.oblivium.proxy.command.Reply.Shape;
 import org.oblivium.proxy.command.internal.HeapBytes;
 import org.oblivium.proxy.keyspace.Transaction;
@@ -39,7 +40,7 @@ public final class Channels {
     /** The heap that a message takes besides its bytes. */
     private static final int MESSAGE_BYTES = 256;
 
-    record Message(Session receiver, Reply reply) {}
+    record Message(Session receiver, Reply reply, int patternBytes) {}
 
     private final Map<Kind, Map<String, Set<Session>>> subscribers = new EnumMap<>(Kind.class);
     private final List<Message> outgoing = new ArrayList<>();
@@ -106,7 +107,10 @@ public final class Channels {
 
     /** Each receiver gets a copy in its output. */
     private static long bytes(List<Message> messages, byte[] channel, byte[] payload) {
-        return messages.size() * ((long) MESSAGE_BYTES + channel.length + payload.length);
+        return messages.stream()
+                .mapToLong(message ->
+                        Heap.arrayBytes(message.patternBytes) + MESSAGE_BYTES + channel.length + payload.length)
+                .sum();
     }
 
     List<Message> takeOutgoing() {
@@ -120,7 +124,7 @@ public final class Channels {
         Reply direct = new Reply.Aggregate(
                 Shape.PUSH, List.of(Reply.text(kind.word("message")), Reply.bulk(channel), Reply.bulk(payload)));
         of(kind).getOrDefault(Text.of(channel), Set.of())
-                .forEach(session -> messages.add(new Message(session, direct)));
+                .forEach(session -> messages.add(new Message(session, direct, 0)));
         if (kind == Kind.CHANNEL) {
             of(Kind.PATTERN).forEach((pattern, sessions) -> {
                 if (Glob.matches(Text.bytes(pattern), channel)) {
@@ -131,7 +135,7 @@ public final class Channels {
                                     Reply.text(pattern),
                                     Reply.bulk(channel),
                                     Reply.bulk(payload)));
-                    sessions.forEach(session -> messages.add(new Message(session, matched)));
+                    sessions.forEach(session -> messages.add(new Message(session, matched, pattern.length())));
                 }
             });
         }

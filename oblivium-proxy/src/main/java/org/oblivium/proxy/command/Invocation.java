@@ -103,6 +103,7 @@ public final class Invocation {
         Denial denial = instance.users().check(session(), inner, innerWords);
         String user = session().user();
         if (denial != null) {
+            allowance().keep(denial.object().length());
             forGood(() -> instance.denials().add(denial, context, user, session()));
         }
         return denial;

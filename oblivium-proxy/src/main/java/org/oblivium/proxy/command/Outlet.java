@@ -23,6 +23,8 @@ final class Outlet {
             Call call = calls.remove();
             session.memory.replyBytes -= call.heldBytes;
             Reply reply = Reply.resolve(requireNonNull(call.reply));
+            // The pipeline may keep the call's lease, and so the call, for as long as its client is idle.
+            call.reply = null;
             instance.statistics().answered(call.command, reply, System.nanoTime() - call.arrived);
             if (!call.message) {
                 session.connection.answer(reply, call.protocol);

@@ -5,6 +5,7 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
+import org.oblivium.io.internal.Heap;
 import org.oblivium.proxy.command.Reply;
 import org.oblivium.proxy.text.Text;
 import party.iroiro.luajava.Lua;
@@ -13,10 +14,14 @@ import party.iroiro.luajava.Lua;
 final class ReplyBridge {
     private static final int ITEM_BYTES = 16;
 
+    /** The heap that a part of a reply takes besides its text. */
+    private static final int ITEM_HEAP_BYTES = 80;
+
     private final LuaStack stack;
     private final Lua lua;
     private final boolean resp3;
     private long size;
+    private long heapBytes;
 
     ReplyBridge(LuaStack stack, boolean resp3) {
         this.stack = stack;
@@ -52,8 +57,9 @@ final class ReplyBridge {
     /** The value on top of the stack, as a reply. */
     Reply read(int depth) {
         stack.checkSize(size += ITEM_BYTES + (stack.type(-1) == Lua.LuaType.STRING ? lua.rawLength(-1) / 4 : 0));
+        stack.limits().require(heapBytes += ITEM_HEAP_BYTES);
         return switch (stack.type(-1)) {
-            case STRING -> Reply.text(stack.text(-1));
+            case STRING -> Reply.text(text());
             case NUMBER -> Reply.of(Math.abs(lua.toNumber(-1)) < 0x1p63 ? (long) lua.toNumber(-1) : Long.MIN_VALUE);
             case BOOLEAN -> resp3 ? new Reply.Bool(lua.toBoolean(-1)) : lua.toBoolean(-1) ? Reply.of(1) : Reply.NULL;
             case TABLE ->
@@ -62,12 +68,20 @@ final class ReplyBridge {
         };
     }
 
+    /** Lua keeps a string once however often a table names it, whereas the reply gets a copy each time. */
+    private String text() {
+        long length = stack.length(-1);
+        stack.limits().require(heapBytes + LuaStack.STRING_COPIES * length);
+        heapBytes += Heap.arrayBytes(length);
+        return stack.text(-1);
+    }
+
     private Reply readTable(int depth) {
         stack.makeRoom();
-        return field("err", Lua.LuaType.STRING, () -> Reply.error(stack.text(-1)))
-                .or(() -> field("ok", Lua.LuaType.STRING, () -> new Reply.Status(stack.text(-1))))
+        return field("err", Lua.LuaType.STRING, () -> Reply.error(text()))
+                .or(() -> field("ok", Lua.LuaType.STRING, () -> new Reply.Status(text())))
                 .or(() -> field("double", Lua.LuaType.NUMBER, () -> new Reply.Decimal(lua.toNumber(-1))))
-                .or(() -> field("big_number", Lua.LuaType.STRING, () -> new Reply.BigNumber(stack.text(-1))))
+                .or(() -> field("big_number", Lua.LuaType.STRING, () -> new Reply.BigNumber(text())))
                 .or(() -> field("map", Lua.LuaType.TABLE, () -> Reply.map(readPairs(depth, true))))
                 .or(() -> field("set", Lua.LuaType.TABLE, () -> Reply.set(readPairs(depth, false))))
                 .orElseGet(() -> {
