@@ -23,7 +23,8 @@
     <!-- Tests tagged "benchmark", "soak" or "fuzz" run only in the profile of that name. -->
     <tests.included/>
     <tests.excluded>benchmark,soak,fuzz</tests.excluded>
-    <tests.forks>2</tests.forks>
+    <tests.forks>3</tests.forks>
+    <tests.on-disk>false</tests.on-disk>
   </properties>
 
   <dependencyManagement>
@@ -132,6 +133,7 @@
             <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
             <systemPropertyVariables>
               <oblivium.root>${maven.multiModuleProjectDirectory}</oblivium.root>
+              <oblivium.on-disk>${tests.on-disk}</oblivium.on-disk>
               <io.netty.leakDetection.level>paranoid</io.netty.leakDetection.level>
               <junit.jupiter.execution.timeout.default>5 m</junit.jupiter.execution.timeout.default>
             </systemPropertyVariables>
@@ -238,6 +240,7 @@
       <id>benchmark</id>
       <properties>
         <tests.included>benchmark</tests.included>
+        <tests.on-disk>true</tests.on-disk>
         <tests.forks>1</tests.forks>
         <tests.excluded/>
       </properties>
@@ -254,6 +257,8 @@
       <id>soak</id>
       <properties>
         <tests.included>soak</tests.included>
+        <tests.on-disk>true</tests.on-disk>
+        <tests.forks>2</tests.forks>
         <tests.excluded/>
       </properties>
     </profile>

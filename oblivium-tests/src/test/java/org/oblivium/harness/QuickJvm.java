@@ -12,11 +12,14 @@ import java.security.SecureRandom;
 import org.oblivium.crypto.KeyFile;
 
 /**
- * Options for a JVM that lives for seconds. The optimising compiler would only take the cores from it, and an archive of
- * the classes, made once from a real start, spares it a third of its start.
+ * Options for a JVM that lives for seconds. The optimising compiler would only take the cores from it, so it is kept to
+ * the ciphers, which are many times slower without it. An archive of the classes, made once from a real start, spares the
+ * JVM a third of its start.
  */
 public final class QuickJvm {
-    private static final String PLAIN = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xlog:disable";
+    private static final String PLAIN = "-XX:+UnlockDiagnosticVMOptions -XX:CompilerDirectivesFile="
+            + Proxy.ROOT.resolve("oblivium-tests/src/test/resources/compiler-directives.json")
+            + " -XX:-DisplayVMOutput -XX:+UseSerialGC -XX:-UseTransparentHugePages -Xlog:disable";
     public static final String OPTIONS = PLAIN + " -XX:SharedArchiveFile=" + archive();
 
     private QuickJvm() {}

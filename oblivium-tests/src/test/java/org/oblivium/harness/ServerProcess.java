@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.BindException;
@@ -31,10 +32,22 @@ public abstract class ServerProcess implements AutoCloseable {
 
     protected ServerProcess() {
         try {
-            folder = Files.createTempDirectory("oblivium-test-");
+            folder = Files.createTempDirectory(scratch(), "oblivium-test-");
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
+    }
+
+    /**
+     * Folders go into memory where there is room, which spares each commit its wait for the disk. A killed process leaves the
+     * same files there as on a disk. Benchmarks and long runs keep to the disk.
+     */
+    private static Path scratch() {
+        File memory = new File("/dev/shm");
+        boolean roomy = memory.canWrite() && memory.getUsableSpace() > 4L << 30;
+        return roomy && !Boolean.getBoolean("oblivium.on-disk")
+                ? memory.toPath()
+                : Path.of(System.getProperty("java.io.tmpdir"));
     }
 
     /** Ports come in turn from a range of this JVM's own, below those of outgoing connections, so they stay free. */

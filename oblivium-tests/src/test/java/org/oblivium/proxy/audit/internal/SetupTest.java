@@ -28,7 +28,7 @@ class SetupTest {
         Map<String, String> given = new HashMap<>();
         Arrays.stream(Option.values())
                 .map(Option::word)
-                .filter(name -> name.matches("dir|backend.*|.*file|.*pass.*|node-id|key-frequencies"))
+                .filter(name -> name.matches("dir|backend(?!-max).*|.*file|.*pass.*|node-id|key-frequencies"))
                 .forEach(name -> given.put(name, folder.resolve("missing").toString()));
         given.putAll(Map.of("port", "21000", "bind", "127.0.0.1", "metrics-port", "21001"));
         given.put("peers", "a=127.0.0.1:21002,b=127.0.0.1:21003,c=127.0.0.1:21004");
