@@ -1,6 +1,7 @@
 package org.oblivium.round;
 
 import java.util.List;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.oblivium.crypto.Keystream;
 import org.oblivium.spi.BytesTable;
@@ -20,8 +21,16 @@ final class OpenRound implements Round {
     private boolean stepped;
     private boolean awaited;
     private int writeCount;
+    private final Padding padding;
+    private int reads;
 
-    OpenRound(byte[] seed, SealedStores stores, Ledger ledger) {
+    /** The accesses, and the objects read and written so far. The store knows this sum. */
+    private int size;
+
+    OpenRound(byte[] seed, int accesses, SealedStores stores, Ledger ledger, Padding padding) {
+        size = accesses;
+        this.padding = padding;
+        padding.begin();
         this.stores = stores;
         outbox = ledger.outbox(ledger.lastBatch() + 1);
         this.ledger = ledger;
@@ -41,7 +50,20 @@ final class OpenRound implements Round {
 
     @Override
     public List<byte @Nullable []> read(List<ObjectId> ids) {
-        return stores.read(ids);
+        return onTime(ids.size(), () -> stores.read(ids));
+    }
+
+    private <T> T onTime(int objects, Supplier<T> exchange) {
+        size += objects;
+        padding.hold(++reads, size);
+        T reply = exchange.get();
+        padding.begin();
+        return reply;
+    }
+
+    /** Waits until the replies and the batch of this round, which is committed, are due to leave. */
+    void holdCommit(int nextAccesses) {
+        padding.hold(Padding.COMMIT, size + nextAccesses);
     }
 
     @Override
@@ -80,12 +102,12 @@ final class OpenRound implements Round {
             throw new IllegalStateException("a round has one step");
         }
         stepped = true;
-        return stores.step(ledger.nextBatch(), requests);
+        return onTime(requests.size(), () -> stores.step(ledger.nextBatch(), requests));
     }
 
     @Override
     public List<byte[]> exchange(List<byte[]> requests) {
-        return stores.exchange(number, requests);
+        return onTime(0, () -> stores.exchange(number, requests));
     }
 
     @Override
@@ -120,6 +142,7 @@ final class OpenRound implements Round {
     }
 
     private Outbox staging() {
+        size++;
         if (!staging) {
             staging = true;
             outbox.clear();

@@ -29,7 +29,8 @@ import org.oblivium.spi.Tables;
  *   <li><b>Fetch</b>: the scheme reads. The fence that comes back acknowledges earlier batches.
  *   <li><b>Cut</b>: the command thread runs the commands that waited, and hands over their changes.
  *   <li><b>Finish</b>: the scheme stages writes and deletes in the outbox.
- *   <li><b>Commit</b>, durable: both threads' table changes, the outbox, and the next intent. Replies leave.
+ *   <li><b>Commit</b>, durable: both threads' table changes, the outbox, and the next intent. Replies leave
+ *       when the {@link Padding} allows.
  *   <li><b>Write</b>: the outbox is sealed and sent, under load together with the next fetch.
  * </ol>
  *
@@ -47,6 +48,7 @@ public final class RoundDriver {
     private final Scheme scheme;
     private final Front front;
     private @Nullable Metronome metronome;
+    private Padding padding = new Padding(0);
     private int pacedAccesses;
     private long roundBegan;
     private byte[] seed = {};
@@ -121,6 +123,15 @@ public final class RoundDriver {
         return ((BlockPool) front).gate(changed, new Keystream(freshSeed()));
     }
 
+    /**
+     * From now on, holds each exchange with the store until a time that follows from the round's size.
+     *
+     * @param percent how much may be added to the proxy's own work in a round, on average
+     */
+    public void pad(int percent) {
+        padding = new Padding(percent);
+    }
+
     /** Makes a block read as an error until it is overwritten. */
     public void markLost(int block) {
         ledger.markLost(block);
@@ -146,6 +157,10 @@ public final class RoundDriver {
         CompletableFuture<Cut> cutting = CompletableFuture.supplyAsync(() -> front.cut(snapshot), commandThread);
         ShortWait.linger(cutting);
         boolean hasBatch = close(round, cutting.join());
+        if (round != null && padding.isOn()) {
+            stores.sealHeld();
+            round.holdCommit(accesses.size());
+        }
         boolean awaited = hasBatch && round != null && round.awaited();
         if (awaited) {
             stores.write(false);
@@ -221,7 +236,7 @@ public final class RoundDriver {
             return null;
         }
         roundBegan = System.nanoTime();
-        OpenRound round = new OpenRound(seed, stores, ledger);
+        OpenRound round = new OpenRound(seed, accesses.size(), stores, ledger, padding);
         scheme.fetch(round, Collections.unmodifiableList(accesses));
         parts.meters().accesses.record(accesses.size());
         for (Request access : accesses) {
@@ -284,7 +299,7 @@ public final class RoundDriver {
 
     private void format(DoubleConsumer progress) {
         while (!ledger.formatted()) {
-            OpenRound round = new OpenRound(freshSeed(), stores, ledger);
+            OpenRound round = new OpenRound(freshSeed(), 0, stores, ledger, padding);
             double done = scheme.format(round);
             if (done >= 1) {
                 ledger.markFormatted();

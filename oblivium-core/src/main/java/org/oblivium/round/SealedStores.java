@@ -190,10 +190,7 @@ final class SealedStores {
         Unsent batch = ledger.outbox(ledger.lastBatch()).batch();
         ForkJoinTask<List<Batch>> sealing = (long) batch.writes().size() * codec.objectBytes() < SEAL_AHEAD_BYTES
                 ? null
-                : ForkJoinPool.commonPool()
-                        .submit(() -> IntStream.range(0, servers.size())
-                                .mapToObj(server -> batch.seal(codec, placement, server))
-                                .toList());
+                : ForkJoinPool.commonPool().submit(() -> sealAll(batch));
         try {
             commit.run();
         } finally {
@@ -201,6 +198,19 @@ final class SealedStores {
         }
         heldNumber = ledger.lastBatch();
         held = batch;
+    }
+
+    /** Seals the held batch now, if its commit did not. How long that takes depends on how many of its objects are dummies. */
+    void sealHeld() {
+        if (held != null && sealed == null) {
+            sealed = sealAll(held);
+        }
+    }
+
+    private List<Batch> sealAll(Unsent batch) {
+        return IntStream.range(0, servers.size())
+                .mapToObj(server -> batch.seal(codec, placement, server))
+                .toList();
     }
 
     private Batch seal(Unsent batch, int server) {

@@ -69,6 +69,7 @@ public final class Config {
         read(Option.ROUTER_EPOCH, 0, 1_000_000);
         read(Option.ROUND_INTERVAL, 0, 60_000);
         read(Option.ROUND_SIZE, 1, 1_000_000);
+        read(Option.ROUND_PADDING, 0, 1000);
         read(Option.WIPE_RATE, 10, 1_000_000);
         wipesDeleted = new Settings(given).flag(Option.WIPE_DELETED.word(), false);
         numbers.replace(Option.MAX_DIRECTORY_SIZE, 0L, heap / 3);
@@ -158,6 +159,11 @@ public final class Config {
                 1,
                 layout.blueprint().maxAccesses());
         return new Pace(Duration.ofMillis(number(Option.ROUND_INTERVAL)), integer(Option.ROUND_SIZE));
+    }
+
+    /** The percentage by which rounds may be padded. A scheme that shows its writes has nothing to gain from it. */
+    public int padding(Layout layout) {
+        return layout.scheme().hidesWrites() ? integer(Option.ROUND_PADDING) : 0;
     }
 
     /** The layout that follows from these settings and from what the state folder remembers. */

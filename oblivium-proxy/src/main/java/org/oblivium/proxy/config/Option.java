@@ -51,6 +51,10 @@ public enum Option {
             "0",
             "Starts a round at this interval, whatever clients do; 0 starts one as soon as there is work."),
     ROUND_SIZE("ACCESSES", "100", "The accesses in every round, with a round-interval."),
+    ROUND_PADDING(
+            "PERCENT",
+            "20",
+            "How much may be added to the proxy's work in a round, so that its time follows from its size; 0 adds nothing."),
     WIPE_DELETED("yes|no", "no", "Sweep through all blocks without end, and zero those that are free."),
     WIPE_RATE("BLOCKS", "500", "The most blocks that this sweep takes in a second."),
     METRICS_PORT("PORT", "0", "The port for /metrics, /health and /ready; 0 turns it off."),

@@ -93,6 +93,7 @@ final class Engine implements RoundThread.Owner {
                 state,
                 parts.commandThread(),
                 formatProgress);
+        driver.pad(config.padding(used.layout()));
         if (pace != null) {
             driver.keep(pace);
         }

@@ -17,6 +17,7 @@ import org.oblivium.journal.State;
 import org.oblivium.proxy.config.Config;
 import org.oblivium.proxy.config.Option;
 import org.oblivium.proxy.config.ShardRole;
+import org.oblivium.proxy.state.Generation;
 import org.oblivium.raft.Pipe;
 import org.oblivium.raft.Pipes;
 import org.oblivium.round.Mailboxes;
@@ -166,11 +167,13 @@ final class OramShard implements Role {
         public RoundDriver open(Journal journal) {
             watchdog.begin(journal::writable);
             State state = journal.recover();
+            Generation used = generations.of(state);
             RoundDriver driver = RoundDriver.openBack(
-                    generations.of(state).assemble(config, journal, watchdog, meters, new double[0]),
+                    used.assemble(config, journal, watchdog, meters, new double[0]),
                     state,
                     commandThread,
                     node.formatProgress());
+            driver.pad(config.padding(used.layout()));
             served = true;
             watchdog.serving();
             LoggerFactory.getLogger(OramShard.class)

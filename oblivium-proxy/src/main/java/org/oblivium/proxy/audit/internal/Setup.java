@@ -46,7 +46,16 @@ public final class Setup {
 
     /** The kinds of value that only tune a proxy. A setting of any other kind is dropped, so a new kind is safe. */
     private static final Set<String> TUNING = Set.of(
-            "BLOCKS", "BYTES", "COUNT", "ACCESSES", "SECONDS", "MILLISECONDS", "MICROSECONDS", "POLICY", "LETTERS");
+            "BLOCKS",
+            "BYTES",
+            "COUNT",
+            "ACCESSES",
+            "SECONDS",
+            "MILLISECONDS",
+            "MICROSECONDS",
+            "PERCENT",
+            "POLICY",
+            "LETTERS");
 
     private final Map<String, String> settings = new TreeMap<>();
     private final Set<String> replaced;

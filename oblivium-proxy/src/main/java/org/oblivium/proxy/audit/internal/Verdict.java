@@ -180,7 +180,8 @@ final class Verdict {
         } else if (evidence == Evidence.TIMING) {
             return setup.constantRate()
                     ? "Give the proxy a longer round-interval or a less busy machine, so that it always keeps its beat."
-                    : "To take the proxy's working time out of the traffic, " + constantRate;
+                    : "To take more of the proxy's working time out of the traffic, raise round-padding, or "
+                            + constantRate;
         } else if (evidence == Evidence.COUNTS && trace && !setup.constantRate()) {
             return "Your commands differ in how much data they touch. Make them alike, or " + constantRate;
         } else if (evidence == Evidence.COUNTS
