@@ -88,7 +88,7 @@ class ArchitectureTest {
         "proxy.text, spi",
         "proxy.keyspace, spi io round proxy.text",
         "proxy.command, spi io round proxy.text proxy.internal proxy.keyspace",
-        "proxy.lua, spi proxy.text proxy.keyspace proxy.command",
+        "proxy.lua, spi io proxy.text proxy.keyspace proxy.command",
         "proxy.family, spi proxy.text proxy.internal proxy.keyspace proxy.command proxy.lua",
         "proxy.resp, io crypto proxy.text proxy.internal proxy.command",
         "proxy.client, io store proxy.text",
