@@ -10,8 +10,10 @@ import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.function.DoubleSupplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -27,6 +29,7 @@ import org.oblivium.harness.Client;
 import org.oblivium.harness.Outcome;
 import org.oblivium.harness.Proxy;
 import org.oblivium.harness.Redis;
+import org.oblivium.harness.Scrape;
 import org.oblivium.harness.ServerProcess;
 
 /** Two routers, two stash shards and two ORAM shards with four trees, as plain and cluster-aware clients see them. */
@@ -37,6 +40,7 @@ class RoutingTest {
 
     private static final String HIGH = "a";
 
+    private final int[] metricsPorts = {ServerProcess.freePort(), ServerProcess.freePort()};
     private Redis store;
     private Deployment deployment;
     private Proxy router;
@@ -53,6 +57,7 @@ class RoutingTest {
                 "oram-1");
         // With a file the second router must ask a shard whether a client needs a password.
         deployment.nodes.get(1).with("aclfile=" + Files.writeString(deployment.file.resolveSibling("users.acl"), ""));
+        IntStream.range(0, 2).forEach(i -> deployment.nodes.get(i).with("metrics-port=" + metricsPorts[i]));
         router = deployment.start().nodes.get(0);
     }
 
@@ -270,6 +275,32 @@ class RoutingTest {
         long[] after = storeReads();
         assertThat((double) (after[0] - before[0]) / (after[0] + after[1] - before[0] - before[1]))
                 .isBetween(0.35, 0.65);
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {"EVAL return(redis.call('GET',redis.call('GET',KEYS[1]))) 1 {a}pointer", "ZRANK {a}ranks m"})
+    void commandsBehindOneOfSeveralStepsCostTheSameOnEitherShard(String first) {
+        router.call("MSET", "{a}pointer", "{a}target", "{a}target", 1, LOW, 1, HIGH, 1);
+        router.call("ZADD", "{a}ranks", 1, "m");
+        double alone = accessesOf(List.of(List.of(first.split(" "))));
+
+        for (String key : List.of(LOW, HIGH)) {
+            List<List<String>> pipeline = new ArrayList<>(List.of(List.of(first.split(" "))));
+            pipeline.addAll(Collections.nCopies(20, List.of("SET", key, "2")));
+            assertThat(accessesOf(pipeline)).as(key).isEqualTo(alone + 20);
+        }
+    }
+
+    private double accessesOf(List<List<String>> pipeline) {
+        DoubleSupplier total = () -> IntStream.of(metricsPorts)
+                .mapToDouble(port -> Scrape.total(port, "oblivium_round_accesses_sum"))
+                .sum();
+        double before = total.getAsDouble();
+        try (Client client = router.client()) {
+            assertThat(client.pipeline(pipeline)).noneMatch(Client::isError);
+        }
+        return total.getAsDouble() - before;
     }
 
     @Test

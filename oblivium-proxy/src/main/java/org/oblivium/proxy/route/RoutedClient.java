@@ -36,6 +36,7 @@ final class RoutedClient implements Service.Caller {
     private final Router router;
     private final Connection client;
     private final Routing routing;
+    private final StepBarrier stepBarrier;
     private final @Nullable Leg[] legs;
     private Leg primary;
     private final Deque<Outcome> outcomes = new ArrayDeque<>();
@@ -91,6 +92,7 @@ final class RoutedClient implements Service.Caller {
         waitingReplies = budget.open(Use.BUFFERS);
         transactions = budget.open(Use.KEPT);
         routing = new Routing(router, budget, transactions);
+        stepBarrier = new StepBarrier(router);
         legs = new Leg[router.uplinks().size()];
         primary = new Leg(primaryShard, null);
         legs[primaryShard] = primary;
@@ -136,7 +138,7 @@ final class RoutedClient implements Service.Caller {
 
     private void advance() {
         boolean answered = answer();
-        while (!barred && !closed && !held.isEmpty()) {
+        while (!barred && !closed && !held.isEmpty() && !stepBarrier.holds(held.getFirst().words)) {
             choosePrimary();
             if (!probed && unauthenticated() && needsStanding(held.getFirst())) {
                 probed = true;
@@ -148,8 +150,9 @@ final class RoutedClient implements Service.Caller {
             heldBytes -= Queued.bytes(next.words);
             Standing standing = primary.relay.standing();
             boolean plain = !unauthenticated() && (standing.protocol() == 3 || !standing.subscribed());
-            dispatch(next.words.length == 0 ? routing.reject(next.error) : routing.route(next.words, plain)).command =
-                    true;
+            Route route = next.words.length == 0 ? routing.reject(next.error) : routing.route(next.words, plain);
+            stepBarrier.sent(next.words, route);
+            dispatch(route).command = true;
             answered |= answer();
         }
         if (answered) {
@@ -207,6 +210,7 @@ final class RoutedClient implements Service.Caller {
         while (!closed && !outcomes.isEmpty() && outcomes.getFirst().missing == 0) {
             Outcome done = outcomes.remove();
             waitingReplies.add(-done.replyBytes);
+            stepBarrier.answered(done.route);
             List<Reply> replies = Arrays.asList(done.replies);
             Reply reply = done.route.merge().apply(replies);
             boolean sessionInDoubt = done.route.kind() == Route.Kind.SESSION && Routing.isOutage(reply);

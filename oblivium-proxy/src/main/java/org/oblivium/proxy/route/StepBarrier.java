@@ -1,0 +1,63 @@
+package org.oblivium.proxy.route;
+
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import org.oblivium.proxy.command.Command;
+
+/**
+ * Holds a client's commands back while an earlier one that takes several steps has no reply.
+ *
+ * <p>A command behind such a one pays twice if both are on the same shard, and once if they are not. The size of an epoch
+ * would then show which shards its keys are on. Once it has waited here, it pays once on any shard. Commands of the same
+ * name are let through, since they take their steps together.
+ */
+final class StepBarrier {
+    private static final Set<String> GROUPS = Set.of("scripting", "sorted-set", "geo");
+    private static final Set<String> OTHERS = Set.of("exec", "sort", "sort_ro");
+    private static final Set<String> OF_ONE_STEP = Set.of("zscore", "zmscore", "zcard", "geopos", "geohash", "geodist");
+
+    private final Router router;
+
+    /** Where the store sees which block is used, there is nothing to hide. */
+    private final boolean needed;
+
+    private String awaitedName = "";
+    private @Nullable Route awaited;
+
+    StepBarrier(Router router) {
+        this.router = router;
+        needed = router.home() == Router.NO_HOME
+                && router.uplinks().size() > 1
+                && router.view().topology().shape().back() > 0;
+    }
+
+    boolean holds(byte[][] words) {
+        Command command = awaited == null ? null : find(words);
+        return command != null && !command.name().equals(awaitedName);
+    }
+
+    void sent(byte[][] words, Route route) {
+        Command command = needed ? find(words) : null;
+        if (command != null && takesSteps(command)) {
+            awaitedName = command.name();
+            awaited = route;
+        }
+    }
+
+    /** Replies come in the order of the commands, so the last command that is awaited is also the last to be answered. */
+    @SuppressWarnings("ReferenceEquality") // Two routes can be equal, and only this one is meant.
+    void answered(Route route) {
+        if (route == awaited) {
+            awaited = null;
+        }
+    }
+
+    private @Nullable Command find(byte[][] words) {
+        return words.length == 0 ? null : router.commands().find(words);
+    }
+
+    private static boolean takesSteps(Command command) {
+        return OTHERS.contains(command.name())
+                || (GROUPS.contains(command.group()) && command.keys().any() && !OF_ONE_STEP.contains(command.name()));
+    }
+}
