@@ -19,12 +19,19 @@ final class Ledgers {
     private static final int COLD_KEYS = 300;
 
     private final Proxy proxy;
+    private final int pauseMillis;
     private final List<Writer> writers =
             IntStream.range(0, WRITERS).mapToObj(Writer::new).toList();
     private final AtomicInteger acknowledgements = new AtomicInteger();
 
     Ledgers(Proxy proxy) {
+        this(proxy, 0);
+    }
+
+    /** A pause between a writer's commands leaves the processors to a long task beside them. */
+    Ledgers(Proxy proxy, int pauseMillis) {
         this.proxy = proxy;
+        this.pauseMillis = pauseMillis;
         try (Client client = proxy.client()) {
             assertThat(client.pipeline(IntStream.range(0, COLD_KEYS)
                             .mapToObj(i -> List.of("SET", "cold" + i, value(i)))
@@ -81,6 +88,7 @@ final class Ledgers {
         void run(AtomicBoolean stop) {
             try (Client client = proxy.client()) {
                 while (!stop.get()) {
+                    Await.pause(pauseMillis);
                     String value = value(++sent);
                     countsSent++;
                     List<Object> replies = client.pipeline(

@@ -38,7 +38,7 @@ class UpkeepTest {
                     StandardCopyOption.COPY_ATTRIBUTES);
             fill(origin);
             proxy.command("import", "--from", origin.uri());
-            Ledgers ledgers = new Ledgers(proxy);
+            Ledgers ledgers = new Ledgers(proxy, 20);
 
             ledgers.during(
                     50,
