@@ -10,6 +10,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.oblivium.commands.SimulatedServer.Caller;
 import org.oblivium.contract.Faults;
 import org.oblivium.contract.ForwardingRound;
@@ -138,6 +139,21 @@ class SchedulingTest {
                 .containsExactly("1");
         assertThat(follower.replies).containsExactly("6");
         assertThat(server.usedBlocks()).isEqualTo(1);
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {0, 1, 2, 3, 4, 5, 6})
+    void aBlockedClientIsServedFirstEvenWhileALongScriptHasTheKeyspace(int commits) {
+        Caller pusher = server.start().connect();
+        pusher.call("MSET a b b c c d d e e f f end n 1");
+        Caller waiter = server.connect();
+        waiter.call("BLPOP queue 0");
+        Caller script =
+                server.connect().send("EVAL \"local p = 'a' for i = 1, 6 do p = redis.call('GET', p) end return p\" 0");
+        IntStream.range(0, commits).forEach(i -> server.simulation.step());
+        assertThat(pusher.call("INCR n; RPUSH queue job; LPOP queue")).containsExactly("2", "1", "nil");
+        assertThat(waiter.replies).containsExactly("[queue, job]");
+        assertThat(script.replies).containsExactly("end");
     }
 
     @Test

@@ -28,7 +28,6 @@ import org.oblivium.round.BlockService;
  * and nobody may take what it waited for.
  */
 public final class Scheduler implements BlockService.Observer {
-    private static final int FAULTS_BEFORE_EXCLUSIVE = 3;
     private static final int MOST_UNANSWERED = 16_384;
     private static final long MOST_WAITING_BYTES = 4 << 20;
 
@@ -41,6 +40,7 @@ public final class Scheduler implements BlockService.Observer {
     private final MemoryBudget budget;
     private final Admission admission;
     private final Planner planner;
+    private final Exclusive exclusive = new Exclusive();
     private final Runnable retry = this::proceed;
     private final Set<Session> parked = new LinkedHashSet<>();
     private @Nullable Keyspace keyspace;
@@ -51,7 +51,6 @@ public final class Scheduler implements BlockService.Observer {
 
     private Runnable beforeCommit = () -> {};
     private long ration = Long.MAX_VALUE;
-    private @Nullable Call exclusive;
     private Keyspace.Census committing = Keyspace.Census.EMPTY;
 
     /** A fault of the program that may have left a command half done. Nothing is committed after one. */
@@ -121,7 +120,7 @@ public final class Scheduler implements BlockService.Observer {
 
     /** Whether every command that has begun has had its reply, and every message has left. Blocked ones do not count. */
     public boolean quiet() {
-        return exclusive == null
+        return exclusive.isFree()
                 && !outlet.holdsMessages()
                 && instance.clients().all().stream()
                         .allMatch(
@@ -170,7 +169,7 @@ public final class Scheduler implements BlockService.Observer {
     /** Forgets a session at once, with the commands that have not run. */
     public void drop(Session session) {
         for (Call call : session.pipeline.abandon()) {
-            exclusive = call == exclusive ? null : exclusive;
+            exclusive.release(call);
             admission.leave(call);
             instance.waiters().remove(call);
             call.retire();
@@ -234,7 +233,7 @@ public final class Scheduler implements BlockService.Observer {
         checkSound();
         if (keyspace != null
                 && outage == null
-                && exclusive == null
+                && exclusive.isFree()
                 && !instance.clients().paused(true)) {
             runner.expire(keyspace);
             outlet.collectMessages(this);
@@ -337,7 +336,7 @@ public final class Scheduler implements BlockService.Observer {
 
     private void finish(Call call, Reply reply) {
         Session session = call.session;
-        exclusive = call == exclusive ? null : exclusive;
+        exclusive.release(call);
         admission.leave(call);
         session.memory.blockedBytes = 0;
         session.memory.replyBytes += call.heldBytes;
@@ -445,13 +444,13 @@ public final class Scheduler implements BlockService.Observer {
         if (call.waitsForBlocks()) {
             return null;
         }
-        if (shutOut(call)
+        if (exclusive.shutsOut(call)
                 || (call.lease == null
-                        && exclusive != call
+                        && exclusive.holder() != call
                         && (rationed(call.session.pipeline, open) || !mayGrow(call)))) {
             return park(call.session);
         }
-        Allowance allowance = admission.admit(call, exclusive == call);
+        Allowance allowance = admission.admit(call, exclusive.holder() == call);
         if (allowance == null) {
             return awaitMemory(call);
         }
@@ -466,22 +465,10 @@ public final class Scheduler implements BlockService.Observer {
             sleep(call, block);
             return run(call);
         }
-        if (reply == null && exclusive == null && Math.max(call.faults, call.depth()) >= FAULTS_BEFORE_EXCLUSIVE) {
-            exclusive = call;
+        if (reply == null) {
+            exclusive.claimIfLong(call);
         }
         return reply != null || call.waitsForBlocks() ? reply : park(call.session);
-    }
-
-    /**
-     * Whether another command has the keyspace to itself. Short commands that have already asked for their blocks still
-     * end, as they would have done if they had not needed to wait. Only a woken command keeps those out too.
-     */
-    private boolean shutOut(Call call) {
-        return exclusive != null
-                && exclusive != call
-                && (exclusive.wokenBy != null
-                        || (call.steps() == 0 && !call.planned)
-                        || call.steps() >= FAULTS_BEFORE_EXCLUSIVE);
     }
 
     private @Nullable Reply ranOut(Call call, Allowance spent) {
@@ -512,13 +499,13 @@ public final class Scheduler implements BlockService.Observer {
         call.heldBytes = 0;
         call.asleep = true;
         call.closeLease();
-        exclusive = call == exclusive ? null : exclusive;
+        exclusive.release(call);
         outlet.collectMessages(this);
     }
 
     /** Gives waiters their turns, first come first served, before any other command can run. */
     private void wakeWaiters() {
-        while (exclusive == null && keyspace != null && outage == null) {
+        while (!exclusive.hasWoken() && keyspace != null && outage == null) {
             Waiters.Turn turn = instance.waiters().nextTurn();
             if (turn == null) {
                 return;
@@ -534,7 +521,7 @@ public final class Scheduler implements BlockService.Observer {
                     .test(keyspace.typeOf(key.database(), Text.bytes(key.name())))) {
                 call.asleep = false;
                 call.wokenBy = Text.bytes(key.name());
-                exclusive = call;
+                exclusive.wake(call);
                 reply = run(call);
             }
             if (reply != null) {
@@ -545,10 +532,10 @@ public final class Scheduler implements BlockService.Observer {
     }
 
     private boolean mayGrow(Call call) {
-        if (full() && exclusive == null && requireNonNull(keyspace).blocks().idle()) {
-            exclusive = call;
+        if (full() && exclusive.isFree() && requireNonNull(keyspace).blocks().idle()) {
+            exclusive.claim(call);
         }
-        return !full() || exclusive == call;
+        return !full() || exclusive.holder() == call;
     }
 
     private void plan(Session session) {
@@ -558,9 +545,7 @@ public final class Scheduler implements BlockService.Observer {
         }
         planner.planAgain(pipeline, keyspace);
         for (Call call = pipeline.nextToPlan(); call != null && !call.isBarrier(); call = pipeline.nextToPlan()) {
-            if (full()
-                    || keyspace.blocks().totalAccesses() >= ration
-                    || (exclusive != null && exclusive.session != session)) {
+            if (full() || keyspace.blocks().totalAccesses() >= ration || exclusive.isHeldOutside(session)) {
                 park(session);
                 return;
             }
