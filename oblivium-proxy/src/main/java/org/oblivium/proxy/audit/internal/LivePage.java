@@ -106,7 +106,7 @@ final class LivePage {
         page.add("%s had their defaults.</dd>\n", setup.settings().isEmpty() ? "All" : "All others");
         if (!setup.replaced().isEmpty()) {
             page.add(
-                    "<dt>Replaced</dt><dd>Scratch ones took the place of %s.</dd>\n",
+                    "<dt>Replaced</dt><dd>These were left out, or replaced by scratch ones: %s.</dd>\n",
                     String.join(", ", setup.replaced()));
         }
         page.add("<dt>Records</dt><dd>%,d of one block each, with the seed %d.</dd>\n", plan.records(), plan.seed());
