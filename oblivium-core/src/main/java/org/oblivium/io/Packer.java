@@ -2,24 +2,31 @@ package org.oblivium.io;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
+import java.util.List;
 import java.util.Map;
 import java.util.function.BiConsumer;
 
 /** Builds a compact record of numbers, bytes and text, for {@link Unpacker} to read in the same order. */
 public final class Packer {
+    /** A long record is kept in pieces, since a buffer that doubles would need three times its size in unbroken heap. */
+    private static final int PIECE_BYTES = 256 << 10;
+
+    private final List<byte[]> filled = new ArrayList<>(0);
+    private int filledBytes;
     private byte[] buffer = new byte[64];
-    private int size;
+    private int used;
 
     /** Seven bits to a byte, lowest first, so small numbers are short. A negative one takes ten bytes. */
     public Packer number(long value) {
-        room(10);
         long rest = value;
         for (; rest >>> 7 != 0; rest >>>= 7) {
-            buffer[size++] = (byte) (rest | 0x80);
+            put((byte) (rest | 0x80));
         }
-        buffer[size++] = (byte) rest;
+        put((byte) rest);
         return this;
     }
 
@@ -34,9 +41,14 @@ public final class Packer {
     }
 
     public Packer bytes(byte[] value) {
-        number(value.length).room(value.length);
-        System.arraycopy(value, 0, buffer, size, value.length);
-        size += value.length;
+        number(value.length);
+        for (int done = 0; done < value.length; ) {
+            makeRoom();
+            int count = Math.min(value.length - done, buffer.length - used);
+            System.arraycopy(value, done, buffer, used, count);
+            used += count;
+            done += count;
+        }
         return this;
     }
 
@@ -57,16 +69,29 @@ public final class Packer {
     }
 
     public int size() {
-        return size;
+        return Math.addExact(filledBytes, used);
     }
 
     public byte[] toBytes() {
-        return Arrays.copyOf(buffer, size);
+        ByteBuffer all = ByteBuffer.allocate(size());
+        filled.forEach(all::put);
+        return all.put(buffer, 0, used).array();
     }
 
-    private void room(int more) {
-        if (buffer.length - size < more) {
-            buffer = Arrays.copyOf(buffer, Math.max(Math.addExact(size, more), size + Math.min(size, 64 << 20)));
+    private void put(byte value) {
+        makeRoom();
+        buffer[used++] = value;
+    }
+
+    /** Makes room for at least one byte. */
+    private void makeRoom() {
+        if (used == PIECE_BYTES) {
+            filledBytes = size();
+            filled.add(buffer);
+            buffer = new byte[PIECE_BYTES];
+            used = 0;
+        } else if (used == buffer.length) {
+            buffer = Arrays.copyOf(buffer, 4 * used);
         }
     }
 }

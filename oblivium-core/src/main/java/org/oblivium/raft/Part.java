@@ -15,8 +15,11 @@ import org.oblivium.spi.Sealing;
  * @param commit drawn at random, to tell the parts of two commits apart
  */
 record Part(long term, long commit, int index, boolean last, List<byte[]> chunks) {
-    /** Half of what Ratis allows in an entry. */
-    static final int MOST_BYTES = 2 << 20;
+    /**
+     * Ratis keeps recent entries in memory. The collector cannot move arrays of half a megabyte or more, so entries of that size
+     * would be strewn over a small heap, and leave no room for one large value.
+     */
+    static final int MOST_BYTES = 256 << 10;
 
     private static final int VERSION = 1;
     private static final int HEADER_BYTES = 2 + 2 * Long.BYTES + Integer.BYTES;

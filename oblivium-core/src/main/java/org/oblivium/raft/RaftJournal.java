@@ -21,7 +21,7 @@ import org.oblivium.journal.State;
 /** The journal of one term of leadership. Every commit goes to a majority, an empty one too, so it confirms the term. */
 final class RaftJournal implements Journal {
     /** With entries of {@link Part#MOST_BYTES}, this stays under Ratis's limit on pending bytes. */
-    private static final int PARTS_IN_FLIGHT = 8;
+    private static final int PARTS_IN_FLIGHT = 64;
 
     private static final long CHECK_MILLIS = 100;
 

@@ -2,9 +2,10 @@ package org.oblivium.raft;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.io.ByteArrayOutputStream;
+import java.nio.ByteBuffer;
 import java.time.Duration;
-import java.util.Arrays;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -22,13 +23,16 @@ import org.jspecify.annotations.Nullable;
  */
 final class StreamPipe implements Pipe, StreamObserver<byte[]> {
     private static final long SILENCE_NANOS = TimeUnit.SECONDS.toNanos(2);
-    private static final int PIECE_BYTES = 1 << 20;
+
+    /** The collector cannot move arrays of half a megabyte or more, and many of those leave no room for one large value. */
+    private static final int PIECE_BYTES = 256 << 10;
+
     private static final long MOST_BACKLOG_BYTES = 1L << 30;
     private static final byte MORE = 0;
     private static final byte LAST = 1;
     private static final byte FAREWELL = 2;
 
-    private ByteArrayOutputStream arriving = new ByteArrayOutputStream();
+    private final List<byte[]> arriving = new ArrayList<>();
     private final AtomicBoolean closed = new AtomicBoolean();
     private final Consumer<StreamPipe> onClose;
     private final LongAdder bytesSent;
@@ -117,16 +121,20 @@ final class StreamPipe implements Pipe, StreamObserver<byte[]> {
         }
         if (piece[0] == FAREWELL) {
             close(new String(piece, 1, piece.length - 1, UTF_8));
-        } else if (piece[0] == LAST && arriving.size() == 0) {
-            listener.received(Arrays.copyOfRange(piece, 1, piece.length));
         } else {
-            arriving.write(piece, 1, piece.length - 1);
+            arriving.add(piece);
             if (piece[0] == LAST) {
-                byte[] message = arriving.toByteArray();
-                arriving = new ByteArrayOutputStream();
-                listener.received(message);
+                listener.received(takeMessage());
             }
         }
+    }
+
+    private byte[] takeMessage() {
+        ByteBuffer message = ByteBuffer.allocate(
+                arriving.stream().mapToInt(piece -> piece.length - 1).sum());
+        arriving.forEach(piece -> message.put(piece, 1, piece.length - 1));
+        arriving.clear();
+        return message.array();
     }
 
     @Override

@@ -7,12 +7,14 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.oblivium.contract.Seeds;
@@ -75,6 +77,7 @@ class SmallHeapTest {
     }
 
     @Tag("soak")
+    @Timeout(value = 20, unit = TimeUnit.MINUTES)
     @ParameterizedTest
     @ValueSource(strings = {"waffle", "pancake", "treebeard"})
     void eachSchemeForLonger(String scheme) {
@@ -82,6 +85,7 @@ class SmallHeapTest {
     }
 
     @Tag("soak")
+    @Timeout(value = 20, unit = TimeUnit.MINUTES)
     @Test
     void aGroup() throws IOException {
         try (Redis store = new Redis().start();
