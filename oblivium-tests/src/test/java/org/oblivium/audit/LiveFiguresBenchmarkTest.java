@@ -37,10 +37,10 @@ class LiveFiguresBenchmarkTest {
         "2, encrypt-only, --scheme=encrypt-only",
         "3, waffle, --scheme=waffle",
         "4, pancake, --scheme=pancake",
-        "5, ortoa, --scheme=ortoa --block-size=16",
+        "5, ortoa, --scheme=ortoa --block-size=16 --questions=400",
         "6, treebeard, --scheme=treebeard",
-        "7, shards, --scheme=treebeard --shards=2",
-        "8, constant-rate, --scheme=treebeard --set=round-interval=20"
+        "7, shards, --scheme=treebeard --shards=2 --questions=400",
+        "8, constant-rate, --scheme=treebeard --set=round-interval=20 --questions=100"
     })
     void measuresAColumn(int column, String name, String flags, @TempDir Path folder) throws IOException {
         assumeTrue(

@@ -67,7 +67,7 @@ enum Task {
             "A coin decides the order of each two neighbouring commands of the trace."),
     LOAD(
             Question.ACTIVITY,
-            "told 16 reads from one read",
+            "told a busy moment, with 16 reads, from a quiet one with a single read",
             "Only a constant rate hides this. Without one it is the control, which shows that the recording and the attack"
                     + " work."),
     SLOW_COMMAND(

@@ -127,7 +127,9 @@ final class Verdict {
                 severity,
                 reply(severity),
                 reasons,
-                remedies.isEmpty() ? List.of("Nothing is needed.") : List.copyOf(remedies));
+                remedies.isEmpty()
+                        ? List.of("These tests call for no change. To look for fainter leaks, raise --questions.")
+                        : List.copyOf(remedies));
     }
 
     private static String reply(Severity severity) {

@@ -19,7 +19,7 @@ public final class TreebeardProvider implements SchemeProvider {
 
     @Override
     public String leaks() {
-        return "only how many accesses there are, and when";
+        return "nothing of which blocks are used, or whether they are read or written, beyond what that timing shows";
     }
 
     @Override

@@ -23,7 +23,7 @@ class VerdictTest {
         "waffle, 0, LAST_USE, LABELS, 98, HIGH, Use the scheme treebeard",
         "waffle, 0, READ_OR_WRITE, TIMING, 60, LOW, set round-interval",
         "treebeard, 0, PIPELINE, COUNTS, 70, MEDIUM, report it as a defect",
-        "treebeard, 0, HOT_KEY, TIMING, 52, NONE, Nothing is needed",
+        "treebeard, 0, HOT_KEY, TIMING, 52, NONE, call for no change",
         "treebeard, 0, TRACE_READ_OR_WRITE, COUNTS, 90, HIGH, Your commands differ",
         "encrypt-only, 0, READ_OR_WRITE, COUNTS, 100, HIGH, does not try to hide changes",
         "treebeard, 0, LOAD, COUNTS, 100, BY_DESIGN, set round-interval",
