@@ -16,9 +16,9 @@ final class Metronome {
         this.missed = missed;
     }
 
-    /** How long a round may wait for something else: half of the time to the next beat, and the rest is for its commit. */
+    /** How long a round may wait for something else: a quarter of the time to the next beat, and the rest is for its commit. */
     long spareNanos() {
-        return Math.max(intervalNanos / 10, (due - System.nanoTime()) / 2);
+        return Math.max(intervalNanos / 10, (due - System.nanoTime()) / 4);
     }
 
     /** Waits for the next beat, and returns false if that is further off than {@code patience}, having waited that long. */

@@ -186,7 +186,7 @@ public final class RoundDriver {
                 close(round, new Cut(PacedCut.fallbacks(accesses), 0, List.of(), filling(), null));
                 beats.await();
                 round = fetch();
-            } while (!cut.readyWithin(beats.spareNanos()));
+            } while (!cut.readyWithin(0));
         }
         close(round, cut.join());
         release();
