@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
@@ -16,11 +17,13 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.oblivium.contract.Seeds;
 import org.oblivium.harness.Await;
 import org.oblivium.harness.Client;
 import org.oblivium.harness.Nodes;
+import org.oblivium.harness.Outcome;
 import org.oblivium.harness.Proxy;
 import org.oblivium.harness.Redis;
 
@@ -35,6 +38,19 @@ class SmallHeapTest {
     @Test
     void oneProxy() {
         Seeds.forEach(1, seed -> alone("encrypt-only", seed, 2, 50));
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "-Xmx1g,Serial",
+        "-XX:MaxRAM=2g,Serial",
+        "-Xmx2g -XX:+AlwaysActAsServerClassMachine,G1",
+        "-Xmx128m -XX:+UseParallelGC,Parallel"
+    })
+    void aSmallHeapGetsACollectorThatMovesLargeArraysUnlessOneIsChosen(String options, String collector) {
+        assertThat(Outcome.of(Map.of("JAVA_OPTS", options + " -Xlog:gc -version"), Proxy.LAUNCHER, "serve")
+                        .success())
+                .contains("Using " + collector);
     }
 
     /** Each of these makes many copies of something that a client has sent once. */
@@ -104,9 +120,9 @@ class SmallHeapTest {
         }
     }
 
-    /** It gets the collector that users get, which wastes the most on large arrays. */
+    /** The launcher picks the collector, as it does for users. */
     private static Proxy limit(Proxy proxy, int heapMegabytes) {
-        proxy.environment.put("JAVA_OPTS", " -XX:+UseG1GC -Xmx" + heapMegabytes + "m");
+        proxy.environment.put("JAVA_OPTS", "-Xmx" + heapMegabytes + "m");
         return proxy;
     }
 
