@@ -9,6 +9,7 @@
   <description>A Redis proxy that hides access patterns from the store behind it.</description>
 
   <modules>
+    <module>oblivium-spi</module>
     <module>oblivium-core</module>
     <module>oblivium-schemes</module>
     <module>oblivium-proxy</module>
@@ -66,6 +67,16 @@
         <groupId>org.hdrhistogram</groupId>
         <artifactId>HdrHistogram</artifactId>
         <version>2.2.2</version>
+      </dependency>
+      <dependency>
+        <groupId>it.unimi.dsi</groupId>
+        <artifactId>fastutil-core</artifactId>
+        <version>8.5.18</version>
+      </dependency>
+      <dependency>
+        <groupId>org.oblivium</groupId>
+        <artifactId>oblivium-spi</artifactId>
+        <version>${project.version}</version>
       </dependency>
       <dependency>
         <groupId>org.oblivium</groupId>

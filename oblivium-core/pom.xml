@@ -8,13 +8,17 @@
     <version>0.1.0</version>
   </parent>
   <artifactId>oblivium-core</artifactId>
-  <description>The scheme SPI, crypto, stores, journal and round driver.</description>
+  <description>Crypto, stores, journal and round driver.</description>
 
   <properties>
     <ratis.version>3.3.0</ratis.version>
   </properties>
 
   <dependencies>
+    <dependency>
+      <groupId>org.oblivium</groupId>
+      <artifactId>oblivium-spi</artifactId>
+    </dependency>
     <dependency>
       <groupId>org.bouncycastle</groupId>
       <artifactId>bcprov-jdk18on</artifactId>
@@ -53,7 +57,6 @@
     <dependency>
       <groupId>it.unimi.dsi</groupId>
       <artifactId>fastutil-core</artifactId>
-      <version>8.5.18</version>
     </dependency>
     <dependency>
       <groupId>io.micrometer</groupId>

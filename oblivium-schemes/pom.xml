@@ -24,7 +24,7 @@
   <dependencies>
     <dependency>
       <groupId>org.oblivium</groupId>
-      <artifactId>oblivium-core</artifactId>
+      <artifactId>oblivium-spi</artifactId>
     </dependency>
   </dependencies>
 </project>

@@ -15,9 +15,16 @@
   <dependencies>
     <dependency>
       <groupId>org.oblivium</groupId>
-      <artifactId>oblivium-core</artifactId>
+      <artifactId>oblivium-spi</artifactId>
       <version>${oblivium.version}</version>
       <scope>provided</scope>
+    </dependency>
+    <!-- The contract suite runs the scheme under the real round driver, which is in oblivium-core. -->
+    <dependency>
+      <groupId>org.oblivium</groupId>
+      <artifactId>oblivium-core</artifactId>
+      <version>${oblivium.version}</version>
+      <scope>test</scope>
     </dependency>
     <dependency>
       <groupId>org.oblivium</groupId>

@@ -9,4 +9,12 @@
   </parent>
   <artifactId>oblivium-scheme-pancake</artifactId>
   <description>Pancake: hides how often each block is used.</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>org.oblivium</groupId>
+      <artifactId>oblivium-core</artifactId>
+      <scope>test</scope>
+    </dependency>
+  </dependencies>
 </project>

@@ -9,4 +9,16 @@
   </parent>
   <artifactId>oblivium-scheme-treebeard</artifactId>
   <description>Treebeard: hides the whole access pattern.</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>it.unimi.dsi</groupId>
+      <artifactId>fastutil-core</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.oblivium</groupId>
+      <artifactId>oblivium-core</artifactId>
+      <scope>test</scope>
+    </dependency>
+  </dependencies>
 </project>

@@ -9,4 +9,11 @@
   </parent>
   <artifactId>oblivium-scheme-waffle</artifactId>
   <description>Waffle: hides which block is used, and whether it is read or written.</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>it.unimi.dsi</groupId>
+      <artifactId>fastutil-core</artifactId>
+    </dependency>
+  </dependencies>
 </project>

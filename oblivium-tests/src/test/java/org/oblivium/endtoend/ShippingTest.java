@@ -51,7 +51,7 @@ class ShippingTest {
         run(
                 JDK.resolve("javac"),
                 "-cp",
-                only(home.resolve("lib"), "oblivium-core-*.jar") + ":" + only(home.resolve("lib"), "jspecify-*.jar"),
+                only(home.resolve("lib"), "oblivium-spi-*.jar") + ":" + only(home.resolve("lib"), "jspecify-*.jar"),
                 "-d",
                 classes,
                 sources.resolve("LinearScan.java"),
@@ -93,13 +93,14 @@ class ShippingTest {
         }
     }
 
-    /** Of Oblivium, only the two published jars are on the class path. */
+    /** Of Oblivium, only the three jars that the example's pom names are on the class path. */
     @Test
     void theExampleKeepsTheContract() throws IOException {
         String classPath = Stream.concat(
                         Stream.of(
                                         plugin,
                                         EXAMPLE.resolve("test/resources"),
+                                        only(home.resolve("lib"), "oblivium-spi-*.jar"),
                                         only(home.resolve("lib"), "oblivium-core-*.jar"),
                                         only(Proxy.ROOT.resolve("oblivium-tests/target"), "*-contract.jar"))
                                 .map(Path::toString),

@@ -34,7 +34,8 @@ import picocli.CommandLine.UnmatchedArgumentException;
         },
         mixinStandardHelpOptions = true,
         scope = ScopeType.INHERIT,
-        footer = "%nExample: oblivium serve --help%nIn a checkout, 'oblivium test' runs every check and test.")
+        footer =
+                "%nExample: oblivium serve --help%nIn a checkout, 'oblivium test' runs the static checks and the tests.")
 public final class Main {
     private Main() {}
 
