@@ -1,0 +1,109 @@
+package org.oblivium.proxy.family.internal.connection;
+
+import java.util.ArrayList;
+import java.util.List;
+import org.oblivium.proxy.command.Command;
+import org.oblivium.proxy.command.Command.Keys;
+import org.oblivium.proxy.command.CommandTable;
+import org.oblivium.proxy.command.Denial;
+import org.oblivium.proxy.command.Errors;
+import org.oblivium.proxy.command.Invocation;
+import org.oblivium.proxy.command.Queued;
+import org.oblivium.proxy.command.Reply;
+import org.oblivium.proxy.command.Session;
+import org.oblivium.proxy.command.internal.HeapBytes;
+import org.oblivium.proxy.keyspace.Fault;
+import org.oblivium.proxy.keyspace.Refusal;
+
+/** {@code MULTI} and its family. An {@code EXEC} is one command to the keyspace, so it is atomic across crashes too. */
+public final class Transactions {
+    private static final String FLAGS = "noscript loading stale fast allow_busy";
+
+    private Transactions() {}
+
+    public static void addTo(CommandTable table) {
+        CommandTable.Family rows = table.family("transactions", "@transaction");
+        rows.session("multi", 1, FLAGS, Transactions::begin);
+        rows.session("discard", 1, FLAGS, Transactions::discard);
+        rows.local("unwatch", 1, FLAGS, Transactions::unwatch);
+        rows.data("watch", -2, FLAGS, Keys.ALL, Transactions::watch);
+        rows.data("exec", 1, "noscript loading stale skip_slowlog", Keys.NONE, Transactions::execute);
+    }
+
+    private static Reply begin(Invocation call) {
+        if (call.session().queued() != null) {
+            throw Errors.err("MULTI calls can not be nested");
+        }
+        call.session().setQueued(new Queued());
+        return Reply.OK;
+    }
+
+    private static Reply discard(Invocation call) {
+        if (call.session().queued() == null) {
+            throw Errors.err("DISCARD without MULTI");
+        }
+        call.session().setQueued(null);
+        return unwatch(call);
+    }
+
+    /** Inside a transaction it does nothing: the attempt may be run again, and must then still see the watches. */
+    private static Reply unwatch(Invocation call) {
+        if (call.alone()) {
+            call.instance().watches().unwatch(call.session());
+        }
+        return Reply.OK;
+    }
+
+    private static Reply watch(Invocation call) {
+        if (call.session().queued() != null) {
+            throw Errors.err("WATCH inside MULTI is not allowed");
+        }
+        try {
+            call.checkRoomForNames(call.from(1));
+        } catch (Refusal refusal) {
+            call.instance().watches().spoil(call.session());
+            throw refusal;
+        }
+        int database = call.session().database();
+        for (byte[] name : call.from(1)) {
+            long expiresAt = call.key(name).expiresAt();
+            call.transaction()
+                    .afterwards(() -> call.instance().watches().watch(call.session(), database, name, expiresAt));
+        }
+        return Reply.OK;
+    }
+
+    /** The scheduler ends the transaction once this has run for good. */
+    private static Reply execute(Invocation call) {
+        Session session = call.session();
+        Queued queued = session.queued();
+        if (queued == null) {
+            throw Errors.err("EXEC without MULTI");
+        }
+        if (queued.spoiled()) {
+            throw new Refusal("EXECABORT Transaction discarded because of previous errors.");
+        }
+        if (!call.instance().watches().intact(session, call.transaction().now())) {
+            return Reply.NULL_ARRAY;
+        }
+        call.transaction().onRollback(session.checkpoint(call.instance().channels()));
+        List<Reply> replies = new ArrayList<>();
+        Fault fault = null;
+        for (byte[][] words : queued.commands()) {
+            try {
+                Command command = call.instance().commands().resolve(words);
+                Denial denial = call.denial(command, words, "multi");
+                Reply reply = denial == null ? call.nested(command, words, session.protocol()) : denial.inTransaction();
+                call.allowance().use(HeapBytes.of(reply));
+                replies.add(reply);
+            } catch (Fault missing) {
+                // The rest still run, to ask for their blocks in the same round.
+                fault = missing;
+            }
+        }
+        if (fault != null) {
+            throw fault;
+        }
+        return Reply.array(replies);
+    }
+}

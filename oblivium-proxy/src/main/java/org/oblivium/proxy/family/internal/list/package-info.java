@@ -1,0 +1,5 @@
+/** Commands on lists. */
+@NullMarked
+package org.oblivium.proxy.family.internal.list;
+
+import org.jspecify.annotations.NullMarked;

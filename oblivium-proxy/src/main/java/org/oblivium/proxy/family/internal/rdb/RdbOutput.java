@@ -1,0 +1,92 @@
+package org.oblivium.proxy.family.internal.rdb;
+
+import java.io.ByteArrayOutputStream;
+import java.util.List;
+import java.util.OptionalLong;
+import java.util.stream.IntStream;
+import org.oblivium.proxy.text.Text;
+
+/** Writes a payload in the format of Redis's {@code DUMP}: RDB version 10, ending in the version and a CRC-64. */
+public final class RdbOutput {
+    static final int VERSION = 10;
+
+    /** The Jones polynomial, reflected. */
+    private static final long POLYNOMIAL = 0x95ac9329ac4bc9b5L;
+
+    private final ByteArrayOutputStream out = new ByteArrayOutputStream();
+
+    static long checksum(byte[] bytes, int length) {
+        long crc = 0;
+        for (int i = 0; i < length; i++) {
+            crc ^= bytes[i] & 0xff;
+            for (int bit = 0; bit < Byte.SIZE; bit++) {
+                crc = crc >>> 1 ^ (-(crc & 1) & POLYNOMIAL);
+            }
+        }
+        return crc;
+    }
+
+    public RdbOutput writeByte(int value) {
+        out.write(value);
+        return this;
+    }
+
+    public RdbOutput writeRaw(byte[] bytes) {
+        out.writeBytes(bytes);
+        return this;
+    }
+
+    public RdbOutput writeLittleEndian(long value, int bytes) {
+        IntStream.range(0, bytes).forEach(i -> out.write((int) (value >> (8 * i))));
+        return this;
+    }
+
+    /** An unsigned number. */
+    public RdbOutput writeLength(long length) {
+        if (length >>> 14 == 0) {
+            return length < 64
+                    ? writeByte((int) length)
+                    : writeByte(0x40 | (int) length >> 8).writeByte((int) length);
+        }
+        return length >>> 32 == 0
+                ? writeByte(0x80).writeLittleEndian(Integer.reverseBytes((int) length), 4)
+                : writeByte(0x81).writeLittleEndian(Long.reverseBytes(length), 8);
+    }
+
+    public RdbOutput writeString(byte[] bytes) {
+        long number = Text.integer(bytes).orElse(Long.MAX_VALUE);
+        int size = number == (byte) number ? 0 : number == (short) number ? 1 : 2;
+        return number == (int) number
+                ? writeByte(0xc0 | size).writeLittleEndian(number, 1 << size)
+                : writeLength(bytes.length).writeRaw(bytes);
+    }
+
+    /** A listpack, as a string. Each element takes the widest form of its kind. */
+    public RdbOutput writeListpack(List<byte[]> elements) {
+        RdbOutput body = new RdbOutput();
+        for (byte[] element : elements) {
+            int start = body.out.size();
+            OptionalLong number = Text.integer(element);
+            if (number.isPresent()) {
+                body.writeByte(0xf4).writeLittleEndian(number.getAsLong(), 8);
+            } else {
+                body.writeByte(0xf0).writeLittleEndian(element.length, 4).writeRaw(element);
+            }
+            int length = body.out.size() - start;
+            for (int count = RdbInput.backLengthBytes(length), i = count - 1; i >= 0; i--) {
+                body.writeByte(((length >> (7 * i)) & 0x7f) | (i == count - 1 ? 0 : 0x80));
+            }
+        }
+        int total = body.out.size() + 7;
+        return writeLength(total)
+                .writeLittleEndian(total, 4)
+                .writeLittleEndian(Math.min(0xffff, elements.size()), 2)
+                .writeRaw(body.out.toByteArray())
+                .writeByte(0xff);
+    }
+
+    public byte[] finish() {
+        byte[] body = writeLittleEndian(VERSION, 2).out.toByteArray();
+        return writeLittleEndian(checksum(body, body.length), 8).out.toByteArray();
+    }
+}

@@ -1,0 +1,189 @@
+package org.oblivium.proxy.family.internal.script;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import org.oblivium.proxy.command.Command.Keys;
+import org.oblivium.proxy.command.CommandTable;
+import org.oblivium.proxy.command.Errors;
+import org.oblivium.proxy.command.Invocation;
+import org.oblivium.proxy.command.Reply;
+import org.oblivium.proxy.family.internal.server.RuntimeSettings;
+import org.oblivium.proxy.keyspace.Refusal;
+import org.oblivium.proxy.lua.Interpreter;
+import org.oblivium.proxy.lua.Run;
+import org.oblivium.proxy.text.Text;
+import org.oblivium.spi.PublicHashes;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** {@code EVAL} and {@code SCRIPT}. */
+public final class Scripts {
+    static final String RUNNING = "noscript stale skip_monitor no_mandatory_keys movablekeys";
+    static final Keys DECLARED = Keys.NONE.andCounted(2);
+
+    private static final Logger LOG = LoggerFactory.getLogger(Scripts.class);
+    private static final Set<String> FLAGS =
+            Set.of("no-writes", "allow-oom", "allow-stale", "no-cluster", "allow-cross-slot-keys");
+
+    private final ScriptCache cache = new ScriptCache(sha -> interpreter().forget(sha));
+    private @Nullable Interpreter interpreter;
+    private boolean loadFailureLogged;
+
+    private Scripts() {}
+
+    public static void addTo(CommandTable table) {
+        Scripts scripts = new Scripts();
+        CommandTable.Family rows = table.family("scripting", "@scripting");
+        for (String variant : List.of("", "_ro")) {
+            String flags = (variant.isEmpty() ? "" : "readonly ") + RUNNING;
+            rows.data("eval" + variant, -3, flags, DECLARED, call -> scripts.evaluate(call, false));
+            rows.data("evalsha" + variant, -3, flags, DECLARED, call -> scripts.evaluate(call, true));
+        }
+        rows.container("script");
+        rows.session("script|load", 3, "noscript stale", call -> Reply.text(scripts.load(call, call.bytes(2))));
+        rows.local(
+                "script|exists",
+                -3,
+                "noscript",
+                call -> Reply.array(call.from(2).stream()
+                        .map(sha -> Reply.of(scripts.cache.contains(Text.lower(sha))))
+                        .toList()));
+        rows.local("script|flush", -2, "noscript", scripts::flush);
+        rows.local(
+                "script|kill",
+                2,
+                "noscript allow_busy",
+                call -> Reply.error("NOTBUSY No scripts in execution right now."));
+        Functions.addTo(rows, scripts::interpreter);
+    }
+
+    /** Starting Lua loads a native library, so it waits for the first script. If that fails, the next one tries again. */
+    private Interpreter interpreter() {
+        if (interpreter == null) {
+            try {
+                interpreter = new Interpreter();
+            } catch (LinkageError unloadable) {
+                if (!loadFailureLogged) {
+                    loadFailureLogged = true;
+                    LOG.error(
+                            "scripts and functions are refused, as Lua's native library cannot be loaded ({}); give"
+                                    + " JAVA_OPTS=-Djava.io.tmpdir=FOLDER a folder that is writable and allows execution",
+                            rootCause(unloadable));
+                }
+                throw Errors.err("Lua's native library cannot be loaded; the proxy's log says what to do");
+            }
+        }
+        return interpreter;
+    }
+
+    private static String rootCause(Throwable failure) {
+        Throwable cause = failure.getCause();
+        return cause == null ? String.valueOf(failure.getMessage()) : rootCause(cause);
+    }
+
+    static Run attempt(Invocation call, boolean readOnly) {
+        return new Run(
+                call,
+                readOnly,
+                Duration.ofMillis(RuntimeSettings.number(call.instance(), RuntimeSettings.SCRIPT_TIME)),
+                RuntimeSettings.number(call.instance(), RuntimeSettings.SCRIPT_MEMORY));
+    }
+
+    static int keyCount(Invocation call) {
+        call.integer(2, Long.MIN_VALUE, call.count() - 3L, "Number of keys can't be greater than number of args");
+        return (int) call.integer(2, 0, Long.MAX_VALUE, "Number of keys can't be negative");
+    }
+
+    /** Runs a script or a function. {@code flags} are those that it declared, if it declared any. */
+    static Reply run(
+            Invocation call, Interpreter lua, String id, @Nullable String function, Optional<List<String>> flags) {
+        int keys = keyCount(call);
+        boolean writes = !flags.orElse(List.of()).contains("no-writes");
+        if (flags.isPresent() && writes && call.command().has("readonly")) {
+            throw Errors.err("Can not execute a script with write flag using *_ro command.");
+        }
+        int database = call.session().database();
+        try {
+            return lua.run(
+                    attempt(call, !writes || call.command().has("readonly")),
+                    id,
+                    function,
+                    call.from(3).subList(0, keys),
+                    call.from(3 + keys));
+        } finally {
+            call.session().select(database);
+        }
+    }
+
+    static void checkFlushMode(Invocation call, String command) {
+        if (call.count() > 3 || (call.count() == 3 && !call.option(2).matches("a?sync"))) {
+            throw Errors.err(command + " SYNC|ASYNC option");
+        }
+    }
+
+    private Reply evaluate(Invocation call, boolean bySha) {
+        if (!bySha || call.bytes(1).length == 2 * PublicHashes.SHA1_BYTES) {
+            call.integer(2);
+            keyCount(call);
+        }
+        String sha = bySha ? call.option(1) : load(call, call.bytes(1));
+        ScriptCache.Script script = cache.get(sha);
+        if (script == null) {
+            throw new Refusal("NOSCRIPT No matching script. Please use EVAL.");
+        }
+        return run(call, interpreter(), sha, null, script.flags());
+    }
+
+    private String load(Invocation call, byte[] body) {
+        String sha = Interpreter.sha1(body);
+        if (!cache.contains(sha)) {
+            call.allowance().keep(body.length);
+            String source = Text.of(body);
+            int end = source.startsWith("#!") ? source.indexOf('\n') : 0;
+            if (end < 0) {
+                throw Errors.err("Invalid script shebang");
+            }
+            Optional<List<String>> flags = end == 0 ? Optional.empty() : Optional.of(flags(source.substring(0, end)));
+            Runnable compile = () -> interpreter()
+                    .compile(
+                            attempt(call, true),
+                            sha,
+                            source.substring(end),
+                            "@user_script",
+                            "ERR Error compiling script (new function): ");
+            cache.add(call, sha, source, flags, compile);
+        }
+        return sha;
+    }
+
+    private static List<String> flags(String shebang) {
+        List<String> words = List.of(shebang.strip().split("\\s+"));
+        if (!words.get(0).equals("#!lua")) {
+            throw Errors.err("Unexpected engine in script shebang: " + words.get(0));
+        }
+        List<String> flags = new ArrayList<>();
+        for (String word : words.subList(1, words.size())) {
+            if (!word.startsWith("flags=")) {
+                throw Errors.err("Unknown lua shebang option: " + word);
+            }
+            Arrays.stream(word.substring("flags=".length()).split(","))
+                    .filter(flag -> !flag.isEmpty())
+                    .forEach(flags::add);
+        }
+        flags.stream().filter(flag -> !FLAGS.contains(flag)).findFirst().ifPresent(flag -> {
+            throw Errors.err("Unexpected flag in script shebang: " + flag);
+        });
+        return flags;
+    }
+
+    private Reply flush(Invocation call) {
+        checkFlushMode(call, "SCRIPT FLUSH only support");
+        cache.clear(call);
+        return Reply.OK;
+    }
+}

@@ -1,0 +1,5 @@
+/** Commands on sets. */
+@NullMarked
+package org.oblivium.proxy.family.internal.set;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,132 @@
+package org.oblivium.proxy.family.internal.stream;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
+import org.oblivium.proxy.command.Command.Keys;
+import org.oblivium.proxy.command.CommandTable;
+import org.oblivium.proxy.command.Errors;
+import org.oblivium.proxy.command.Invocation;
+import org.oblivium.proxy.command.Reply;
+import org.oblivium.proxy.family.internal.stream.StreamGroup.Pending;
+import org.oblivium.proxy.keyspace.Key;
+import org.oblivium.proxy.text.Text;
+
+/** {@code XCLAIM} and {@code XAUTOCLAIM}. */
+final class StreamClaims {
+    private static final int ATTEMPTS_PER_CLAIM = 10;
+
+    private final Invocation call;
+    private final long now;
+    private final List<Reply> claimed = new ArrayList<>();
+    private long deliveredAt;
+    private long deliveries = -1;
+    private boolean idsOnly;
+
+    private StreamClaims(Invocation call) {
+        this.call = call;
+        now = call.transaction().now();
+        deliveredAt = now;
+    }
+
+    static void addTo(CommandTable.Family rows) {
+        rows.data("xclaim", -6, "write fast", Keys.ONE, call -> new StreamClaims(call).claimNamed());
+        rows.data("xautoclaim", -6, "write fast", Keys.ONE, call -> new StreamClaims(call).claimFrom());
+    }
+
+    private Reply claimNamed() {
+        Key key = call.key(1);
+        StreamValue stream = new StreamValue(key);
+        StreamGroup group = StreamGroups.group(call, stream);
+        long minIdle = call.integer(4, "Invalid min-idle-time argument for XCLAIM");
+        List<StreamId> ids = call.from(5).stream()
+                .map(word -> StreamId.tryParse(Text.of(word), 0))
+                .takeWhile(Objects::nonNull)
+                .toList();
+        boolean forcing = false;
+        for (int i = 5 + ids.size(); i < call.count(); i++) {
+            String option = call.option(i);
+            boolean valued = i + 1 < call.count()
+                    && List.of("idle", "time", "retrycount", "lastid").contains(option);
+            String invalid = "Invalid " + option.toUpperCase(Locale.ROOT) + " option argument for XCLAIM";
+            switch (valued || option.equals("force") || option.equals("justid") ? option : "") {
+                case "force" -> forcing = true;
+                case "justid" -> idsOnly = true;
+                case "idle" -> deliveredAt = now - call.integer(++i, invalid);
+                case "time" -> deliveredAt = call.integer(++i, invalid);
+                case "retrycount" -> deliveries = call.integer(++i, invalid);
+                case "lastid" -> {
+                    StreamId last = Collections.max(List.of(
+                            StreamId.strict(call.text(++i)), group.place().lastDelivered()));
+                    group.setPlace(new StreamGroup.Place(last, group.place().entriesRead()));
+                }
+                default -> throw Errors.err("Unrecognized XCLAIM option '" + call.text(i) + "'");
+            }
+        }
+        deliveredAt = deliveredAt < 0 || deliveredAt > now ? now : deliveredAt;
+        ids.forEach(stream::prefetch);
+        ids.forEach(group::prefetch);
+        for (StreamId id : ids) {
+            Pending pending = group.pending(id);
+            StreamValue.Entry entry = stream.get(id);
+            if (entry == null) {
+                group.acknowledge(id);
+            } else if (pending == null ? forcing : now - pending.deliveredAt() >= minIdle) {
+                claim(key, group, entry, pending == null ? 1 : pending.deliveries());
+            }
+        }
+        stream.map.save();
+        return Reply.array(claimed);
+    }
+
+    private Reply claimFrom() {
+        long minIdle = call.integer(4, "Invalid min-idle-time argument for XAUTOCLAIM");
+        StreamId start = StreamId.bound(call.text(5), false);
+        long count = 100;
+        for (int i = 6; i < call.count(); i++) {
+            if (call.option(i).equals("count") && i + 1 < call.count()) {
+                count = call.integer(++i, 1, Long.MAX_VALUE / StreamId.BYTES, "COUNT must be > 0");
+            } else if (call.option(i).equals("justid")) {
+                idsOnly = true;
+            } else {
+                throw Errors.syntax();
+            }
+        }
+        Key key = call.key(1);
+        StreamValue stream = new StreamValue(key);
+        StreamGroup group = StreamGroups.group(call, stream);
+        long attempts = count * ATTEMPTS_PER_CLAIM;
+        List<Pending> candidates =
+                group.pending(group.pendingRanks(null, start, StreamId.MAX).limit(0, attempts + 1, false));
+        candidates.forEach(pending -> stream.prefetch(pending.id()));
+        List<Reply> deleted = new ArrayList<>();
+        int seen = 0;
+        for (; seen < Math.min(attempts, candidates.size()) && claimed.size() + deleted.size() < count; seen++) {
+            Pending pending = candidates.get(seen);
+            StreamValue.Entry entry = stream.get(pending.id());
+            if (entry == null) {
+                group.acknowledge(pending.id());
+                deleted.add(pending.id().reply());
+            } else if (now - pending.deliveredAt() >= minIdle) {
+                claim(key, group, entry, pending.deliveries());
+            }
+        }
+        stream.map.save();
+        return Reply.array(
+                (seen < candidates.size() ? candidates.get(seen).id() : StreamId.MIN).reply(),
+                Reply.array(claimed),
+                Reply.array(deleted));
+    }
+
+    private void claim(Key key, StreamGroup group, StreamValue.Entry entry, long earlierDeliveries) {
+        StreamGroups.see(call, key, group, call.bytes(3));
+        group.deliver(new Pending(
+                entry.id(),
+                call.bytes(3),
+                deliveredAt,
+                deliveries >= 0 ? deliveries : earlierDeliveries + (idsOnly ? 0 : 1)));
+        claimed.add(idsOnly ? entry.id().reply() : entry.reply());
+    }
+}

@@ -1,0 +1,242 @@
+package org.oblivium.proxy.family.internal.string;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import org.oblivium.proxy.command.Command.Keys;
+import org.oblivium.proxy.command.CommandTable;
+import org.oblivium.proxy.command.Errors;
+import org.oblivium.proxy.command.Invocation;
+import org.oblivium.proxy.command.Reply;
+import org.oblivium.proxy.family.internal.common.Lifetime;
+import org.oblivium.proxy.family.internal.common.Sums;
+import org.oblivium.proxy.keyspace.Key;
+import org.oblivium.proxy.keyspace.StringValue;
+import org.oblivium.proxy.keyspace.ValueType;
+import org.oblivium.proxy.text.LongDouble;
+import org.oblivium.proxy.text.Text;
+
+public final class StringCommands {
+    private static final int LONGEST_INTEGER = 20;
+
+    private StringCommands() {}
+
+    public static void addTo(CommandTable table) {
+        CommandTable.Family rows = table.family("string", "@string");
+        Keys pairs = new Keys(1, -1, 2);
+        rows.data("get", 2, "readonly fast", Keys.ONE, StringCommands::get);
+        rows.data("mget", -2, "readonly fast", Keys.ALL, StringCommands::getMany);
+        rows.data("getrange", 4, "readonly", Keys.ONE, StringCommands::getRange);
+        rows.data("substr", 4, "readonly", Keys.ONE, StringCommands::getRange);
+        rows.data(
+                "strlen",
+                2,
+                "readonly fast",
+                Keys.ONE,
+                call -> Reply.of(call.key(1).string().length()));
+        rows.data("lcs", -3, "readonly", Keys.TWO, CommonSubsequence::run);
+        rows.data("getdel", 2, "write fast", Keys.ONE, StringCommands::getAndDelete);
+        rows.data("getex", -2, "write fast", Keys.ONE, StringCommands::getAndExpire);
+        rows.data("getset", 3, "write denyoom fast", Keys.ONE, StringCommands::getAndSet);
+        rows.data("set", -3, "write denyoom", Keys.ONE, StringCommands::set);
+        rows.data("setnx", 3, "write denyoom fast", Keys.ONE, StringCommands::setManyIfAbsent);
+        rows.data("setex", 4, "write denyoom", Keys.ONE, call -> setExpiring(call, Lifetime.EX));
+        rows.data("psetex", 4, "write denyoom", Keys.ONE, call -> setExpiring(call, Lifetime.PX));
+        rows.data("mset", -3, "write denyoom", pairs, StringCommands::setMany);
+        rows.data("msetnx", -3, "write denyoom", pairs, StringCommands::setManyIfAbsent);
+        rows.data("setrange", 4, "write denyoom", Keys.ONE, StringCommands::setRange);
+        rows.data("append", 3, "write denyoom fast", Keys.ONE, StringCommands::append);
+        rows.data("incr", 2, "write denyoom fast", Keys.ONE, call -> add(call, 1));
+        rows.data("decr", 2, "write denyoom fast", Keys.ONE, call -> add(call, -1));
+        rows.data("incrby", 3, "write denyoom fast", Keys.ONE, call -> add(call, call.integer(2)));
+        rows.data("decrby", 3, "write denyoom fast", Keys.ONE, StringCommands::subtract);
+        rows.data("incrbyfloat", 3, "write denyoom fast", Keys.ONE, StringCommands::addFloat);
+    }
+
+    private static Reply get(Invocation call) {
+        Key key = call.key(1);
+        return key.exists() ? call.defer(whole(call, key)) : Reply.NULL;
+    }
+
+    private static Reply getMany(Invocation call) {
+        List<Supplier<Reply>> values = new ArrayList<>();
+        for (int i = 1; i < call.count(); i++) {
+            Key key = call.key(i);
+            values.add(key.type() == ValueType.STRING ? whole(call, key) : () -> Reply.NULL);
+        }
+        return call.defer(() -> Reply.array(values.stream().map(Supplier::get).toList()));
+    }
+
+    private static Supplier<Reply> whole(Invocation call, Key key) {
+        StringValue value = key.string();
+        return call.later(value, 0, value.length());
+    }
+
+    private static Reply getRange(Invocation call) {
+        long start = call.integer(2);
+        long end = call.integer(3);
+        StringValue value = call.key(1).string();
+        int length = value.length();
+        long from = start < 0 ? Math.max(0, length + start) : start;
+        long last = Math.min(end < 0 ? Math.max(0, length + end) : end, length - 1L);
+        if (from > last || (start < 0 && end < 0 && start > end)) {
+            return Reply.text("");
+        }
+        return call.defer(call.later(value, (int) from, (int) last + 1));
+    }
+
+    private static Reply read(Key key) {
+        return key.exists() ? Reply.bulk(key.string().read()) : Reply.NULL;
+    }
+
+    private static Reply getAndDelete(Invocation call) {
+        Key key = call.key(1);
+        Reply old = read(key);
+        if (key.delete()) {
+            call.announce('g', "del", key);
+        }
+        return old;
+    }
+
+    private static Reply getAndExpire(Invocation call) {
+        SetOptions options = SetOptions.parse(call, 2, false);
+        Key key = call.key(1);
+        Reply value = read(key);
+        if (key.exists() && options.lifetimeIndex() > 0) {
+            key.expireAt(options.moment(call));
+            call.announce('g', key.exists() ? "expire" : "del", key);
+        } else if (key.expiresAt() != Key.NEVER && options.expiry().equals("persist")) {
+            key.persist();
+            call.announce('g', "persist", key);
+        }
+        return value;
+    }
+
+    private static Reply getAndSet(Invocation call) {
+        Key key = call.key(1);
+        Reply old = read(key);
+        key.setString(call.bytes(2));
+        call.announce('$', "set", key);
+        return old;
+    }
+
+    private static Reply set(Invocation call) {
+        SetOptions options = SetOptions.parse(call, 3, true);
+        long moment = options.moment(call);
+        Key key = call.key(1);
+        Reply old = options.get() ? read(key) : null;
+        if (options.condition().equals(key.exists() ? "nx" : "xx")) {
+            return old == null ? Reply.NULL : old;
+        }
+        if (options.expiry().equals("keepttl")) {
+            key.setStringKeepingExpiry(call.bytes(2));
+        } else {
+            key.setString(call.bytes(2));
+        }
+        call.announce('$', "set", key);
+        if (moment != Key.NEVER) {
+            key.expireAt(moment);
+            call.announce('g', "expire", key);
+        }
+        return old == null ? Reply.OK : old;
+    }
+
+    private static Reply setExpiring(Invocation call, Lifetime lifetime) {
+        long moment = lifetime.positiveMoment(call, 2);
+        Key key = call.key(1);
+        key.setString(call.bytes(3));
+        key.expireAt(moment);
+        call.announce('$', "set", key);
+        call.announce('g', "expire", key);
+        return Reply.OK;
+    }
+
+    private static Reply setMany(Invocation call) {
+        setAll(call, pairedKeys(call));
+        return Reply.OK;
+    }
+
+    private static Reply setManyIfAbsent(Invocation call) {
+        List<Key> keys = pairedKeys(call);
+        boolean absent = keys.stream().noneMatch(Key::exists);
+        if (absent) {
+            setAll(call, keys);
+        }
+        return Reply.of(absent);
+    }
+
+    private static List<Key> pairedKeys(Invocation call) {
+        if (call.count() % 2 == 0) {
+            throw Errors.arity(call.command().name());
+        }
+        return IntStream.range(0, call.count() / 2)
+                .mapToObj(pair -> call.key(2 * pair + 1))
+                .toList();
+    }
+
+    private static void setAll(Invocation call, List<Key> keys) {
+        for (int pair = 0; pair < keys.size(); pair++) {
+            keys.get(pair).setString(call.bytes(2 * pair + 2));
+            call.announce('$', "set", keys.get(pair));
+        }
+    }
+
+    private static Reply setRange(Invocation call) {
+        long offset = call.integer(2);
+        if (offset < 0) {
+            throw Errors.err("offset is out of range");
+        }
+        Key key = call.key(1);
+        StringValue value = key.string();
+        if (call.bytes(3).length > 0) {
+            value.write(offset, call.bytes(3));
+            call.announce('$', "setrange", key);
+        }
+        return Reply.of(value.length());
+    }
+
+    private static Reply append(Invocation call) {
+        Key key = call.key(1);
+        StringValue value = key.string();
+        value.write(value.length(), call.bytes(2));
+        call.announce('$', "append", key);
+        return Reply.of(value.length());
+    }
+
+    private static Reply subtract(Invocation call) {
+        if (call.integer(2) == Long.MIN_VALUE) {
+            throw Errors.err("decrement would overflow");
+        }
+        return add(call, -call.integer(2));
+    }
+
+    private static Reply add(Invocation call, long amount) {
+        Key key = call.key(1);
+        StringValue value = key.string();
+        if (value.length() > LONGEST_INTEGER) {
+            throw Errors.notAnInteger();
+        }
+        long sum = Sums.add(key.exists() ? Text.integer(value.read()).orElseThrow(Errors::notAnInteger) : 0, amount);
+        key.setStringKeepingExpiry(Text.bytes(sum));
+        call.announce('$', "incrby", key);
+        return Reply.of(sum);
+    }
+
+    private static Reply addFloat(Invocation call) {
+        Key key = call.key(1);
+        StringValue value = key.string();
+        if (value.length() > LongDouble.MAX_CHARS) {
+            throw Errors.notAFloat();
+        }
+        LongDouble old = key.exists() ? LongDouble.parse(value.read()) : LongDouble.ZERO;
+        LongDouble amount = LongDouble.parse(call.bytes(2));
+        if (old == null || amount == null) {
+            throw Errors.notAFloat();
+        }
+        byte[] sum = Sums.add(old, amount);
+        key.setStringKeepingExpiry(sum);
+        call.announce('$', "incrbyfloat", key);
+        return Reply.bulk(sum);
+    }
+}
