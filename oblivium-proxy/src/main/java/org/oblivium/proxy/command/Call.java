@@ -2,6 +2,7 @@ package org.oblivium.proxy.command;
 
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
+import org.oblivium.proxy.command.internal.Flag;
 import org.oblivium.proxy.command.internal.HeapBytes;
 import org.oblivium.proxy.keyspace.Footprint;
 import org.oblivium.proxy.keyspace.Keyspace;
@@ -123,7 +124,7 @@ final class Call implements Lease.Owner {
                 || (command != null
                         && switch (command.kind()) {
                             case SESSION, SETTLED -> true;
-                            case DATA -> command.keys().any() ? command.has("blocking") : command.has("write");
+                            case DATA -> command.keys().any() ? command.has(Flag.BLOCKING) : command.has(Flag.WRITE);
                             case LOCAL -> false;
                         });
     }
@@ -135,8 +136,7 @@ final class Call implements Lease.Owner {
     boolean writes() {
         Queued queued = session.queued();
         return command != null
-                && (command.mayWrite()
-                        || (queued != null && queued.writes() && command.name().equals("exec")));
+                && (command.mayWrite() || (queued != null && queued.writes() && command.has(Flag.RUNS_TRANSACTION)));
     }
 
     /** Notes what it waits for and until when, the first time that it blocks. */

@@ -7,6 +7,9 @@ import java.util.List;
 import java.util.Set;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
+import org.oblivium.proxy.command.internal.Category;
+import org.oblivium.proxy.command.internal.Flag;
+import org.oblivium.proxy.command.internal.Flags;
 import org.oblivium.proxy.keyspace.Refusal;
 import org.oblivium.proxy.text.Text;
 
@@ -19,6 +22,8 @@ import org.oblivium.proxy.text.Text;
  * @param flags as Redis reports them
  * @param categories the ACL categories that do not follow from the flags
  * @param handler null for a command that only has sub-commands
+ * @param traits the flags and categories in typed form, with the facts that only Oblivium has. The proxy decides by
+ *     these; the two lists of words are what clients are told.
  */
 public record Command(
         String name,
@@ -28,18 +33,28 @@ public record Command(
         List<String> categories,
         Keys keys,
         Kind kind,
-        @Nullable Handler handler) {
+        @Nullable Handler handler,
+        Flags traits) {
 
     /** The group of the commands that only answer why they make no sense here. */
     public static final String REFUSED = "refused";
 
     /** In Redis's order. */
     public static final List<String> CATEGORIES =
-            List.of(("keyspace read write set sortedset list hash string bitmap hyperloglog geo stream pubsub admin"
-                            + " fast slow blocking dangerous connection transaction scripting")
-                    .split(" "));
+            Arrays.stream(Category.values()).map(Category::word).toList();
 
-    private static final Set<String> WRITE_UNFLAGGED = Set.of("eval", "evalsha", "fcall", "publish", "spublish");
+    /** A row whose flags and categories are given as Redis spells them. */
+    public Command(
+            String name,
+            String group,
+            int arity,
+            List<String> flags,
+            List<String> categories,
+            Keys keys,
+            Kind kind,
+            @Nullable Handler handler) {
+        this(name, group, arity, flags, categories, keys, kind, handler, Flags.parse(flags, categories));
+    }
 
     /** Carries a command out. It may be run again after a fault, so it changes nothing but through the invocation. */
     @FunctionalInterface
@@ -108,13 +123,18 @@ public record Command(
         }
     }
 
+    public boolean has(Flag flag) {
+        return traits.has(flag);
+    }
+
+    /** Whether it has the flag that Redis spells in this way. */
     public boolean has(String flag) {
         return flags.contains(flag);
     }
 
     /** Whether {@code CLIENT PAUSE WRITE} holds it back. */
     public boolean mayWrite() {
-        return has("write") || WRITE_UNFLAGGED.contains(name);
+        return has(Flag.WRITE) || has(Flag.MAY_WRITE);
     }
 
     public boolean accepts(int words) {
@@ -124,9 +144,9 @@ public record Command(
     /** All of the command's ACL categories, in Redis's order. */
     public List<String> allCategories() {
         Set<String> all = new HashSet<>(categories);
-        all.add(has("fast") ? "fast" : "slow");
+        all.add(has(Flag.FAST) ? "fast" : "slow");
         flags.forEach(flag -> all.add(flag.equals("readonly") && !all.contains("scripting") ? "read" : flag));
-        if (has("admin")) {
+        if (has(Flag.ADMIN)) {
             all.add("dangerous");
         }
         return CATEGORIES.stream().filter(all::contains).toList();

@@ -8,10 +8,13 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.oblivium.proxy.command.Command.Handler;
 import org.oblivium.proxy.command.Command.Keys;
 import org.oblivium.proxy.command.Command.Kind;
+import org.oblivium.proxy.command.internal.Flag;
+import org.oblivium.proxy.command.internal.Flags;
 import org.oblivium.proxy.keyspace.Refusal;
 import org.oblivium.proxy.text.Text;
 
@@ -21,14 +24,64 @@ public final class CommandTable {
 
     private final Map<String, Command> commands = new LinkedHashMap<>();
 
-    /** Adds one family's rows. In a row's flags, a word that starts with {@code @} is an ACL category. */
+    /** Flags in both forms. Text may hold words that have no typed form, and those are still reported to clients. */
+    private record Declared(Flags typed, List<String> words, List<String> categories) {
+        static Declared of(Flags typed) {
+            return new Declared(typed, typed.flagWords(), typed.categoryWords());
+        }
+
+        static Declared parse(String text) {
+            List<String> all = Arrays.stream(text.split(" "))
+                    .filter(word -> !word.isEmpty())
+                    .toList();
+            List<String> words =
+                    all.stream().filter(word -> !word.startsWith("@")).toList();
+            List<String> categories = all.stream()
+                    .filter(word -> word.startsWith("@"))
+                    .map(word -> word.substring(1))
+                    .toList();
+            return new Declared(Flags.parse(words, categories), words, categories);
+        }
+
+        Declared and(Declared more) {
+            return new Declared(
+                    typed.and(more.typed),
+                    Stream.concat(words.stream(), more.words.stream()).toList(),
+                    Stream.concat(categories.stream(), more.categories.stream()).toList());
+        }
+    }
+
+    /**
+     * Adds one family's rows. Each method has a second form that takes flags as text, in Redis's spelling, where a word
+     * that starts with {@code @} is an ACL category.
+     */
     public final class Family {
         private final String group;
-        private final String shared;
+        private final Declared shared;
 
-        private Family(String group, String shared) {
+        private Family(String group, Declared shared) {
             this.group = group;
             this.shared = shared;
+        }
+
+        /** Adds a command of the kind {@link Kind#DATA}. */
+        public void data(String name, int arity, Flags flags, Keys keys, Handler handler) {
+            add(name, arity, flags, keys, Kind.DATA, handler);
+        }
+
+        /** Adds a command of the kind {@link Kind#LOCAL}. */
+        public void local(String name, int arity, Flags flags, Handler handler) {
+            add(name, arity, flags, Keys.NONE, Kind.LOCAL, handler);
+        }
+
+        /** Adds a command of the kind {@link Kind#SESSION}. */
+        public void session(String name, int arity, Flags flags, Handler handler) {
+            add(name, arity, flags, Keys.NONE, Kind.SESSION, handler);
+        }
+
+        /** Adds a command of the kind {@link Kind#SETTLED}. */
+        public void settled(String name, int arity, Flags flags, Handler handler) {
+            add(name, arity, flags, Keys.NONE, Kind.SETTLED, handler);
         }
 
         public void data(String name, int arity, String flags, Keys keys, Handler handler) {
@@ -54,7 +107,7 @@ public final class CommandTable {
         }
 
         public void help(String name) {
-            local(name + "|help", 2, "loading stale", call -> {
+            local(name + "|help", 2, Flags.flags(Flag.LOADING, Flag.STALE), call -> {
                 List<Reply> lines = new ArrayList<>();
                 lines.add(new Reply.Status(name.toUpperCase(Locale.ROOT) + " takes these sub-commands:"));
                 subcommands(name)
@@ -64,25 +117,31 @@ public final class CommandTable {
             });
         }
 
+        public void add(String name, int arity, Flags flags, Keys keys, Kind kind, Handler handler) {
+            put(name, arity, Declared.of(flags).and(shared), keys, kind, handler);
+        }
+
         public void add(String name, int arity, String flags, Keys keys, Kind kind, Handler handler) {
-            List<String> words = Arrays.stream((flags + " " + shared).split(" "))
-                    .filter(word -> !word.isEmpty())
-                    .toList();
-            List<String> plain =
-                    words.stream().filter(word -> !word.startsWith("@")).toList();
-            List<String> categories = words.stream()
-                    .filter(word -> word.startsWith("@"))
-                    .map(word -> word.substring(1))
-                    .toList();
-            if (commands.put(name, new Command(name, group, arity, plain, categories, keys, kind, handler)) != null) {
+            put(name, arity, Declared.parse(flags).and(shared), keys, kind, handler);
+        }
+
+        private void put(String name, int arity, Declared flags, Keys keys, Kind kind, Handler handler) {
+            Command command = new Command(
+                    name, group, arity, flags.words(), flags.categories(), keys, kind, handler, flags.typed());
+            if (commands.put(name, command) != null) {
                 throw new IllegalArgumentException(name + " is in the table twice");
             }
         }
     }
 
     /** {@code shared} is added to the flags of each of the family's rows. */
+    public Family family(String group, Flags shared) {
+        return new Family(group, Declared.of(shared));
+    }
+
+    /** Starts a family whose shared flags are given as text. */
     public Family family(String group, String shared) {
-        return new Family(group, shared);
+        return new Family(group, Declared.parse(shared));
     }
 
     /** Commands and sub-commands. */

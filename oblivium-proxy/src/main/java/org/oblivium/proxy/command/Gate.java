@@ -2,13 +2,12 @@ package org.oblivium.proxy.command;
 
 import static java.util.Objects.requireNonNull;
 
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
-import org.oblivium.proxy.text.Text;
+import org.oblivium.proxy.command.internal.Flag;
 
 /** The checks that a command passes when its turn comes, before it may run. */
 final class Gate {
-    private static final Set<String> RUN_INSIDE_MULTI = Set.of("exec", "discard", "multi", "watch", "quit", "reset");
+
     private static final Reply NO_AUTH = Reply.error("NOAUTH Authentication required.");
 
     private Gate() {}
@@ -20,7 +19,7 @@ final class Gate {
         if (command == null) {
             return refuse(instance, call, requireNonNull(call.reply));
         }
-        if (instance.clients().mustAuthenticate(session) && !command.has("no_auth")) {
+        if (instance.clients().mustAuthenticate(session) && !command.has(Flag.NO_AUTH)) {
             return refuse(instance, call, NO_AUTH);
         }
         Denial denial = instance.users().check(session, command, call.words);
@@ -28,24 +27,20 @@ final class Gate {
             instance.denials().add(denial, session.queued() == null ? "toplevel" : "multi", session.user(), session);
             return refuse(instance, call, denial.alone());
         }
-        if (session.protocol() == 2
-                && session.subscribed()
-                && !command.name().matches("[ps]?(un)?subscribe|ping|quit|reset")) {
+        if (session.protocol() == 2 && session.subscribed() && !command.has(Flag.WHILE_SUBSCRIBED)) {
             return Reply.error("ERR Can't execute '" + command.name()
                     + "': only (P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / PING / QUIT / RESET are allowed in this context");
         }
         Queued queued = session.queued();
-        return queued == null || RUN_INSIDE_MULTI.contains(command.name())
-                ? null
-                : queued.add(call, command, instance.budget());
+        return queued == null || command.has(Flag.NOT_QUEUED) ? null : queued.add(call, command, instance.budget());
     }
 
     /** A refusal spoils the transaction that it falls in, and a refused {@code EXEC} ends it. */
     static Reply refuse(Instance instance, Call call, Reply error) {
         Session session = call.session;
-        if (call.words.length > 0
-                && call.words[0].length == "exec".length()
-                && Text.lower(call.words[0]).equals("exec")) {
+        // The call has no command if its count of words is wrong, so the row is looked up again.
+        Command named = call.words.length == 0 ? null : instance.commands().find(call.words);
+        if (named != null && named.has(Flag.RUNS_TRANSACTION)) {
             session.setQueued(null);
             instance.watches().unwatch(session);
             return Reply.error("EXECABORT Transaction discarded because of: "
@@ -53,7 +48,7 @@ final class Gate {
         }
         if (session.queued() == null
                 && instance.host().sharded()
-                && is(call, "multi")
+                && is(call, Flag.OPENS_TRANSACTION)
                 && !instance.clients().mustAuthenticate(session)) {
             // A router sends a transaction whole, so its commands are right behind and must not run one by one.
             session.setQueued(new Queued());
@@ -64,12 +59,12 @@ final class Gate {
 
     /** Notes that a command was not run for want of a keyspace. The EXEC behind a WATCH must not then run unguarded. */
     static void missed(Call call) {
-        if (call.session.queued() == null && is(call, "watch")) {
+        if (call.session.queued() == null && is(call, Flag.WATCHES_KEYS)) {
             call.session.watchIntactUntil = Long.MIN_VALUE;
         }
     }
 
-    private static boolean is(Call call, String name) {
-        return call.command != null && call.command.name().equals(name);
+    private static boolean is(Call call, Flag flag) {
+        return call.command != null && call.command.has(flag);
     }
 }

@@ -9,6 +9,7 @@ import java.util.OptionalLong;
 import java.util.function.Supplier;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
+import org.oblivium.proxy.command.internal.Category;
 import org.oblivium.proxy.command.internal.HeapBytes;
 import org.oblivium.proxy.keyspace.Fault;
 import org.oblivium.proxy.keyspace.Key;
@@ -85,7 +86,7 @@ public final class Invocation {
         long mark = allowance().mark();
         try {
             Invocation part = new Invocation(instance, call, inner, innerWords, transaction, protocol);
-            part.inScript = command.group().equals("scripting");
+            part.inScript = command.traits().in(Category.SCRIPTING);
             return part.run();
         } catch (Refusal refusal) {
             transaction().rollBackTo(savepoint);

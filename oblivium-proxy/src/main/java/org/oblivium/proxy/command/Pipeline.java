@@ -7,6 +7,7 @@ import java.util.Deque;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.oblivium.proxy.command.internal.Flag;
 import org.oblivium.round.Lease;
 
 /**
@@ -91,7 +92,7 @@ final class Pipeline {
     void ran(Call call) {
         planned(call);
         ran.add(plannedAgain.isEmpty() ? planned.remove() : plannedAgain.remove());
-        afterBlocking = call.command != null && call.command.has("blocking");
+        afterBlocking = call.command != null && call.command.has(Flag.BLOCKING);
         lastWithBlocks = call == lastWithBlocks ? null : lastWithBlocks;
         waitingBytes -= call.bytes;
     }

@@ -1,6 +1,7 @@
 package org.oblivium.proxy.command;
 
 import org.oblivium.proxy.command.Command.Kind;
+import org.oblivium.proxy.command.internal.Flag;
 import org.oblivium.proxy.keyspace.Keyspace;
 
 /**
@@ -34,7 +35,7 @@ final class Planner {
         return running != null
                 && running.waitsForBlocks()
                 && running.command != null
-                && !running.command.has("blocking");
+                && !running.command.has(Flag.BLOCKING);
     }
 
     /**

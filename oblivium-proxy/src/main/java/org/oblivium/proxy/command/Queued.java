@@ -3,6 +3,7 @@ package org.oblivium.proxy.command;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import org.oblivium.proxy.command.internal.Flag;
 import org.oblivium.proxy.command.internal.HeapBytes;
 import org.oblivium.proxy.internal.MemoryBudget;
 
@@ -48,7 +49,7 @@ public final class Queued {
     }
 
     Reply add(Call call, Command command, MemoryBudget budget) {
-        if (command.has("no_multi")) {
+        if (command.has(Flag.NO_MULTI)) {
             return spoil(Reply.error("ERR Command not allowed inside a transaction"));
         }
         bytes += call.bytes;

@@ -4,6 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
+import org.oblivium.proxy.command.internal.Category;
+import org.oblivium.proxy.command.internal.Flag;
 import org.oblivium.proxy.command.internal.HeapBytes;
 import org.oblivium.proxy.keyspace.Fault;
 import org.oblivium.proxy.keyspace.Footprint;
@@ -97,8 +99,8 @@ final class Runner {
         }
         // Here a step costs accesses of its own, and no read can do without one in a script, a transaction or a group.
         Command command = requireNonNull(call.command);
-        return command.group().equals("scripting")
-                || command.name().equals("exec")
+        return command.traits().in(Category.SCRIPTING)
+                || command.has(Flag.RUNS_TRANSACTION)
                 || (footprint.steps() == 0 && call.session.connection.relayed());
     }
 

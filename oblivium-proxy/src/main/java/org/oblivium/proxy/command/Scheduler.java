@@ -9,6 +9,7 @@ import java.util.OptionalInt;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.oblivium.proxy.command.Command.Kind;
+import org.oblivium.proxy.command.internal.Flag;
 import org.oblivium.proxy.internal.MemoryBudget;
 import org.oblivium.proxy.keyspace.Keyspace;
 import org.oblivium.proxy.keyspace.Refusal;
@@ -344,9 +345,7 @@ public final class Scheduler implements BlockService.Observer {
             instance.waiters().remove(call);
         }
         boolean wrote = call.lease != null && (instance.shared().takeJournaled() || call.writes());
-        if (session.queued() != null
-                && call.command != null
-                && call.command.name().equals("exec")) {
+        if (session.queued() != null && call.command != null && call.command.has(Flag.RUNS_TRANSACTION)) {
             session.setQueued(null);
             instance.watches().unwatch(session);
         }
@@ -384,7 +383,7 @@ public final class Scheduler implements BlockService.Observer {
         if (call.pending != null) {
             return call.pending.getNow(null);
         }
-        if (outage != null && (kind == Kind.DATA || (keyspace == null && !command.has("loading")))) {
+        if (outage != null && (kind == Kind.DATA || (keyspace == null && !command.has(Flag.LOADING)))) {
             Gate.missed(call);
             return Gate.refuse(instance, call, outage);
         }

@@ -13,6 +13,8 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.oblivium.proxy.command.internal.Flag;
+import org.oblivium.proxy.command.internal.KeyRights;
 import org.oblivium.proxy.text.Glob;
 import org.oblivium.proxy.text.Text;
 import org.oblivium.spi.SettingException;
@@ -80,12 +82,12 @@ final class Selector {
     }
 
     boolean readsEveryKey() {
-        return everyKey || (keys.getOrDefault("*", 0) & KeyUse.READ) != 0;
+        return everyKey || (keys.getOrDefault("*", 0) & KeyRights.Bits.READ) != 0;
     }
 
     @Nullable
     Denial check(Command command, byte[][] words) {
-        if (!commands.contains(command.name()) && !command.has("no_auth") && !permitsFirstArgument(command, words)) {
+        if (!commands.contains(command.name()) && !command.has(Flag.NO_AUTH) && !permitsFirstArgument(command, words)) {
             return new Denial(Denial.Reason.COMMAND, command.name(), 0);
         }
         List<KeyUse> uses = everyKey ? List.of() : KeyUse.of(command, words);
@@ -94,19 +96,21 @@ final class Selector {
                 return new Denial(Denial.Reason.KEY, Text.of(uses.get(i).key()), i);
             }
         }
-        int end = everyChannel
-                ? 0
-                : switch (command.name()) {
-                    case "publish", "spublish" -> 2;
-                    case "subscribe", "ssubscribe", "psubscribe" -> words.length;
-                    default -> 0;
-                };
+        int end = everyChannel ? 0 : endOfChannels(command, words);
         for (int i = 1; i < end; i++) {
-            if (!permitsChannel(Text.of(words[i]), command.name().equals("psubscribe"))) {
+            if (!permitsChannel(Text.of(words[i]), command.has(Flag.NAMES_PATTERNS))) {
                 return new Denial(Denial.Reason.CHANNEL, Text.of(words[i]), i);
             }
         }
         return null;
+    }
+
+    /** The index after the last word that is a channel or a channel pattern. */
+    private static int endOfChannels(Command command, byte[][] words) {
+        if (command.has(Flag.NAMES_CHANNEL)) {
+            return 2;
+        }
+        return command.has(Flag.NAMES_CHANNELS) || command.has(Flag.NAMES_PATTERNS) ? words.length : 0;
     }
 
     /** A subscription to a pattern needs that very pattern. */
@@ -132,9 +136,10 @@ final class Selector {
         return everyKey
                 ? "~*"
                 : keys.entrySet().stream()
-                        .map(key ->
-                                (key.getValue() == KeyUse.BOTH ? "~" : key.getValue() == KeyUse.READ ? "%R~" : "%W~")
-                                        + key.getKey())
+                        .map(key -> (key.getValue() == KeyRights.Bits.BOTH
+                                        ? "~"
+                                        : key.getValue() == KeyRights.Bits.READ ? "%R~" : "%W~")
+                                + key.getKey())
                         .collect(Collectors.joining(" "));
     }
 
@@ -167,8 +172,10 @@ final class Selector {
             throw new SettingException(SYNTAX);
         }
         String letters = Objects.requireNonNullElse(parts.group(1), "rw");
-        int rights = letters.length() == 2 ? KeyUse.BOTH : letters.equalsIgnoreCase("r") ? KeyUse.READ : KeyUse.WRITE;
-        if (keys.merge(parts.group(2), rights, (old, added) -> old | added) == KeyUse.BOTH
+        int rights = letters.length() == 2
+                ? KeyRights.Bits.BOTH
+                : letters.equalsIgnoreCase("r") ? KeyRights.Bits.READ : KeyRights.Bits.WRITE;
+        if (keys.merge(parts.group(2), rights, (old, added) -> old | added) == KeyRights.Bits.BOTH
                 && parts.group(2).equals("*")) {
             // It is written down as ~*, after which no other pattern may come.
             apply("allkeys");

@@ -7,6 +7,7 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
+import org.oblivium.proxy.command.internal.Flag;
 import org.oblivium.proxy.command.internal.UserJournal;
 import org.oblivium.proxy.text.Text;
 import org.oblivium.spi.SettingException;
@@ -73,11 +74,9 @@ public final class SharedChanges {
     boolean journals(Command command, byte[][] words) {
         return journal != null
                 && command.kind() != Command.Kind.DATA
-                && switch (command.name()) {
-                    case "acl|setuser", "acl|deluser", "acl|load", "acl|save" -> true;
-                    case "config|set" -> Arrays.stream(words).anyMatch(SharedChanges::namesPassword);
-                    default -> false;
-                };
+                && (command.has(Flag.CHANGES_USERS)
+                        || (command.has(Flag.CHANGES_SETTINGS)
+                                && Arrays.stream(words).anyMatch(SharedChanges::namesPassword)));
     }
 
     private static boolean namesPassword(byte[] word) {

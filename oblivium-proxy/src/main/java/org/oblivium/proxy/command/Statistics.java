@@ -13,6 +13,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
+import org.oblivium.proxy.command.internal.Flag;
 
 /** Counts of commands. They are plain fields that the meters read, since a timer for each kind would cost more. */
 public final class Statistics {
@@ -113,7 +114,7 @@ public final class Statistics {
             add(tally.calls, 1);
             add(tally.nanos, nanos);
             add(tally.errors, failed);
-            if (!command.has("blocking")) {
+            if (!command.has(Flag.BLOCKING)) {
                 latency.record(nanos, TimeUnit.NANOSECONDS);
             }
         }

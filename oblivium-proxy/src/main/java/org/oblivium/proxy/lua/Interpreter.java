@@ -22,6 +22,7 @@ import org.oblivium.proxy.command.Denial;
 import org.oblivium.proxy.command.Errors;
 import org.oblivium.proxy.command.Instance;
 import org.oblivium.proxy.command.Reply;
+import org.oblivium.proxy.command.internal.Flag;
 import org.oblivium.proxy.keyspace.Fault;
 import org.oblivium.proxy.keyspace.Overrun;
 import org.oblivium.proxy.keyspace.Refusal;
@@ -339,7 +340,7 @@ public final class Interpreter {
         if (!command.accepts(words.length)) {
             throw Errors.err("Wrong number of args calling Redis command from script");
         }
-        if (command.has("noscript") || attempt.loading) {
+        if (command.has(Flag.NO_SCRIPT) || attempt.loading) {
             throw Errors.err("This Redis command is not allowed from script");
         }
         Denial denial = attempt.call.denial(command, words, "lua");

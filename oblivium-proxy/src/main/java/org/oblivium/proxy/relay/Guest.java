@@ -14,6 +14,7 @@ import org.oblivium.proxy.command.Queued;
 import org.oblivium.proxy.command.Reply;
 import org.oblivium.proxy.command.Session;
 import org.oblivium.proxy.command.Standing;
+import org.oblivium.proxy.command.internal.Flag;
 import org.oblivium.proxy.command.internal.HeapBytes;
 import org.oblivium.proxy.internal.MemoryBudget.Account;
 import org.oblivium.proxy.internal.MemoryBudget.Use;
@@ -113,13 +114,13 @@ final class Guest implements Connection {
     private boolean isForbiddenMulti(Session of, byte[][] words) {
         Command command = words.length == 1 ? visit.instance.commands().find(words) : null;
         return command != null
-                && command.name().equals("multi")
+                && command.has(Flag.OPENS_TRANSACTION)
                 && visit.instance.users().check(of, command, words) != null;
     }
 
     private boolean changesShared(byte[][] words) {
         Command command = visit.instance.commands().find(words);
-        return command != null && command.name().matches("config\\|set|acl\\|(setuser|deluser|load|save)");
+        return command != null && (command.has(Flag.CHANGES_SETTINGS) || command.has(Flag.CHANGES_USERS));
     }
 
     void settle(long sequence) {

@@ -14,6 +14,7 @@ import org.oblivium.proxy.command.Queued;
 import org.oblivium.proxy.command.Reply;
 import org.oblivium.proxy.command.Service;
 import org.oblivium.proxy.command.Standing;
+import org.oblivium.proxy.command.internal.ErrorCode;
 import org.oblivium.proxy.command.internal.HeapBytes;
 import org.oblivium.proxy.internal.MemoryBudget;
 import org.oblivium.proxy.internal.MemoryBudget.Account;
@@ -217,8 +218,7 @@ final class RoutedClient implements Service.Caller {
             int protocol = done.protocol == 0 ? primary.relay.standing().protocol() : done.protocol;
             if (done.command) {
                 client.answer(reply, protocol);
-            } else if (!done.probe
-                    || (reply instanceof Reply.Failed failed && !failed.text().startsWith("NOAUTH"))) {
+            } else if (!done.probe || (reply instanceof Reply.Failed && !ErrorCode.NOAUTH.matches(reply))) {
                 client.send(reply, protocol);
             }
             any = true;

@@ -3,11 +3,13 @@ package org.oblivium.proxy.route;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.oblivium.proxy.command.Command;
 import org.oblivium.proxy.command.Queued;
 import org.oblivium.proxy.command.Reply;
+import org.oblivium.proxy.command.internal.Dispatch;
+import org.oblivium.proxy.command.internal.ErrorCode;
+import org.oblivium.proxy.command.internal.Flag;
 import org.oblivium.proxy.command.internal.HeapBytes;
 import org.oblivium.proxy.internal.MemoryBudget;
 import org.oblivium.proxy.internal.MemoryBudget.Account;
@@ -21,10 +23,6 @@ final class Routing {
 
     /** The heap that a command takes besides its words, on its way to a shard. */
     private static final int SENDING_BYTES = 192;
-
-    private static final Set<String> SESSION =
-            Set.of("select", "auth", "hello", "reset", "quit", "client|setname", "client|no-evict");
-    private static final Set<String> OWN = Set.of("cluster", "readonly", "readwrite", "asking");
 
     private final Router router;
     private final Slots slots;
@@ -58,14 +56,13 @@ final class Routing {
 
     /** Whether the reply says that a shard could not be reached, and nothing about the command. */
     static boolean isOutage(Reply reply) {
-        return reply instanceof Reply.Failed failed
-                && (failed.text().startsWith("CLUSTERDOWN") || failed.text().startsWith("LOADING"));
+        return ErrorCode.CLUSTERDOWN.matches(reply) || ErrorCode.LOADING.matches(reply);
     }
 
     /** Whether the command goes the same way for a client that has logged in and for one that has not. */
     boolean isSessionCommand(byte[][] words) {
         Command command = router.commands().find(words);
-        return command != null && SESSION.contains(command.name());
+        return command != null && command.traits().dispatch().changesSession();
     }
 
     /** {@code plain} says that the client is logged in and may send any command, so that errors here are the right ones. */
@@ -76,24 +73,26 @@ final class Routing {
         } catch (Refusal refusal) {
             return reject(String.valueOf(refusal.getMessage()));
         }
-        String name = command.name();
-        if (name.matches("[ps]?(un)?subscribe") && queued == null) {
+        Dispatch dispatch = command.traits().dispatch();
+        if (dispatch == Dispatch.SUBSCRIPTION && queued == null) {
             return Spanning.everywhere(slots, words, Spanning::first, Route.Kind.SUBSCRIPTION);
-        } else if (name.equals("reset") || name.equals("quit")) {
+        } else if (dispatch == Dispatch.SESSION_RESET) {
             endTransaction();
             return Route.to(Route.PRIMARY, words, Route.Kind.SESSION);
-        } else if (!plain && !SESSION.contains(name)) {
+        } else if (!plain && !dispatch.changesSession()) {
             return Route.to(Route.PRIMARY, words, Route.Kind.PLAIN);
         }
         try {
-            return switch (name) {
-                case "multi" -> begin();
-                case "exec" -> execute(words);
-                case "discard" -> queued == null ? Route.refusal("ERR DISCARD without MULTI") : abandon(Reply.OK);
-                case "watch" ->
-                    queued != null ? Route.refusal("ERR WATCH inside MULTI is not allowed") : watch(command, words);
-                default -> queued != null ? queue(command, words, queued) : alone(command, words);
-            };
+            if (command.has(Flag.OPENS_TRANSACTION)) {
+                return begin();
+            } else if (command.has(Flag.RUNS_TRANSACTION)) {
+                return execute(words);
+            } else if (command.has(Flag.DISCARDS_TRANSACTION)) {
+                return queued == null ? Route.refusal("ERR DISCARD without MULTI") : abandon(Reply.OK);
+            } else if (command.has(Flag.WATCHES_KEYS)) {
+                return queued != null ? Route.refusal("ERR WATCH inside MULTI is not allowed") : watch(command, words);
+            }
+            return queued != null ? queue(command, words, queued) : alone(command, words);
         } catch (Refusal refusal) {
             return reject(String.valueOf(refusal.getMessage()));
         }
@@ -109,25 +108,30 @@ final class Routing {
         return Route.refusal(error);
     }
 
+    /** Routes a command that stands outside any transaction. */
     private Route alone(Command command, byte[][] words) {
-        String name = command.name();
-        if (OWN.contains(name)) {
-            return Route.answer(name.equals("cluster") ? router.view().answer(words) : Reply.OK);
-        } else if (name.equals("unwatch")) {
-            return unwatch();
-        } else if (SESSION.contains(name)) {
-            return Route.to(Route.PRIMARY, words, Route.Kind.SESSION)
-                    .then(name.equals("hello") ? router.view()::hello : reply -> reply);
-        } else if (name.equals("client|reply") || (name.startsWith("oblivium|") && router.home() == Router.NO_HOME)) {
-            throw new Refusal("ERR " + name.replace('|', ' ').toUpperCase(Locale.ROOT)
-                    + (name.equals("client|reply")
-                            ? " cannot be used with shards"
-                            : " must be sent to a shard, not to a router"));
-        } else if (name.equals("publish") || name.equals("spublish")) {
-            return Route.to(slots.shardOf(words[1]), words, Route.Kind.PLAIN);
-        }
-        Route spanning = router.home() == Router.NO_HOME ? Spanning.data(slots, name, words) : null;
-        spanning = spanning == null ? Spanning.configuration(slots, name, words) : spanning;
+        return switch (command.traits().dispatch()) {
+            case TOPOLOGY -> Route.answer(router.view().answer(words));
+            case ACKNOWLEDGE -> Route.answer(Reply.OK);
+            case UNWATCH -> unwatch();
+            case SESSION -> Route.to(Route.PRIMARY, words, Route.Kind.SESSION);
+            case HANDSHAKE -> Route.to(Route.PRIMARY, words, Route.Kind.SESSION).then(router.view()::hello);
+            case BY_CHANNEL -> Route.to(slots.shardOf(words[1]), words, Route.Kind.PLAIN);
+            case UNSUPPORTED -> throw new Refusal("ERR " + spelling(command) + " cannot be used with shards");
+            case SHARD_PORT_ONLY -> {
+                if (router.home() == Router.NO_HOME) {
+                    throw new Refusal("ERR " + spelling(command) + " must be sent to a shard, not to a router");
+                }
+                yield toShards(command, words);
+            }
+            default -> toShards(command, words);
+        };
+    }
+
+    private Route toShards(Command command, byte[][] words) {
+        Dispatch dispatch = command.traits().dispatch();
+        Route spanning = router.home() == Router.NO_HOME ? Spanning.data(slots, command, words) : null;
+        spanning = spanning == null ? Spanning.configuration(slots, command, words) : spanning;
         if (spanning != null) {
             return spanning;
         }
@@ -135,8 +139,21 @@ final class Routing {
         Route route = Route.to(
                 slot == NO_SLOT ? Route.PRIMARY : slots.shardOf(slot),
                 words,
-                command.has("blocking") ? Route.Kind.BLOCKING : Route.Kind.PLAIN);
-        return name.equals("info") ? route.then(router.view()::info) : route;
+                command.has(Flag.BLOCKING) ? Route.Kind.BLOCKING : Route.Kind.PLAIN);
+        return dispatch == Dispatch.ALL_INFO ? route.then(router.view()::info) : route;
+    }
+
+    /** The command's name as an error quotes it. */
+    private static String spelling(Command command) {
+        return command.name().replace('|', ' ').toUpperCase(Locale.ROOT);
+    }
+
+    /** Whether the command needs the router's own attention, which it cannot have inside a shard's transaction. */
+    private static boolean needsRouter(Dispatch dispatch) {
+        return switch (dispatch) {
+            case TOPOLOGY, ACKNOWLEDGE, SUBSCRIPTION, UNSUPPORTED -> true;
+            default -> dispatch.changesSession();
+        };
     }
 
     private Route watch(Command command, byte[][] words) {
@@ -167,23 +184,19 @@ final class Routing {
     }
 
     private Route queue(Command command, byte[][] words, List<byte[][]> commands) {
-        String name = command.name();
-        if (command.has("no_multi")
-                || SESSION.contains(name)
-                || OWN.contains(name)
-                || name.matches("[ps]?(un)?subscribe|client\\|reply")) {
+        Dispatch dispatch = command.traits().dispatch();
+        if (command.has(Flag.NO_MULTI) || needsRouter(dispatch)) {
             throw new Refusal("ERR Command not allowed inside a transaction");
         }
-        boolean spans = Spanning.configuration(slots, name, words) != null
+        boolean spans = Spanning.configuration(slots, command, words) != null
                 || (router.home() == Router.NO_HOME
                         && !command.keys().any()
-                        && !name.equals("info")
-                        && Spanning.data(slots, name, words) != null);
+                        && dispatch != Dispatch.ALL_INFO
+                        && Spanning.data(slots, command, words) != null);
         if (spans && slots.shards() > 1) {
-            throw new Refusal("CROSSSLOT " + name.replace('|', ' ').toUpperCase(Locale.ROOT)
-                    + " spans all shards, so it cannot be in a transaction");
+            throw new Refusal("CROSSSLOT " + spelling(command) + " spans all shards, so it cannot be in a transaction");
         }
-        if (!name.equals("spublish")) {
+        if (dispatch != Dispatch.BY_CHANNEL) {
             bind(command, words);
         }
         queuedBytes += Queued.bytes(words);

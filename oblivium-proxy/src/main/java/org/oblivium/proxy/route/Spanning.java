@@ -7,6 +7,7 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.SortedMap;
 import java.util.TreeMap;
@@ -16,21 +17,23 @@ import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
+import org.oblivium.proxy.command.Command;
 import org.oblivium.proxy.command.Reply;
+import org.oblivium.proxy.command.internal.Dispatch;
 import org.oblivium.proxy.text.Text;
 
 /** The commands that go to several shards, and how their replies are joined. None is atomic across shards. */
 final class Spanning {
-    private static final Pattern CONFIGURING = Pattern.compile(
-            "config\\|(set|resetstat)|script\\|(load|flush)|function\\|(load|delete|flush|restore)|acl\\|(setuser|deluser|load|save)|client\\|(pause|unpause)");
+
     private static final Pattern SUMMED = Pattern.compile(
             "(used_blocks|capacity_blocks|lost_blocks|rounds|directory_bytes|used_memory|maxmemory|expired_keys|evicted_keys|blocked_clients|total_commands_processed|db\\d+):.*");
 
     private Spanning() {}
 
     /** The route of a command that changes every shard's set-up alike, or null for any other. */
-    static @Nullable Route configuration(Slots slots, String name, byte[][] words) {
-        if (name.equals("script|exists")) {
+    static @Nullable Route configuration(Slots slots, Command command, byte[][] words) {
+        Dispatch dispatch = command.traits().dispatch();
+        if (dispatch == Dispatch.TRUE_ON_ALL) {
             return everywhere(
                     slots,
                     words,
@@ -40,24 +43,23 @@ final class Spanning {
                             .toList()),
                     Route.Kind.PLAIN);
         }
-        return CONFIGURING.matcher(name).matches()
+        return dispatch == Dispatch.CONFIGURE_ALL
                 ? everywhere(slots, words, Spanning::first, Route.Kind.BLOCKING)
                 : null;
     }
 
     /** The route of a command that a router spreads over the shards' data, or null for any other. */
-    static @Nullable Route data(Slots slots, String name, byte[][] words) {
-        return switch (name) {
-            case "mget" -> values(slots, words);
-            case "mset" ->
+    static @Nullable Route data(Slots slots, Command command, byte[][] words) {
+        return switch (command.traits().dispatch()) {
+            case SPLIT_GATHER -> values(slots, words);
+            case SPLIT_PAIRS ->
                 words.length % 2 == 0
                         ? Route.to(Route.PRIMARY, words, Route.Kind.PLAIN)
                         : new Route(split(slots, words, 2), orError(Spanning::first), Route.Kind.PLAIN);
-            case "del", "unlink", "exists", "touch" ->
-                new Route(split(slots, words, 1), orError(Spanning::sum), Route.Kind.PLAIN);
-            case "dbsize" -> everywhere(slots, words, Spanning::sum, Route.Kind.PLAIN);
-            case "flushall", "flushdb" -> everywhere(slots, words, Spanning::first, Route.Kind.PLAIN);
-            case "keys" ->
+            case SPLIT_SUM -> new Route(split(slots, words, 1), orError(Spanning::sum), Route.Kind.PLAIN);
+            case ALL_SUM -> everywhere(slots, words, Spanning::sum, Route.Kind.PLAIN);
+            case ALL_FIRST -> everywhere(slots, words, Spanning::first, Route.Kind.PLAIN);
+            case ALL_CONCATENATE ->
                 everywhere(
                         slots,
                         words,
@@ -65,16 +67,19 @@ final class Spanning {
                                 .flatMap(reply -> items(reply).stream())
                                 .toList()),
                         Route.Kind.PLAIN);
-            case "randomkey" -> everywhere(slots, words, Spanning::any, Route.Kind.PLAIN);
-            case "info" ->
+            case ALL_PICK_ONE -> everywhere(slots, words, Spanning::any, Route.Kind.PLAIN);
+            case ALL_INFO ->
                 new Route(
                         everywhere(slots, words, Spanning::first, Route.Kind.PLAIN)
                                 .parts(),
                         Spanning::info,
                         Route.Kind.PLAIN);
-            case "scan" -> scan(slots, words);
-            case "swapdb" ->
-                slots.shards() == 1 ? null : Route.refusal("CROSSSLOT SWAPDB cannot be atomic across shards");
+            case CURSOR -> scan(slots, words);
+            case ATOMIC_ON_ALL ->
+                slots.shards() == 1
+                        ? null
+                        : Route.refusal("CROSSSLOT " + command.name().toUpperCase(Locale.ROOT)
+                                + " cannot be atomic across shards");
             default -> null;
         };
     }

@@ -1,8 +1,8 @@
 package org.oblivium.proxy.route;
 
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.oblivium.proxy.command.Command;
+import org.oblivium.proxy.command.internal.Flag;
 
 /**
  * Holds a client's commands back while an earlier one that takes several steps has no reply.
@@ -12,9 +12,6 @@ import org.oblivium.proxy.command.Command;
  * name are let through, since they take their steps together.
  */
 final class StepBarrier {
-    private static final Set<String> GROUPS = Set.of("scripting", "sorted-set", "geo");
-    private static final Set<String> OTHERS = Set.of("exec", "sort", "sort_ro");
-    private static final Set<String> OF_ONE_STEP = Set.of("zscore", "zmscore", "zcard", "geopos", "geohash", "geodist");
 
     private final Router router;
 
@@ -57,7 +54,6 @@ final class StepBarrier {
     }
 
     private static boolean takesSteps(Command command) {
-        return OTHERS.contains(command.name())
-                || (GROUPS.contains(command.group()) && command.keys().any() && !OF_ONE_STEP.contains(command.name()));
+        return command.has(Flag.CHAINED_FETCHES) && !command.has(Flag.SINGLE_FETCH);
     }
 }

@@ -1,5 +1,11 @@
 package org.oblivium.proxy.family.internal.connection;
 
+import static org.oblivium.proxy.command.internal.Flag.ADMIN;
+import static org.oblivium.proxy.command.internal.Flag.LOADING;
+import static org.oblivium.proxy.command.internal.Flag.NO_SCRIPT;
+import static org.oblivium.proxy.command.internal.Flag.STALE;
+import static org.oblivium.proxy.command.internal.Flags.flags;
+
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -15,29 +21,32 @@ import org.oblivium.proxy.command.Invocation;
 import org.oblivium.proxy.command.Reply;
 import org.oblivium.proxy.command.Session;
 import org.oblivium.proxy.command.Waiters;
+import org.oblivium.proxy.command.internal.Category;
+import org.oblivium.proxy.command.internal.Dispatch;
+import org.oblivium.proxy.command.internal.Flags;
 
 /** {@code CLIENT}. */
 public final class ClientCommands {
     private static final int LONGEST_NAME = 4096;
-    private static final String PLAIN = "noscript loading stale";
-    private static final String ADMIN = "admin " + PLAIN;
+    private static final Flags PLAIN = flags(NO_SCRIPT, LOADING, STALE);
+    private static final Flags ADMIN_ONLY = flags(ADMIN, NO_SCRIPT, LOADING, STALE);
 
     private ClientCommands() {}
 
     public static void addTo(CommandTable table) {
-        CommandTable.Family rows = table.family("connection", "@connection");
+        CommandTable.Family rows = table.family("connection", flags(Category.CONNECTION));
         rows.container("client");
         rows.local("client|id", 2, PLAIN, call -> Reply.of(call.session().id()));
         rows.local("client|getname", 2, PLAIN, ClientCommands::getName);
-        rows.local("client|setname", 3, PLAIN, ClientCommands::setName);
+        rows.local("client|setname", 3, PLAIN.and(Dispatch.SESSION), ClientCommands::setName);
         rows.local("client|info", 2, PLAIN, call -> describe(call, Stream.of(call.session())));
-        rows.local("client|list", -2, ADMIN, ClientCommands::list);
-        rows.session("client|kill", -3, ADMIN, ClientCommands::kill);
-        rows.local("client|reply", 3, PLAIN, ClientCommands::reply);
-        rows.local("client|no-evict", 3, ADMIN, ClientCommands::noEvict);
-        rows.local("client|pause", -3, ADMIN, ClientCommands::pause);
-        rows.local("client|unpause", 2, ADMIN, ClientCommands::unpause);
-        rows.local("client|unblock", -3, ADMIN, ClientCommands::unblock);
+        rows.local("client|list", -2, ADMIN_ONLY, ClientCommands::list);
+        rows.session("client|kill", -3, ADMIN_ONLY, ClientCommands::kill);
+        rows.local("client|reply", 3, PLAIN.and(Dispatch.UNSUPPORTED), ClientCommands::reply);
+        rows.local("client|no-evict", 3, ADMIN_ONLY.and(Dispatch.SESSION), ClientCommands::noEvict);
+        rows.local("client|pause", -3, ADMIN_ONLY.and(Dispatch.CONFIGURE_ALL), ClientCommands::pause);
+        rows.local("client|unpause", 2, ADMIN_ONLY.and(Dispatch.CONFIGURE_ALL), ClientCommands::unpause);
+        rows.local("client|unblock", -3, ADMIN_ONLY, ClientCommands::unblock);
         rows.local("client|getredir", 2, PLAIN, call -> Reply.of(-1));
         rows.local("client|tracking", -3, PLAIN, ClientCommands::tracking);
         rows.local("client|trackinginfo", 2, PLAIN, ClientCommands::trackingInfo);

@@ -1,5 +1,15 @@
 package org.oblivium.proxy.family.internal.connection;
 
+import static org.oblivium.proxy.command.internal.Flag.ALLOW_BUSY;
+import static org.oblivium.proxy.command.internal.Flag.FAST;
+import static org.oblivium.proxy.command.internal.Flag.LOADING;
+import static org.oblivium.proxy.command.internal.Flag.NOT_QUEUED;
+import static org.oblivium.proxy.command.internal.Flag.NO_AUTH;
+import static org.oblivium.proxy.command.internal.Flag.NO_SCRIPT;
+import static org.oblivium.proxy.command.internal.Flag.STALE;
+import static org.oblivium.proxy.command.internal.Flag.WHILE_SUBSCRIBED;
+import static org.oblivium.proxy.command.internal.Flags.flags;
+
 import org.oblivium.proxy.command.CommandTable;
 import org.oblivium.proxy.command.Denial;
 import org.oblivium.proxy.command.Errors;
@@ -8,25 +18,36 @@ import org.oblivium.proxy.command.Invocation;
 import org.oblivium.proxy.command.Reply;
 import org.oblivium.proxy.command.Session;
 import org.oblivium.proxy.command.Users;
+import org.oblivium.proxy.command.internal.Category;
+import org.oblivium.proxy.command.internal.Dispatch;
+import org.oblivium.proxy.command.internal.Flags;
 import org.oblivium.proxy.keyspace.Refusal;
 import org.oblivium.proxy.text.Text;
 
 public final class ConnectionCommands {
-    private static final String GREETING_FLAGS = "noscript loading stale fast no_auth allow_busy";
+    private static final Flags GREETING_FLAGS = flags(NO_SCRIPT, LOADING, STALE, FAST, NO_AUTH, ALLOW_BUSY);
     private static final Reply WRONG_PASSWORD =
             Reply.error("WRONGPASS invalid username-password pair or user is disabled.");
 
     private ConnectionCommands() {}
 
     public static void addTo(CommandTable table) {
-        CommandTable.Family rows = table.family("connection", "@connection");
-        rows.local("ping", -1, "fast", ConnectionCommands::ping);
-        rows.local("echo", 2, "loading stale fast", call -> Reply.bulk(call.bytes(1)));
-        rows.session("select", 2, "loading stale fast", ConnectionCommands::select);
-        rows.session("auth", -2, GREETING_FLAGS, ConnectionCommands::auth);
-        rows.session("hello", -1, GREETING_FLAGS, ConnectionCommands::hello);
-        rows.session("reset", 1, GREETING_FLAGS, ConnectionCommands::reset);
-        rows.session("quit", -1, GREETING_FLAGS, ConnectionCommands::quit);
+        CommandTable.Family rows = table.family("connection", flags(Category.CONNECTION));
+        rows.local("ping", -1, flags(FAST, WHILE_SUBSCRIBED), ConnectionCommands::ping);
+        rows.local("echo", 2, flags(LOADING, STALE, FAST), call -> Reply.bulk(call.bytes(1)));
+        rows.session("select", 2, flags(LOADING, STALE, FAST, Dispatch.SESSION), ConnectionCommands::select);
+        rows.session("auth", -2, GREETING_FLAGS.and(Dispatch.SESSION), ConnectionCommands::auth);
+        rows.session("hello", -1, GREETING_FLAGS.and(Dispatch.HANDSHAKE), ConnectionCommands::hello);
+        rows.session(
+                "reset",
+                1,
+                GREETING_FLAGS.and(NOT_QUEUED, WHILE_SUBSCRIBED, Dispatch.SESSION_RESET),
+                ConnectionCommands::reset);
+        rows.session(
+                "quit",
+                -1,
+                GREETING_FLAGS.and(NOT_QUEUED, WHILE_SUBSCRIBED, Dispatch.SESSION_RESET),
+                ConnectionCommands::quit);
     }
 
     private static Reply ping(Invocation call) {

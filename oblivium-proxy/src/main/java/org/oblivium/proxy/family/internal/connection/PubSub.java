@@ -1,5 +1,17 @@
 package org.oblivium.proxy.family.internal.connection;
 
+import static org.oblivium.proxy.command.internal.Flag.FAST;
+import static org.oblivium.proxy.command.internal.Flag.LOADING;
+import static org.oblivium.proxy.command.internal.Flag.MAY_WRITE;
+import static org.oblivium.proxy.command.internal.Flag.NAMES_CHANNEL;
+import static org.oblivium.proxy.command.internal.Flag.NAMES_CHANNELS;
+import static org.oblivium.proxy.command.internal.Flag.NAMES_PATTERNS;
+import static org.oblivium.proxy.command.internal.Flag.NO_SCRIPT;
+import static org.oblivium.proxy.command.internal.Flag.PUBSUB;
+import static org.oblivium.proxy.command.internal.Flag.STALE;
+import static org.oblivium.proxy.command.internal.Flag.WHILE_SUBSCRIBED;
+import static org.oblivium.proxy.command.internal.Flags.flags;
+
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
@@ -12,26 +24,29 @@ import org.oblivium.proxy.command.Errors;
 import org.oblivium.proxy.command.Invocation;
 import org.oblivium.proxy.command.Reply;
 import org.oblivium.proxy.command.Session;
+import org.oblivium.proxy.command.internal.Dispatch;
+import org.oblivium.proxy.command.internal.Flags;
 import org.oblivium.proxy.family.internal.common.Results;
 import org.oblivium.proxy.text.Glob;
 import org.oblivium.proxy.text.Text;
 
 public final class PubSub {
     private static final int CONFIRMATION_BYTES = 256;
-    private static final String QUERY = "pubsub loading stale";
-    private static final String SUBSCRIPTION = "pubsub noscript loading stale";
-    private static final String PUBLISHING = "pubsub loading stale fast";
+    private static final Flags QUERY = flags(PUBSUB, LOADING, STALE);
+    private static final Flags SUBSCRIPTION =
+            flags(PUBSUB, NO_SCRIPT, LOADING, STALE, WHILE_SUBSCRIBED, Dispatch.SUBSCRIPTION);
+    private static final Flags PUBLISHING = flags(PUBSUB, LOADING, STALE, FAST);
 
     private PubSub() {}
 
     public static void addTo(CommandTable table) {
-        CommandTable.Family rows = table.family("pubsub", "");
+        CommandTable.Family rows = table.family("pubsub", Flags.NONE);
         for (Kind kind : Kind.values()) {
             Keys channels = kind == Kind.SHARD ? Keys.ALL : Keys.NONE;
             rows.add(
                     kind.word("subscribe"),
                     -2,
-                    SUBSCRIPTION,
+                    SUBSCRIPTION.and(kind == Kind.PATTERN ? NAMES_PATTERNS : NAMES_CHANNELS),
                     channels,
                     Command.Kind.SESSION,
                     call -> change(call, kind, true));
@@ -43,8 +58,18 @@ public final class PubSub {
                     Command.Kind.SESSION,
                     call -> change(call, kind, false));
         }
-        rows.data("publish", 3, PUBLISHING, Keys.NONE, call -> publish(call, Kind.CHANNEL));
-        rows.data("spublish", 3, PUBLISHING, Keys.ONE, call -> publish(call, Kind.SHARD));
+        rows.data(
+                "publish",
+                3,
+                PUBLISHING.and(MAY_WRITE, NAMES_CHANNEL, Dispatch.BY_CHANNEL),
+                Keys.NONE,
+                call -> publish(call, Kind.CHANNEL));
+        rows.data(
+                "spublish",
+                3,
+                PUBLISHING.and(MAY_WRITE, NAMES_CHANNEL, Dispatch.BY_CHANNEL),
+                Keys.ONE,
+                call -> publish(call, Kind.SHARD));
         rows.container("pubsub");
         rows.local("pubsub|channels", -2, QUERY, call -> names(call, Kind.CHANNEL));
         rows.local("pubsub|shardchannels", -2, QUERY, call -> names(call, Kind.SHARD));

@@ -1,5 +1,19 @@
 package org.oblivium.proxy.family.internal.connection;
 
+import static org.oblivium.proxy.command.internal.Flag.ALLOW_BUSY;
+import static org.oblivium.proxy.command.internal.Flag.CHAINED_FETCHES;
+import static org.oblivium.proxy.command.internal.Flag.DISCARDS_TRANSACTION;
+import static org.oblivium.proxy.command.internal.Flag.FAST;
+import static org.oblivium.proxy.command.internal.Flag.LOADING;
+import static org.oblivium.proxy.command.internal.Flag.NOT_QUEUED;
+import static org.oblivium.proxy.command.internal.Flag.NO_SCRIPT;
+import static org.oblivium.proxy.command.internal.Flag.OPENS_TRANSACTION;
+import static org.oblivium.proxy.command.internal.Flag.RUNS_TRANSACTION;
+import static org.oblivium.proxy.command.internal.Flag.SKIP_SLOWLOG;
+import static org.oblivium.proxy.command.internal.Flag.STALE;
+import static org.oblivium.proxy.command.internal.Flag.WATCHES_KEYS;
+import static org.oblivium.proxy.command.internal.Flags.flags;
+
 import java.util.ArrayList;
 import java.util.List;
 import org.oblivium.proxy.command.Command;
@@ -11,23 +25,32 @@ import org.oblivium.proxy.command.Invocation;
 import org.oblivium.proxy.command.Queued;
 import org.oblivium.proxy.command.Reply;
 import org.oblivium.proxy.command.Session;
+import org.oblivium.proxy.command.internal.Category;
+import org.oblivium.proxy.command.internal.Dispatch;
+import org.oblivium.proxy.command.internal.Flags;
 import org.oblivium.proxy.command.internal.HeapBytes;
+import org.oblivium.proxy.command.internal.KeyRights;
 import org.oblivium.proxy.keyspace.Fault;
 import org.oblivium.proxy.keyspace.Refusal;
 
 /** {@code MULTI} and its family. An {@code EXEC} is one command to the keyspace, so it is atomic across crashes too. */
 public final class Transactions {
-    private static final String FLAGS = "noscript loading stale fast allow_busy";
+    private static final Flags FLAGS = flags(NO_SCRIPT, LOADING, STALE, FAST, ALLOW_BUSY);
 
     private Transactions() {}
 
     public static void addTo(CommandTable table) {
-        CommandTable.Family rows = table.family("transactions", "@transaction");
-        rows.session("multi", 1, FLAGS, Transactions::begin);
-        rows.session("discard", 1, FLAGS, Transactions::discard);
-        rows.local("unwatch", 1, FLAGS, Transactions::unwatch);
-        rows.data("watch", -2, FLAGS, Keys.ALL, Transactions::watch);
-        rows.data("exec", 1, "noscript loading stale skip_slowlog", Keys.NONE, Transactions::execute);
+        CommandTable.Family rows = table.family("transactions", flags(Category.TRANSACTION));
+        rows.session("multi", 1, FLAGS.and(NOT_QUEUED, OPENS_TRANSACTION), Transactions::begin);
+        rows.session("discard", 1, FLAGS.and(NOT_QUEUED, DISCARDS_TRANSACTION), Transactions::discard);
+        rows.local("unwatch", 1, FLAGS.and(Dispatch.UNWATCH), Transactions::unwatch);
+        rows.data("watch", -2, FLAGS.and(NOT_QUEUED, WATCHES_KEYS, KeyRights.NONE), Keys.ALL, Transactions::watch);
+        rows.data(
+                "exec",
+                1,
+                flags(NO_SCRIPT, LOADING, STALE, SKIP_SLOWLOG, NOT_QUEUED, RUNS_TRANSACTION, CHAINED_FETCHES),
+                Keys.NONE,
+                Transactions::execute);
     }
 
     private static Reply begin(Invocation call) {

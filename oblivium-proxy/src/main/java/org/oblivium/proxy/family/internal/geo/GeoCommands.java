@@ -1,5 +1,13 @@
 package org.oblivium.proxy.family.internal.geo;
 
+import static org.oblivium.proxy.command.internal.Flag.CHAINED_FETCHES;
+import static org.oblivium.proxy.command.internal.Flag.DENY_OOM;
+import static org.oblivium.proxy.command.internal.Flag.MOVABLE_KEYS;
+import static org.oblivium.proxy.command.internal.Flag.READONLY;
+import static org.oblivium.proxy.command.internal.Flag.SINGLE_FETCH;
+import static org.oblivium.proxy.command.internal.Flag.WRITE;
+import static org.oblivium.proxy.command.internal.Flags.flags;
+
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
@@ -11,6 +19,8 @@ import org.oblivium.proxy.command.CommandTable;
 import org.oblivium.proxy.command.Errors;
 import org.oblivium.proxy.command.Invocation;
 import org.oblivium.proxy.command.Reply;
+import org.oblivium.proxy.command.internal.Category;
+import org.oblivium.proxy.command.internal.KeyRights;
 import org.oblivium.proxy.family.internal.common.Results;
 import org.oblivium.proxy.family.internal.sortedset.ScoredSet;
 import org.oblivium.proxy.family.internal.sortedset.ScoredSet.Scored;
@@ -23,26 +33,46 @@ public final class GeoCommands {
     private GeoCommands() {}
 
     public static void addTo(CommandTable table) {
-        CommandTable.Family rows = table.family("geo", "@geo");
+        CommandTable.Family rows = table.family("geo", flags(Category.GEO, CHAINED_FETCHES));
         Keys andStored = Keys.ONE.and(words -> IntStream.range(5, words.length - 1)
                 .filter(i -> Text.lower(words[i]).matches("store(dist)?"))
                 .mapToObj(i -> words[i + 1])
                 .toList());
-        rows.data("geoadd", -5, "write denyoom", Keys.ONE, GeoCommands::add);
-        rows.data("geopos", -2, "readonly", Keys.ONE, call -> each(call, Position::reply, Reply.NULL_ARRAY));
+        rows.data("geoadd", -5, flags(WRITE, DENY_OOM), Keys.ONE, GeoCommands::add);
+        rows.data(
+                "geopos",
+                -2,
+                flags(READONLY, SINGLE_FETCH),
+                Keys.ONE,
+                call -> each(call, Position::reply, Reply.NULL_ARRAY));
         rows.data(
                 "geohash",
                 -2,
-                "readonly",
+                flags(READONLY, SINGLE_FETCH),
                 Keys.ONE,
                 call -> each(call, position -> Reply.text(position.geohash()), Reply.NULL));
-        rows.data("geodist", -4, "readonly", Keys.ONE, GeoCommands::distance);
-        rows.data("georadius", -6, "write denyoom movablekeys", andStored, GeoSearch::run);
-        rows.data("georadius_ro", -6, "readonly", Keys.ONE, GeoSearch::run);
-        rows.data("georadiusbymember", -5, "write denyoom movablekeys", andStored, GeoSearch::run);
-        rows.data("georadiusbymember_ro", -5, "readonly", Keys.ONE, GeoSearch::run);
-        rows.data("geosearch", -7, "readonly", Keys.ONE, GeoSearch::run);
-        rows.data("geosearchstore", -8, "write denyoom", Keys.TWO, GeoSearch::run);
+        rows.data("geodist", -4, flags(READONLY, SINGLE_FETCH), Keys.ONE, GeoCommands::distance);
+        rows.data(
+                "georadius",
+                -6,
+                flags(WRITE, DENY_OOM, MOVABLE_KEYS, KeyRights.READS_FIRST_WRITES_REST),
+                andStored,
+                GeoSearch.Syntax.RADIUS);
+        rows.data("georadius_ro", -6, flags(READONLY), Keys.ONE, GeoSearch.Syntax.RADIUS);
+        rows.data(
+                "georadiusbymember",
+                -5,
+                flags(WRITE, DENY_OOM, MOVABLE_KEYS, KeyRights.READS_FIRST_WRITES_REST),
+                andStored,
+                GeoSearch.Syntax.RADIUS_BY_MEMBER);
+        rows.data("georadiusbymember_ro", -5, flags(READONLY), Keys.ONE, GeoSearch.Syntax.RADIUS_BY_MEMBER);
+        rows.data("geosearch", -7, flags(READONLY), Keys.ONE, GeoSearch.Syntax.SEARCH);
+        rows.data(
+                "geosearchstore",
+                -8,
+                flags(WRITE, DENY_OOM, KeyRights.WRITES_FIRST_READS_REST),
+                Keys.TWO,
+                GeoSearch.Syntax.SEARCH_AND_STORE);
     }
 
     /** The metres in the unit that a word names. */

@@ -10,9 +10,11 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Function;
 import java.util.stream.Stream;
+import org.oblivium.proxy.command.Command;
 import org.oblivium.proxy.command.Errors;
 import org.oblivium.proxy.command.Invocation;
 import org.oblivium.proxy.command.Reply;
+import org.oblivium.proxy.command.internal.Flag;
 import org.oblivium.proxy.family.internal.collection.Span;
 import org.oblivium.proxy.family.internal.common.Results;
 import org.oblivium.proxy.family.internal.sortedset.ScoredSet;
@@ -23,6 +25,7 @@ final class GeoSearch {
     private static final int CELLS_ACROSS = 3;
 
     private final Invocation call;
+    private final Syntax syntax;
     private final boolean modern;
     private final ScoredSet set;
     private final Set<String> switches = new HashSet<>();
@@ -39,24 +42,34 @@ final class GeoSearch {
 
     private record Hit(Scored member, double metres) {}
 
-    private GeoSearch(Invocation call) {
-        this.call = call;
-        modern = call.command().name().startsWith("geosearch");
-        storeIndex = call.command().name().equals("geosearchstore") ? 1 : 0;
-        set = new ScoredSet(call.key(1 + storeIndex));
+    /** The forms in which the commands take their arguments. Each is the handler of its commands. */
+    enum Syntax implements Command.Handler {
+        RADIUS,
+        RADIUS_BY_MEMBER,
+        SEARCH,
+        SEARCH_AND_STORE;
+
+        @Override
+        public Reply run(Invocation call) {
+            GeoSearch search = new GeoSearch(call, this);
+            search.readOptions();
+            search.check();
+            return search.answer();
+        }
     }
 
-    static Reply run(Invocation call) {
-        GeoSearch search = new GeoSearch(call);
-        search.readOptions();
-        search.check();
-        return search.answer();
+    private GeoSearch(Invocation call, Syntax syntax) {
+        this.syntax = syntax;
+        this.call = call;
+        modern = syntax == Syntax.SEARCH || syntax == Syntax.SEARCH_AND_STORE;
+        storeIndex = syntax == Syntax.SEARCH_AND_STORE ? 1 : 0;
+        set = new ScoredSet(call.key(1 + storeIndex));
     }
 
     private void readOptions() {
         int i = 2 + storeIndex;
         if (!modern) {
-            i = readOrigin(call.command().name().contains("member") ? "frommember" : "fromlonlat", i);
+            i = readOrigin(syntax == Syntax.RADIUS_BY_MEMBER ? "frommember" : "fromlonlat", i);
             i = set.size() == 0 && origin.equals("frommember") ? i + 2 : readShape("byradius", i);
         }
         while (i < call.count()) {
@@ -70,7 +83,7 @@ final class GeoSearch {
                 call.integer(i);
                 count = call.integer(i++, 1, Long.MAX_VALUE, "COUNT must be > 0");
             } else if (option.matches("store(dist)?")
-                    && call.command().has("write")
+                    && call.command().has(Flag.WRITE)
                     && (modern ? option.equals("storedist") : rest > 0)) {
                 storingDistances = option.equals("storedist");
                 storeIndex = modern ? storeIndex : i++;

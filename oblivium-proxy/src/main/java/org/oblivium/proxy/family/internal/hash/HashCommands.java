@@ -1,5 +1,11 @@
 package org.oblivium.proxy.family.internal.hash;
 
+import static org.oblivium.proxy.command.internal.Flag.DENY_OOM;
+import static org.oblivium.proxy.command.internal.Flag.FAST;
+import static org.oblivium.proxy.command.internal.Flag.READONLY;
+import static org.oblivium.proxy.command.internal.Flag.WRITE;
+import static org.oblivium.proxy.command.internal.Flags.flags;
+
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.IntStream;
@@ -9,6 +15,8 @@ import org.oblivium.proxy.command.CommandTable;
 import org.oblivium.proxy.command.Errors;
 import org.oblivium.proxy.command.Invocation;
 import org.oblivium.proxy.command.Reply;
+import org.oblivium.proxy.command.internal.Category;
+import org.oblivium.proxy.command.internal.KeyRights;
 import org.oblivium.proxy.family.internal.collection.Members;
 import org.oblivium.proxy.family.internal.collection.ScanOptions;
 import org.oblivium.proxy.family.internal.common.Sums;
@@ -21,43 +29,51 @@ public final class HashCommands {
     private HashCommands() {}
 
     public static void addTo(CommandTable table) {
-        CommandTable.Family rows = table.family("hash", "@hash");
-        rows.data("hset", -4, "write denyoom fast", Keys.ONE, HashCommands::set);
-        rows.data("hmset", -4, "write denyoom fast", Keys.ONE, HashCommands::set);
-        rows.data("hsetnx", 4, "write denyoom fast", Keys.ONE, HashCommands::setIfAbsent);
-        rows.data("hincrby", 4, "write denyoom fast", Keys.ONE, HashCommands::add);
-        rows.data("hincrbyfloat", 4, "write denyoom fast", Keys.ONE, HashCommands::addFloat);
-        rows.data("hdel", -3, "write fast", Keys.ONE, HashCommands::delete);
-        rows.data("hget", 3, "readonly fast", Keys.ONE, call -> Reply.bulk(field(call)));
-        rows.data("hmget", -3, "readonly fast", Keys.ONE, HashCommands::getMany);
-        rows.data("hexists", 3, "readonly fast", Keys.ONE, call -> Reply.of(field(call) != null));
+        CommandTable.Family rows = table.family("hash", flags(Category.HASH));
+        rows.data("hset", -4, flags(WRITE, DENY_OOM, FAST), Keys.ONE, call -> Reply.of(set(call)));
+        rows.data("hmset", -4, flags(WRITE, DENY_OOM, FAST), Keys.ONE, call -> {
+            set(call);
+            return Reply.OK;
+        });
+        rows.data("hsetnx", 4, flags(WRITE, DENY_OOM, FAST), Keys.ONE, HashCommands::setIfAbsent);
+        rows.data("hincrby", 4, flags(WRITE, DENY_OOM, FAST, KeyRights.UPDATES), Keys.ONE, HashCommands::add);
+        rows.data("hincrbyfloat", 4, flags(WRITE, DENY_OOM, FAST, KeyRights.UPDATES), Keys.ONE, HashCommands::addFloat);
+        rows.data("hdel", -3, flags(WRITE, FAST), Keys.ONE, HashCommands::delete);
+        rows.data("hget", 3, flags(READONLY, FAST), Keys.ONE, call -> Reply.bulk(field(call)));
+        rows.data("hmget", -3, flags(READONLY, FAST), Keys.ONE, HashCommands::getMany);
+        rows.data("hexists", 3, flags(READONLY, FAST, KeyRights.NONE), Keys.ONE, call -> Reply.of(field(call) != null));
         rows.data(
                 "hstrlen",
                 3,
-                "readonly fast",
+                flags(READONLY, FAST, KeyRights.NONE),
                 Keys.ONE,
                 call -> Reply.of(Objects.requireNonNullElse(field(call), new byte[0]).length));
-        rows.data("hlen", 2, "readonly fast", Keys.ONE, call -> Reply.of(new Hash(call.key(1)).members.size()));
-        rows.data("hkeys", 2, "readonly", Keys.ONE, call -> everyOther(call, 0));
-        rows.data("hvals", 2, "readonly", Keys.ONE, call -> everyOther(call, 1));
+        rows.data(
+                "hlen",
+                2,
+                flags(READONLY, FAST, KeyRights.NONE),
+                Keys.ONE,
+                call -> Reply.of(new Hash(call.key(1)).members.size()));
+        rows.data("hkeys", 2, flags(READONLY), Keys.ONE, call -> everyOther(call, 0));
+        rows.data("hvals", 2, flags(READONLY), Keys.ONE, call -> everyOther(call, 1));
         rows.data(
                 "hgetall",
                 2,
-                "readonly",
+                flags(READONLY),
                 Keys.ONE,
                 call -> Reply.map(
                         new Hash(call.key(1)).all().stream().map(Reply::bulk).toList()));
         rows.data(
                 "hrandfield",
                 -2,
-                "readonly",
+                flags(READONLY),
                 Keys.ONE,
                 call -> Members.randomMembers(
                         call, ValueType.HASH, "withvalues", item -> Reply.bulk(Hash.value(item.value()))));
         rows.data(
                 "hscan",
                 -3,
-                "readonly",
+                flags(READONLY),
                 Keys.ONE,
                 call -> ScanOptions.scanMembers(call, ValueType.HASH, Hash::flatten));
     }
@@ -66,14 +82,15 @@ public final class HashCommands {
         return new Hash(call.key(1)).get(call.bytes(2));
     }
 
-    private static Reply set(Invocation call) {
+    /** Returns how many of the fields are new. */
+    private static int set(Invocation call) {
         if (call.count() % 2 != 0) {
             throw Errors.arity(call.command().name());
         }
         Key key = call.key(1);
         int added = new Hash(key).putAll(call.from(2));
         call.announce('h', "hset", key);
-        return call.command().name().equals("hset") ? Reply.of(added) : Reply.OK;
+        return added;
     }
 
     private static Reply setIfAbsent(Invocation call) {

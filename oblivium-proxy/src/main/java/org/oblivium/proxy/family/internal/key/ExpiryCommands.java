@@ -1,5 +1,10 @@
 package org.oblivium.proxy.family.internal.key;
 
+import static org.oblivium.proxy.command.internal.Flag.FAST;
+import static org.oblivium.proxy.command.internal.Flag.READONLY;
+import static org.oblivium.proxy.command.internal.Flag.WRITE;
+import static org.oblivium.proxy.command.internal.Flags.flags;
+
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -8,6 +13,7 @@ import org.oblivium.proxy.command.CommandTable;
 import org.oblivium.proxy.command.Errors;
 import org.oblivium.proxy.command.Invocation;
 import org.oblivium.proxy.command.Reply;
+import org.oblivium.proxy.command.internal.Category;
 import org.oblivium.proxy.family.internal.common.Lifetime;
 import org.oblivium.proxy.keyspace.Key;
 import org.oblivium.proxy.text.Text;
@@ -16,16 +22,16 @@ public final class ExpiryCommands {
     private ExpiryCommands() {}
 
     public static void addTo(CommandTable table) {
-        CommandTable.Family rows = table.family("generic", "@keyspace");
-        rows.data("expire", -3, "write fast", Keys.ONE, call -> expire(call, Lifetime.EX));
-        rows.data("pexpire", -3, "write fast", Keys.ONE, call -> expire(call, Lifetime.PX));
-        rows.data("expireat", -3, "write fast", Keys.ONE, call -> expire(call, Lifetime.EXAT));
-        rows.data("pexpireat", -3, "write fast", Keys.ONE, call -> expire(call, Lifetime.PXAT));
-        rows.data("ttl", 2, "readonly fast", Keys.ONE, call -> report(call, Lifetime.EX));
-        rows.data("pttl", 2, "readonly fast", Keys.ONE, call -> report(call, Lifetime.PX));
-        rows.data("expiretime", 2, "readonly fast", Keys.ONE, call -> report(call, Lifetime.EXAT));
-        rows.data("pexpiretime", 2, "readonly fast", Keys.ONE, call -> report(call, Lifetime.PXAT));
-        rows.data("persist", 2, "write fast", Keys.ONE, ExpiryCommands::persist);
+        CommandTable.Family rows = table.family("generic", flags(Category.KEYSPACE));
+        rows.data("expire", -3, flags(WRITE, FAST), Keys.ONE, call -> expire(call, Lifetime.EX));
+        rows.data("pexpire", -3, flags(WRITE, FAST), Keys.ONE, call -> expire(call, Lifetime.PX));
+        rows.data("expireat", -3, flags(WRITE, FAST), Keys.ONE, call -> expire(call, Lifetime.EXAT));
+        rows.data("pexpireat", -3, flags(WRITE, FAST), Keys.ONE, call -> expire(call, Lifetime.PXAT));
+        rows.data("ttl", 2, flags(READONLY, FAST), Keys.ONE, call -> report(call, Lifetime.EX));
+        rows.data("pttl", 2, flags(READONLY, FAST), Keys.ONE, call -> report(call, Lifetime.PX));
+        rows.data("expiretime", 2, flags(READONLY, FAST), Keys.ONE, call -> report(call, Lifetime.EXAT));
+        rows.data("pexpiretime", 2, flags(READONLY, FAST), Keys.ONE, call -> report(call, Lifetime.PXAT));
+        rows.data("persist", 2, flags(WRITE, FAST), Keys.ONE, ExpiryCommands::persist);
     }
 
     private static Reply expire(Invocation call, Lifetime lifetime) {

@@ -1,6 +1,8 @@
 package org.oblivium.proxy.family.internal.key;
 
 import static java.util.Objects.requireNonNull;
+import static org.oblivium.proxy.command.internal.Flag.READONLY;
+import static org.oblivium.proxy.command.internal.Flags.flags;
 
 import java.util.function.Function;
 import org.oblivium.proxy.command.Command.Keys;
@@ -8,6 +10,9 @@ import org.oblivium.proxy.command.CommandTable;
 import org.oblivium.proxy.command.Errors;
 import org.oblivium.proxy.command.Invocation;
 import org.oblivium.proxy.command.Reply;
+import org.oblivium.proxy.command.internal.Category;
+import org.oblivium.proxy.command.internal.Flags;
+import org.oblivium.proxy.command.internal.KeyRights;
 import org.oblivium.proxy.family.internal.collection.Members;
 import org.oblivium.proxy.family.internal.set.SetCommands;
 import org.oblivium.proxy.keyspace.Key;
@@ -22,19 +27,24 @@ public final class Inspection {
     private Inspection() {}
 
     public static void addTo(CommandTable table) {
-        CommandTable.Family rows = table.family("generic", "@keyspace");
+        CommandTable.Family rows = table.family("generic", flags(Category.KEYSPACE));
         rows.container("object");
         rows.data(
                 "object|encoding",
                 3,
-                "readonly",
+                flags(READONLY, KeyRights.NONE),
                 AFTER_SUBCOMMAND,
                 call -> inspect(call, key -> Reply.text(encoding(key))));
-        rows.data("object|refcount", 3, "readonly", AFTER_SUBCOMMAND, call -> inspect(call, key -> Reply.of(1)));
+        rows.data(
+                "object|refcount",
+                3,
+                flags(READONLY, KeyRights.NONE),
+                AFTER_SUBCOMMAND,
+                call -> inspect(call, key -> Reply.of(1)));
         rows.data(
                 "object|idletime",
                 3,
-                "readonly",
+                flags(READONLY, KeyRights.NONE),
                 AFTER_SUBCOMMAND,
                 call -> inspect(call, key -> {
                     long used = key.glance() == 0 ? call.instance().started() : key.glance();
@@ -43,16 +53,16 @@ public final class Inspection {
         rows.data(
                 "object|freq",
                 3,
-                "readonly",
+                flags(READONLY, KeyRights.NONE),
                 AFTER_SUBCOMMAND,
                 call -> inspect(
                         call,
                         key -> Reply.error(
                                 "ERR An LFU maxmemory policy is not selected, access frequency not tracked. Please note that when "
                                         + "switching between policies at runtime LRU and LFU data will take some time to adjust.")));
-        CommandTable.Family memory = table.family("server", "");
+        CommandTable.Family memory = table.family("server", Flags.NONE);
         memory.container("memory");
-        memory.data("memory|usage", -3, "readonly", AFTER_SUBCOMMAND, Inspection::usage);
+        memory.data("memory|usage", -3, flags(READONLY, KeyRights.NONE), AFTER_SUBCOMMAND, Inspection::usage);
     }
 
     private static Reply inspect(Invocation call, Function<Key, Reply> question) {

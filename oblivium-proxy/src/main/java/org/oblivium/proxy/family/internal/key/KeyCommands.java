@@ -1,5 +1,11 @@
 package org.oblivium.proxy.family.internal.key;
 
+import static org.oblivium.proxy.command.internal.Flag.DENY_OOM;
+import static org.oblivium.proxy.command.internal.Flag.FAST;
+import static org.oblivium.proxy.command.internal.Flag.READONLY;
+import static org.oblivium.proxy.command.internal.Flag.WRITE;
+import static org.oblivium.proxy.command.internal.Flags.flags;
+
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -9,6 +15,9 @@ import org.oblivium.proxy.command.CommandTable;
 import org.oblivium.proxy.command.Errors;
 import org.oblivium.proxy.command.Invocation;
 import org.oblivium.proxy.command.Reply;
+import org.oblivium.proxy.command.internal.Category;
+import org.oblivium.proxy.command.internal.Dispatch;
+import org.oblivium.proxy.command.internal.KeyRights;
 import org.oblivium.proxy.family.internal.collection.ScanOptions;
 import org.oblivium.proxy.family.internal.common.Results;
 import org.oblivium.proxy.keyspace.Key;
@@ -20,19 +29,40 @@ public final class KeyCommands {
     private KeyCommands() {}
 
     public static void addTo(CommandTable table) {
-        CommandTable.Family rows = table.family("generic", "@keyspace");
-        rows.data("del", -2, "write", Keys.ALL, call -> count(call, key -> delete(call, key)));
-        rows.data("unlink", -2, "write fast", Keys.ALL, call -> count(call, key -> delete(call, key)));
-        rows.data("exists", -2, "readonly fast", Keys.ALL, call -> count(call, KeyCommands::glanceAt));
-        rows.data("touch", -2, "readonly fast", Keys.ALL, call -> count(call, Key::exists));
-        rows.data("type", 2, "readonly fast", Keys.ONE, KeyCommands::type);
-        rows.data("rename", 3, "write", Keys.TWO, call -> rename(call, true));
-        rows.data("renamenx", 3, "write fast", Keys.TWO, call -> rename(call, false));
-        rows.data("move", 3, "write fast", Keys.ONE, KeyCommands::move);
-        rows.data("copy", -3, "write denyoom", Keys.TWO, KeyCommands::copy);
-        rows.data("keys", 2, "readonly @dangerous", Keys.NONE, KeyCommands::keys);
-        rows.data("scan", -2, "readonly", Keys.NONE, KeyCommands::scan);
-        rows.data("randomkey", 1, "readonly", Keys.NONE, KeyCommands::randomKey);
+        CommandTable.Family rows = table.family("generic", flags(Category.KEYSPACE));
+        rows.data("del", -2, flags(WRITE, Dispatch.SPLIT_SUM), Keys.ALL, call -> count(call, key -> delete(call, key)));
+        rows.data(
+                "unlink",
+                -2,
+                flags(WRITE, FAST, Dispatch.SPLIT_SUM),
+                Keys.ALL,
+                call -> count(call, key -> delete(call, key)));
+        rows.data(
+                "exists",
+                -2,
+                flags(READONLY, FAST, KeyRights.NONE, Dispatch.SPLIT_SUM),
+                Keys.ALL,
+                call -> count(call, KeyCommands::glanceAt));
+        rows.data(
+                "touch",
+                -2,
+                flags(READONLY, FAST, KeyRights.NONE, Dispatch.SPLIT_SUM),
+                Keys.ALL,
+                call -> count(call, Key::exists));
+        rows.data("type", 2, flags(READONLY, FAST, KeyRights.NONE), Keys.ONE, KeyCommands::type);
+        rows.data("rename", 3, flags(WRITE, KeyRights.UPDATES_FIRST_WRITES_REST), Keys.TWO, call -> rename(call, true));
+        rows.data(
+                "renamenx",
+                3,
+                flags(WRITE, FAST, KeyRights.UPDATES_FIRST_WRITES_REST),
+                Keys.TWO,
+                call -> rename(call, false));
+        rows.data("move", 3, flags(WRITE, FAST, KeyRights.UPDATES), Keys.ONE, KeyCommands::move);
+        rows.data("copy", -3, flags(WRITE, DENY_OOM, KeyRights.READS_FIRST_WRITES_REST), Keys.TWO, KeyCommands::copy);
+        rows.data(
+                "keys", 2, flags(READONLY, Category.DANGEROUS, Dispatch.ALL_CONCATENATE), Keys.NONE, KeyCommands::keys);
+        rows.data("scan", -2, flags(READONLY, Dispatch.CURSOR), Keys.NONE, KeyCommands::scan);
+        rows.data("randomkey", 1, flags(READONLY, Dispatch.ALL_PICK_ONE), Keys.NONE, KeyCommands::randomKey);
     }
 
     private static Reply count(Invocation call, Predicate<Key> action) {

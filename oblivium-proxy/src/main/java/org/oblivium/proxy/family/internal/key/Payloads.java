@@ -1,5 +1,10 @@
 package org.oblivium.proxy.family.internal.key;
 
+import static org.oblivium.proxy.command.internal.Flag.DENY_OOM;
+import static org.oblivium.proxy.command.internal.Flag.READONLY;
+import static org.oblivium.proxy.command.internal.Flag.WRITE;
+import static org.oblivium.proxy.command.internal.Flags.flags;
+
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -9,6 +14,7 @@ import org.oblivium.proxy.command.CommandTable;
 import org.oblivium.proxy.command.Errors;
 import org.oblivium.proxy.command.Invocation;
 import org.oblivium.proxy.command.Reply;
+import org.oblivium.proxy.command.internal.Category;
 import org.oblivium.proxy.family.internal.collection.Span;
 import org.oblivium.proxy.family.internal.common.Lifetime;
 import org.oblivium.proxy.family.internal.common.Results;
@@ -48,9 +54,9 @@ public final class Payloads {
     private Payloads() {}
 
     public static void addTo(CommandTable table) {
-        CommandTable.Family rows = table.family("generic", "@keyspace");
-        rows.data("dump", 2, "readonly", Keys.ONE, Payloads::dump);
-        rows.data("restore", -4, "write denyoom @dangerous", Keys.ONE, Payloads::restore);
+        CommandTable.Family rows = table.family("generic", flags(Category.KEYSPACE));
+        rows.data("dump", 2, flags(READONLY), Keys.ONE, Payloads::dump);
+        rows.data("restore", -4, flags(WRITE, DENY_OOM, Category.DANGEROUS), Keys.ONE, Payloads::restore);
     }
 
     private static Reply dump(Invocation call) {

@@ -1,5 +1,12 @@
 package org.oblivium.proxy.family.internal.key;
 
+import static org.oblivium.proxy.command.internal.Flag.CHAINED_FETCHES;
+import static org.oblivium.proxy.command.internal.Flag.DENY_OOM;
+import static org.oblivium.proxy.command.internal.Flag.MOVABLE_KEYS;
+import static org.oblivium.proxy.command.internal.Flag.READONLY;
+import static org.oblivium.proxy.command.internal.Flag.WRITE;
+import static org.oblivium.proxy.command.internal.Flags.flags;
+
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
@@ -12,6 +19,9 @@ import org.oblivium.proxy.command.CommandTable;
 import org.oblivium.proxy.command.Errors;
 import org.oblivium.proxy.command.Invocation;
 import org.oblivium.proxy.command.Reply;
+import org.oblivium.proxy.command.internal.Category;
+import org.oblivium.proxy.command.internal.Flag;
+import org.oblivium.proxy.command.internal.KeyRights;
 import org.oblivium.proxy.family.internal.collection.Span;
 import org.oblivium.proxy.family.internal.common.Results;
 import org.oblivium.proxy.family.internal.hash.Hash;
@@ -51,7 +61,7 @@ public final class Sorting {
             } else if (option.equals("limit") && rest > 1) {
                 offset = call.integer(++i);
                 count = call.integer(++i);
-            } else if (option.equals("store") && rest > 0 && call.command().has("write")) {
+            } else if (option.equals("store") && rest > 0 && call.command().has(Flag.WRITE)) {
                 storeIndex = ++i;
             } else if (option.equals("by") && rest > 0) {
                 by = call.text(++i);
@@ -67,10 +77,16 @@ public final class Sorting {
     }
 
     public static void addTo(CommandTable table) {
-        CommandTable.Family rows = table.family("generic", "@set @sortedset @list @dangerous");
+        CommandTable.Family rows = table.family(
+                "generic", flags(Category.SET, Category.SORTEDSET, Category.LIST, Category.DANGEROUS, CHAINED_FETCHES));
         Keys andStored = Keys.ONE.and(Sorting::destination);
-        rows.data("sort", -2, "write denyoom movablekeys", andStored, call -> new Sorting(call).run());
-        rows.data("sort_ro", -2, "readonly movablekeys", Keys.ONE, call -> new Sorting(call).run());
+        rows.data(
+                "sort",
+                -2,
+                flags(WRITE, DENY_OOM, MOVABLE_KEYS, KeyRights.READS_FIRST_WRITES_REST),
+                andStored,
+                call -> new Sorting(call).run());
+        rows.data("sort_ro", -2, flags(READONLY, MOVABLE_KEYS), Keys.ONE, call -> new Sorting(call).run());
     }
 
     private static void refuseUnless(boolean permitted, String option) {

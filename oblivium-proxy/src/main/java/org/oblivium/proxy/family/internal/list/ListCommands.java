@@ -1,5 +1,14 @@
 package org.oblivium.proxy.family.internal.list;
 
+import static org.oblivium.proxy.command.internal.Flag.BLOCKING;
+import static org.oblivium.proxy.command.internal.Flag.DENY_OOM;
+import static org.oblivium.proxy.command.internal.Flag.FAST;
+import static org.oblivium.proxy.command.internal.Flag.MOVABLE_KEYS;
+import static org.oblivium.proxy.command.internal.Flag.NO_SCRIPT;
+import static org.oblivium.proxy.command.internal.Flag.READONLY;
+import static org.oblivium.proxy.command.internal.Flag.WRITE;
+import static org.oblivium.proxy.command.internal.Flags.flags;
+
 import it.unimi.dsi.fastutil.ints.IntArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -10,6 +19,8 @@ import org.oblivium.proxy.command.CommandTable;
 import org.oblivium.proxy.command.Errors;
 import org.oblivium.proxy.command.Invocation;
 import org.oblivium.proxy.command.Reply;
+import org.oblivium.proxy.command.internal.Category;
+import org.oblivium.proxy.command.internal.KeyRights;
 import org.oblivium.proxy.family.internal.collection.Popping;
 import org.oblivium.proxy.family.internal.collection.Span;
 import org.oblivium.proxy.keyspace.Item;
@@ -25,40 +36,75 @@ public final class ListCommands {
     private ListCommands() {}
 
     public static void addTo(CommandTable table) {
-        CommandTable.Family rows = table.family("list", "@list");
+        CommandTable.Family rows = table.family("list", flags(Category.LIST));
         Keys allButLast = new Keys(1, -2, 1);
-        rows.data("lpush", -3, "write denyoom fast", Keys.ONE, call -> push(call, true, true));
-        rows.data("rpush", -3, "write denyoom fast", Keys.ONE, call -> push(call, false, true));
-        rows.data("lpushx", -3, "write denyoom fast", Keys.ONE, call -> push(call, true, false));
-        rows.data("rpushx", -3, "write denyoom fast", Keys.ONE, call -> push(call, false, false));
-        rows.data("lpop", -2, "write fast", Keys.ONE, call -> pop(call, true));
-        rows.data("rpop", -2, "write fast", Keys.ONE, call -> pop(call, false));
-        rows.data("blpop", -3, "write noscript blocking", allButLast, call -> popOrWait(call, true));
-        rows.data("brpop", -3, "write noscript blocking", allButLast, call -> popOrWait(call, false));
-        rows.data("lmpop", -4, "write movablekeys", Keys.NONE.andCounted(1), call -> popMany(call, false));
-        rows.data("blmpop", -5, "write blocking movablekeys", Keys.NONE.andCounted(2), call -> popMany(call, true));
-        rows.data("rpoplpush", 3, "write denyoom", Keys.TWO, call -> move(call, false, true, 0));
-        rows.data("brpoplpush", 4, "write denyoom noscript blocking", Keys.TWO, call -> move(call, false, true, 3));
-        rows.data("lmove", 5, "write denyoom", Keys.TWO, call -> move(call, isLeft(call, 3), isLeft(call, 4), 0));
+        rows.data("lpush", -3, flags(WRITE, DENY_OOM, FAST), Keys.ONE, call -> push(call, true, true));
+        rows.data("rpush", -3, flags(WRITE, DENY_OOM, FAST), Keys.ONE, call -> push(call, false, true));
+        rows.data("lpushx", -3, flags(WRITE, DENY_OOM, FAST), Keys.ONE, call -> push(call, true, false));
+        rows.data("rpushx", -3, flags(WRITE, DENY_OOM, FAST), Keys.ONE, call -> push(call, false, false));
+        rows.data("lpop", -2, flags(WRITE, FAST, KeyRights.UPDATES), Keys.ONE, call -> pop(call, true));
+        rows.data("rpop", -2, flags(WRITE, FAST, KeyRights.UPDATES), Keys.ONE, call -> pop(call, false));
+        rows.data(
+                "blpop",
+                -3,
+                flags(WRITE, NO_SCRIPT, BLOCKING, KeyRights.UPDATES),
+                allButLast,
+                call -> popOrWait(call, true));
+        rows.data(
+                "brpop",
+                -3,
+                flags(WRITE, NO_SCRIPT, BLOCKING, KeyRights.UPDATES),
+                allButLast,
+                call -> popOrWait(call, false));
+        rows.data(
+                "lmpop",
+                -4,
+                flags(WRITE, MOVABLE_KEYS, KeyRights.UPDATES),
+                Keys.NONE.andCounted(1),
+                call -> popMany(call, false));
+        rows.data(
+                "blmpop",
+                -5,
+                flags(WRITE, BLOCKING, MOVABLE_KEYS, KeyRights.UPDATES),
+                Keys.NONE.andCounted(2),
+                call -> popMany(call, true));
+        rows.data(
+                "rpoplpush",
+                3,
+                flags(WRITE, DENY_OOM, KeyRights.UPDATES_FIRST_WRITES_REST),
+                Keys.TWO,
+                call -> move(call, false, true, 0));
+        rows.data(
+                "brpoplpush",
+                4,
+                flags(WRITE, DENY_OOM, NO_SCRIPT, BLOCKING, KeyRights.UPDATES_FIRST_WRITES_REST),
+                Keys.TWO,
+                call -> move(call, false, true, 3));
+        rows.data(
+                "lmove",
+                5,
+                flags(WRITE, DENY_OOM, KeyRights.UPDATES_FIRST_WRITES_REST),
+                Keys.TWO,
+                call -> move(call, isLeft(call, 3), isLeft(call, 4), 0));
         rows.data(
                 "blmove",
                 6,
-                "write denyoom noscript blocking",
+                flags(WRITE, DENY_OOM, NO_SCRIPT, BLOCKING, KeyRights.UPDATES_FIRST_WRITES_REST),
                 Keys.TWO,
                 call -> move(call, isLeft(call, 3), isLeft(call, 4), 5));
         rows.data(
                 "llen",
                 2,
-                "readonly fast",
+                flags(READONLY, FAST, KeyRights.NONE),
                 Keys.ONE,
                 call -> Reply.of(list(call.key(1)).size()));
-        rows.data("lindex", 3, "readonly", Keys.ONE, ListCommands::index);
-        rows.data("lrange", 4, "readonly", Keys.ONE, ListCommands::range);
-        rows.data("lpos", -3, "readonly", Keys.ONE, ListCommands::positions);
-        rows.data("lset", 4, "write denyoom", Keys.ONE, ListCommands::set);
-        rows.data("linsert", 5, "write denyoom", Keys.ONE, ListCommands::insert);
-        rows.data("lrem", 4, "write", Keys.ONE, ListCommands::remove);
-        rows.data("ltrim", 4, "write", Keys.ONE, ListCommands::trim);
+        rows.data("lindex", 3, flags(READONLY), Keys.ONE, ListCommands::index);
+        rows.data("lrange", 4, flags(READONLY), Keys.ONE, ListCommands::range);
+        rows.data("lpos", -3, flags(READONLY), Keys.ONE, ListCommands::positions);
+        rows.data("lset", 4, flags(WRITE, DENY_OOM), Keys.ONE, ListCommands::set);
+        rows.data("linsert", 5, flags(WRITE, DENY_OOM), Keys.ONE, ListCommands::insert);
+        rows.data("lrem", 4, flags(WRITE), Keys.ONE, ListCommands::remove);
+        rows.data("ltrim", 4, flags(WRITE), Keys.ONE, ListCommands::trim);
     }
 
     public static List<byte[]> elements(Key key, Span span) {

@@ -1,6 +1,13 @@
 package org.oblivium.proxy.family.internal.script;
 
 import static java.util.Objects.requireNonNull;
+import static org.oblivium.proxy.command.internal.Flag.ALLOW_BUSY;
+import static org.oblivium.proxy.command.internal.Flag.DENY_OOM;
+import static org.oblivium.proxy.command.internal.Flag.MAY_WRITE;
+import static org.oblivium.proxy.command.internal.Flag.NO_SCRIPT;
+import static org.oblivium.proxy.command.internal.Flag.READONLY;
+import static org.oblivium.proxy.command.internal.Flag.WRITE;
+import static org.oblivium.proxy.command.internal.Flags.flags;
 
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -18,6 +25,8 @@ import org.oblivium.proxy.command.Errors;
 import org.oblivium.proxy.command.Fields;
 import org.oblivium.proxy.command.Invocation;
 import org.oblivium.proxy.command.Reply;
+import org.oblivium.proxy.command.internal.Dispatch;
+import org.oblivium.proxy.command.internal.KeyRights;
 import org.oblivium.proxy.family.internal.rdb.RdbInput;
 import org.oblivium.proxy.family.internal.rdb.RdbOutput;
 import org.oblivium.proxy.keyspace.Overrun;
@@ -46,26 +55,41 @@ final class Functions {
 
     static void addTo(CommandTable.Family rows, Supplier<Interpreter> lua) {
         Functions functions = new Functions(lua);
-        rows.data("fcall", -3, Scripts.RUNNING, Scripts.DECLARED, functions::call);
-        rows.data("fcall_ro", -3, "readonly " + Scripts.RUNNING, Scripts.DECLARED, functions::call);
+        rows.data("fcall", -3, Scripts.RUNNING.and(MAY_WRITE, KeyRights.UPDATES), Scripts.DECLARED, functions::call);
+        rows.data("fcall_ro", -3, flags(READONLY).and(Scripts.RUNNING), Scripts.DECLARED, functions::call);
         rows.container("function");
-        rows.data("function|load", -3, "write denyoom noscript", Keys.NONE, functions::load);
-        rows.data("function|restore", -3, "write denyoom noscript", Keys.NONE, functions::restore);
-        rows.data("function|delete", 3, "write noscript", Keys.NONE, functions::delete);
-        rows.data("function|flush", -2, "write noscript", Keys.NONE, call -> {
+        rows.data(
+                "function|load",
+                -3,
+                flags(WRITE, DENY_OOM, NO_SCRIPT, Dispatch.CONFIGURE_ALL),
+                Keys.NONE,
+                functions::load);
+        rows.data(
+                "function|restore",
+                -3,
+                flags(WRITE, DENY_OOM, NO_SCRIPT, Dispatch.CONFIGURE_ALL),
+                Keys.NONE,
+                functions::restore);
+        rows.data("function|delete", 3, flags(WRITE, NO_SCRIPT, Dispatch.CONFIGURE_ALL), Keys.NONE, functions::delete);
+        rows.data("function|flush", -2, flags(WRITE, NO_SCRIPT, Dispatch.CONFIGURE_ALL), Keys.NONE, call -> {
             if (call.count() > 3) {
                 throw Errors.subcommandSyntax(call);
             }
             Scripts.checkFlushMode(call, "FUNCTION FLUSH only supports");
             return functions.save(call, List.of());
         });
-        rows.data("function|dump", 2, "noscript", Keys.NONE, call -> Reply.bulk(dump(call, functions.current(call))));
-        rows.data("function|list", -2, "noscript", Keys.NONE, functions::list);
-        rows.data("function|stats", 2, "noscript allow_busy", Keys.NONE, functions::statistics);
+        rows.data(
+                "function|dump",
+                2,
+                flags(NO_SCRIPT),
+                Keys.NONE,
+                call -> Reply.bulk(dump(call, functions.current(call))));
+        rows.data("function|list", -2, flags(NO_SCRIPT), Keys.NONE, functions::list);
+        rows.data("function|stats", 2, flags(NO_SCRIPT, ALLOW_BUSY), Keys.NONE, functions::statistics);
         rows.local(
                 "function|kill",
                 2,
-                "noscript allow_busy",
+                flags(NO_SCRIPT, ALLOW_BUSY),
                 call -> Reply.error("NOTBUSY No scripts in execution right now."));
     }
 

@@ -1,5 +1,16 @@
 package org.oblivium.proxy.family.internal.script;
 
+import static org.oblivium.proxy.command.internal.Flag.ALLOW_BUSY;
+import static org.oblivium.proxy.command.internal.Flag.CHAINED_FETCHES;
+import static org.oblivium.proxy.command.internal.Flag.MAY_WRITE;
+import static org.oblivium.proxy.command.internal.Flag.MOVABLE_KEYS;
+import static org.oblivium.proxy.command.internal.Flag.NO_MANDATORY_KEYS;
+import static org.oblivium.proxy.command.internal.Flag.NO_SCRIPT;
+import static org.oblivium.proxy.command.internal.Flag.READONLY;
+import static org.oblivium.proxy.command.internal.Flag.SKIP_MONITOR;
+import static org.oblivium.proxy.command.internal.Flag.STALE;
+import static org.oblivium.proxy.command.internal.Flags.flags;
+
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -12,6 +23,11 @@ import org.oblivium.proxy.command.CommandTable;
 import org.oblivium.proxy.command.Errors;
 import org.oblivium.proxy.command.Invocation;
 import org.oblivium.proxy.command.Reply;
+import org.oblivium.proxy.command.internal.Category;
+import org.oblivium.proxy.command.internal.Dispatch;
+import org.oblivium.proxy.command.internal.Flag;
+import org.oblivium.proxy.command.internal.Flags;
+import org.oblivium.proxy.command.internal.KeyRights;
 import org.oblivium.proxy.family.internal.server.RuntimeSettings;
 import org.oblivium.proxy.keyspace.Refusal;
 import org.oblivium.proxy.lua.Interpreter;
@@ -23,7 +39,8 @@ import org.slf4j.LoggerFactory;
 
 /** {@code EVAL} and {@code SCRIPT}. */
 public final class Scripts {
-    static final String RUNNING = "noscript stale skip_monitor no_mandatory_keys movablekeys";
+    static final Flags RUNNING =
+            flags(NO_SCRIPT, STALE, SKIP_MONITOR, NO_MANDATORY_KEYS, MOVABLE_KEYS, CHAINED_FETCHES);
     static final Keys DECLARED = Keys.NONE.andCounted(2);
 
     private static final Logger LOG = LoggerFactory.getLogger(Scripts.class);
@@ -38,26 +55,31 @@ public final class Scripts {
 
     public static void addTo(CommandTable table) {
         Scripts scripts = new Scripts();
-        CommandTable.Family rows = table.family("scripting", "@scripting");
-        for (String variant : List.of("", "_ro")) {
-            String flags = (variant.isEmpty() ? "" : "readonly ") + RUNNING;
-            rows.data("eval" + variant, -3, flags, DECLARED, call -> scripts.evaluate(call, false));
-            rows.data("evalsha" + variant, -3, flags, DECLARED, call -> scripts.evaluate(call, true));
-        }
+        CommandTable.Family rows = table.family("scripting", flags(Category.SCRIPTING));
+        Flags writing = RUNNING.and(MAY_WRITE, KeyRights.UPDATES);
+        Flags reading = flags(READONLY).and(RUNNING);
+        rows.data("eval", -3, writing, DECLARED, call -> scripts.evaluate(call, false));
+        rows.data("evalsha", -3, writing, DECLARED, call -> scripts.evaluate(call, true));
+        rows.data("eval_ro", -3, reading, DECLARED, call -> scripts.evaluate(call, false));
+        rows.data("evalsha_ro", -3, reading, DECLARED, call -> scripts.evaluate(call, true));
         rows.container("script");
-        rows.session("script|load", 3, "noscript stale", call -> Reply.text(scripts.load(call, call.bytes(2))));
+        rows.session(
+                "script|load",
+                3,
+                flags(NO_SCRIPT, STALE, Dispatch.CONFIGURE_ALL),
+                call -> Reply.text(scripts.load(call, call.bytes(2))));
         rows.local(
                 "script|exists",
                 -3,
-                "noscript",
+                flags(NO_SCRIPT, Dispatch.TRUE_ON_ALL),
                 call -> Reply.array(call.from(2).stream()
                         .map(sha -> Reply.of(scripts.cache.contains(Text.lower(sha))))
                         .toList()));
-        rows.local("script|flush", -2, "noscript", scripts::flush);
+        rows.local("script|flush", -2, flags(NO_SCRIPT, Dispatch.CONFIGURE_ALL), scripts::flush);
         rows.local(
                 "script|kill",
                 2,
-                "noscript allow_busy",
+                flags(NO_SCRIPT, ALLOW_BUSY),
                 call -> Reply.error("NOTBUSY No scripts in execution right now."));
         Functions.addTo(rows, scripts::interpreter);
     }
@@ -104,13 +126,13 @@ public final class Scripts {
             Invocation call, Interpreter lua, String id, @Nullable String function, Optional<List<String>> flags) {
         int keys = keyCount(call);
         boolean writes = !flags.orElse(List.of()).contains("no-writes");
-        if (flags.isPresent() && writes && call.command().has("readonly")) {
+        if (flags.isPresent() && writes && call.command().has(Flag.READONLY)) {
             throw Errors.err("Can not execute a script with write flag using *_ro command.");
         }
         int database = call.session().database();
         try {
             return lua.run(
-                    attempt(call, !writes || call.command().has("readonly")),
+                    attempt(call, !writes || call.command().has(Flag.READONLY)),
                     id,
                     function,
                     call.from(3).subList(0, keys),
@@ -148,7 +170,8 @@ public final class Scripts {
             if (end < 0) {
                 throw Errors.err("Invalid script shebang");
             }
-            Optional<List<String>> flags = end == 0 ? Optional.empty() : Optional.of(flags(source.substring(0, end)));
+            Optional<List<String>> flags =
+                    end == 0 ? Optional.empty() : Optional.of(parseFlags(source.substring(0, end)));
             Runnable compile = () -> interpreter()
                     .compile(
                             attempt(call, true),
@@ -161,7 +184,7 @@ public final class Scripts {
         return sha;
     }
 
-    private static List<String> flags(String shebang) {
+    private static List<String> parseFlags(String shebang) {
         List<String> words = List.of(shebang.strip().split("\\s+"));
         if (!words.get(0).equals("#!lua")) {
             throw Errors.err("Unexpected engine in script shebang: " + words.get(0));

@@ -1,5 +1,12 @@
 package org.oblivium.proxy.family.internal.server;
 
+import static org.oblivium.proxy.command.internal.Flag.ADMIN;
+import static org.oblivium.proxy.command.internal.Flag.CHANGES_USERS;
+import static org.oblivium.proxy.command.internal.Flag.LOADING;
+import static org.oblivium.proxy.command.internal.Flag.NO_SCRIPT;
+import static org.oblivium.proxy.command.internal.Flag.STALE;
+import static org.oblivium.proxy.command.internal.Flags.flags;
+
 import java.util.HexFormat;
 import java.util.Set;
 import java.util.function.BiConsumer;
@@ -16,40 +23,42 @@ import org.oblivium.proxy.command.Reply;
 import org.oblivium.proxy.command.Session;
 import org.oblivium.proxy.command.SharedChanges;
 import org.oblivium.proxy.command.Users;
+import org.oblivium.proxy.command.internal.Dispatch;
+import org.oblivium.proxy.command.internal.Flags;
 import org.oblivium.proxy.text.Text;
 import org.oblivium.spi.SettingException;
 import org.slf4j.LoggerFactory;
 
 /** {@code ACL}. On a single node a change lasts until the proxy stops, unless it is saved to the file. A group commits it. */
 public final class AclCommands {
-    private static final String PLAIN = "noscript loading stale";
-    private static final String ADMIN = "admin " + PLAIN;
+    private static final Flags PLAIN = flags(NO_SCRIPT, LOADING, STALE);
+    private static final Flags ADMIN_ONLY = flags(ADMIN, NO_SCRIPT, LOADING, STALE);
     private static final int MOST_PASSWORD_BITS = 4096;
 
     private AclCommands() {}
 
     public static void addTo(CommandTable table) {
-        CommandTable.Family rows = table.family("server", "");
+        CommandTable.Family rows = table.family("server", Flags.NONE);
         rows.container("acl");
         rows.local("acl|cat", -2, PLAIN, AclCommands::categories);
         rows.local("acl|genpass", -2, PLAIN, AclCommands::newPassword);
         rows.local("acl|whoami", 2, PLAIN, call -> Reply.text(call.session().user()));
-        rows.local("acl|users", 2, ADMIN, call -> texts(call.instance().users().names().stream()));
+        rows.local("acl|users", 2, ADMIN_ONLY, call -> texts(call.instance().users().names().stream()));
         rows.local(
                 "acl|list",
                 2,
-                ADMIN,
+                ADMIN_ONLY,
                 call -> texts(call.instance().users().print().lines()));
-        rows.local("acl|getuser", 3, ADMIN, AclCommands::describe);
-        rows.local("acl|dryrun", -4, ADMIN, AclCommands::dryRun);
-        rows.local("acl|log", -2, ADMIN, AclCommands::log);
-        rows.local("acl|save", 2, ADMIN, AclCommands::save);
-        rows.session("acl|setuser", -3, ADMIN, AclCommands::set);
-        rows.session("acl|deluser", -3, ADMIN, AclCommands::delete);
+        rows.local("acl|getuser", 3, ADMIN_ONLY, AclCommands::describe);
+        rows.local("acl|dryrun", -4, ADMIN_ONLY, AclCommands::dryRun);
+        rows.local("acl|log", -2, ADMIN_ONLY, AclCommands::log);
+        rows.local("acl|save", 2, ADMIN_ONLY.and(CHANGES_USERS, Dispatch.CONFIGURE_ALL), AclCommands::save);
+        rows.session("acl|setuser", -3, ADMIN_ONLY.and(CHANGES_USERS, Dispatch.CONFIGURE_ALL), AclCommands::set);
+        rows.session("acl|deluser", -3, ADMIN_ONLY.and(CHANGES_USERS, Dispatch.CONFIGURE_ALL), AclCommands::delete);
         rows.session(
                 "acl|load",
                 2,
-                ADMIN,
+                ADMIN_ONLY.and(CHANGES_USERS, Dispatch.CONFIGURE_ALL),
                 call -> change(call, users -> users.load(storage(call).read()), SharedChanges::keepLoadedUsers));
     }
 

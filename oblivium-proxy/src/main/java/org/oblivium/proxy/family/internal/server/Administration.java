@@ -1,10 +1,19 @@
 package org.oblivium.proxy.family.internal.server;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.oblivium.proxy.command.internal.Flag.ADMIN;
+import static org.oblivium.proxy.command.internal.Flag.FAST;
+import static org.oblivium.proxy.command.internal.Flag.LOADING;
+import static org.oblivium.proxy.command.internal.Flag.NO_ASYNC_LOADING;
+import static org.oblivium.proxy.command.internal.Flag.NO_AUTH;
+import static org.oblivium.proxy.command.internal.Flag.NO_MULTI;
+import static org.oblivium.proxy.command.internal.Flag.NO_SCRIPT;
+import static org.oblivium.proxy.command.internal.Flag.SKIP_SLOWLOG;
+import static org.oblivium.proxy.command.internal.Flag.STALE;
+import static org.oblivium.proxy.command.internal.Flags.flags;
 
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 import org.oblivium.proxy.command.Command;
 import org.oblivium.proxy.command.Command.Keys;
 import org.oblivium.proxy.command.CommandTable;
@@ -12,64 +21,58 @@ import org.oblivium.proxy.command.Denial;
 import org.oblivium.proxy.command.Errors;
 import org.oblivium.proxy.command.Invocation;
 import org.oblivium.proxy.command.Reply;
+import org.oblivium.proxy.command.internal.Category;
+import org.oblivium.proxy.command.internal.Dispatch;
+import org.oblivium.proxy.command.internal.Flags;
 import org.oblivium.proxy.text.Text;
 
 /** The commands about saving, replicas and slow commands, and those that make no sense here. */
 public final class Administration {
-    private static final String ADMIN = "admin loading stale";
+    private static final Flags ADMIN_ONLY = flags(ADMIN, LOADING, STALE);
 
     private Administration() {}
 
     public static void addTo(CommandTable table) {
-        CommandTable.Family rows = table.family("server", "");
-        rows.container("oblivium");
-        Map.of("cluster", -3, "backup", 2, "verify", 2, "migrate", -2, "task", 2, "fetch", 4, "cancel", 3)
-                .entrySet()
-                .stream()
-                .sorted(Map.Entry.comparingByKey())
-                .forEach(row -> rows.session(
-                        "oblivium|" + row.getKey(),
-                        row.getValue(),
-                        "admin noscript loading stale no_multi skip_slowlog",
-                        Administration::operate));
-        rows.local("oblivium|may-multi", 2, "noscript loading stale fast no_auth no_multi", Administration::mayBegin);
+        CommandTable.Family rows = table.family("server", Flags.NONE);
+        addOperations(table.family("server", flags(Dispatch.SHARD_PORT_ONLY)));
 
         rows.container("slowlog");
-        rows.local("slowlog|get", -2, ADMIN, Administration::slowCommands);
+        rows.local("slowlog|get", -2, ADMIN_ONLY, Administration::slowCommands);
         rows.local(
                 "slowlog|len",
                 2,
-                ADMIN,
+                ADMIN_ONLY,
                 call -> Reply.of(call.instance().slowLog().entries().size()));
-        rows.local("slowlog|reset", 2, ADMIN, call -> {
+        rows.local("slowlog|reset", 2, ADMIN_ONLY, call -> {
             call.onRollback(call.instance().slowLog().clearUndoably());
             return Reply.OK;
         });
         // Each of these waits for a commit, after which all that came before it is on disk.
-        rows.data("save", 1, "admin noscript no_async_loading no_multi", Keys.NONE, call -> Reply.OK);
+        rows.data("save", 1, flags(ADMIN, NO_SCRIPT, NO_ASYNC_LOADING, NO_MULTI), Keys.NONE, call -> Reply.OK);
         rows.data(
                 "bgsave",
                 -1,
-                "admin noscript no_async_loading",
+                flags(ADMIN, NO_SCRIPT, NO_ASYNC_LOADING),
                 Keys.NONE,
                 call -> new Reply.Status("Background saving started"));
         rows.data(
                 "bgrewriteaof",
                 1,
-                "admin noscript no_async_loading",
+                flags(ADMIN, NO_SCRIPT, NO_ASYNC_LOADING),
                 Keys.NONE,
                 call -> new Reply.Status("Background append only file rewriting started"));
         rows.local(
                 "lastsave",
                 1,
-                "loading stale fast @admin @dangerous",
+                flags(LOADING, STALE, FAST, Category.ADMIN, Category.DANGEROUS),
                 call -> Reply.of(call.instance().now() / 1000));
         rows.local(
                 "role",
                 1,
-                "noscript loading stale fast @admin @dangerous",
+                flags(NO_SCRIPT, LOADING, STALE, FAST, Category.ADMIN, Category.DANGEROUS),
                 call -> Reply.array(Reply.text("master"), Reply.of(0), Reply.EMPTY_ARRAY));
-        table.family("generic", "@connection").data("wait", 3, "noscript", Keys.NONE, Administration::awaitReplicas);
+        table.family("generic", flags(Category.CONNECTION))
+                .data("wait", 3, flags(NO_SCRIPT), Keys.NONE, Administration::awaitReplicas);
 
         refuse(
                 table,
@@ -80,10 +83,30 @@ public final class Administration {
         refuse(table, "debug pfdebug pfselftest latency lolwut", "it is about Redis's own internals");
         refuse(table, "monitor", "it would copy every key and value to another client");
 
-        for (String name : List.of("cluster", "asking", "readonly", "readwrite")) {
-            table.family(Command.REFUSED, "")
-                    .local(name, -1, "", call -> Reply.error("ERR This instance has cluster support disabled"));
+        CommandTable.Family refused = table.family(Command.REFUSED, Flags.NONE);
+        Command.Handler noCluster = call -> Reply.error("ERR This instance has cluster support disabled");
+        refused.local("cluster", -1, flags(Dispatch.TOPOLOGY), noCluster);
+        for (String name : List.of("asking", "readonly", "readwrite")) {
+            refused.local(name, -1, flags(Dispatch.ACKNOWLEDGE), noCluster);
         }
+    }
+
+    /** Adds the sub-commands of {@code OBLIVIUM}. */
+    private static void addOperations(CommandTable.Family rows) {
+        Flags operation = flags(ADMIN, NO_SCRIPT, LOADING, STALE, NO_MULTI, SKIP_SLOWLOG);
+        rows.container("oblivium");
+        rows.session("oblivium|backup", 2, operation, Administration::operate);
+        rows.session("oblivium|cancel", 3, operation, Administration::operate);
+        rows.session("oblivium|cluster", -3, operation, Administration::operate);
+        rows.session("oblivium|fetch", 4, operation, Administration::operate);
+        rows.session("oblivium|migrate", -2, operation, Administration::operate);
+        rows.session("oblivium|task", 2, operation, Administration::operate);
+        rows.session("oblivium|verify", 2, operation, Administration::operate);
+        rows.local(
+                "oblivium|may-multi",
+                2,
+                flags(NO_SCRIPT, LOADING, STALE, FAST, NO_AUTH, NO_MULTI),
+                Administration::mayBegin);
     }
 
     /** A router asks this before it gathers a transaction. */
@@ -102,11 +125,11 @@ public final class Administration {
 
     private static void refuse(CommandTable table, String names, String reason) {
         for (String name : names.split(" ", -1)) {
-            table.family(Command.REFUSED, "")
+            table.family(Command.REFUSED, Flags.NONE)
                     .local(
                             name,
                             -1,
-                            "admin noscript",
+                            flags(ADMIN, NO_SCRIPT),
                             call -> Reply.error(
                                     "ERR Oblivium has no " + name.toUpperCase(Locale.ROOT) + ": " + reason));
         }

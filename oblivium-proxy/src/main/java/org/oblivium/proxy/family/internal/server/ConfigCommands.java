@@ -1,6 +1,12 @@
 package org.oblivium.proxy.family.internal.server;
 
 import static java.util.Objects.requireNonNull;
+import static org.oblivium.proxy.command.internal.Flag.ADMIN;
+import static org.oblivium.proxy.command.internal.Flag.CHANGES_SETTINGS;
+import static org.oblivium.proxy.command.internal.Flag.LOADING;
+import static org.oblivium.proxy.command.internal.Flag.NO_SCRIPT;
+import static org.oblivium.proxy.command.internal.Flag.STALE;
+import static org.oblivium.proxy.command.internal.Flags.flags;
 
 import java.util.Arrays;
 import java.util.LinkedHashMap;
@@ -15,6 +21,8 @@ import org.oblivium.proxy.command.Instance;
 import org.oblivium.proxy.command.Invocation;
 import org.oblivium.proxy.command.Reply;
 import org.oblivium.proxy.command.SharedChanges;
+import org.oblivium.proxy.command.internal.Dispatch;
+import org.oblivium.proxy.command.internal.Flags;
 import org.oblivium.proxy.keyspace.Keyspace;
 import org.oblivium.proxy.text.Glob;
 import org.oblivium.proxy.text.Text;
@@ -22,7 +30,7 @@ import org.oblivium.spi.SettingException;
 
 /** {@code CONFIG}. A change lasts until the proxy stops. */
 public final class ConfigCommands {
-    private static final String ADMIN = "admin noscript loading stale";
+    private static final Flags ADMIN_ONLY = flags(ADMIN, NO_SCRIPT, LOADING, STALE);
     private static final String PASSWORD = "requirepass";
     private static final int LONGEST_VALUE = 4096;
 
@@ -45,15 +53,15 @@ public final class ConfigCommands {
     private ConfigCommands() {}
 
     public static void addTo(CommandTable table) {
-        CommandTable.Family rows = table.family("server", "");
+        CommandTable.Family rows = table.family("server", Flags.NONE);
         rows.container("config");
-        rows.local("config|get", -3, ADMIN, ConfigCommands::get);
-        rows.session("config|set", -4, ADMIN, ConfigCommands::set);
-        rows.local("config|resetstat", 2, ADMIN, ConfigCommands::resetStatistics);
+        rows.local("config|get", -3, ADMIN_ONLY, ConfigCommands::get);
+        rows.session("config|set", -4, ADMIN_ONLY.and(CHANGES_SETTINGS, Dispatch.CONFIGURE_ALL), ConfigCommands::set);
+        rows.local("config|resetstat", 2, ADMIN_ONLY.and(Dispatch.CONFIGURE_ALL), ConfigCommands::resetStatistics);
         rows.local(
                 "config|rewrite",
                 2,
-                ADMIN,
+                ADMIN_ONLY,
                 call -> Reply.error("ERR Oblivium does not write its settings file; edit the file to keep a change"));
     }
 

@@ -1,5 +1,9 @@
 package org.oblivium.proxy.family.internal.server;
 
+import static org.oblivium.proxy.command.internal.Flag.LOADING;
+import static org.oblivium.proxy.command.internal.Flag.STALE;
+import static org.oblivium.proxy.command.internal.Flags.flags;
+
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Predicate;
@@ -11,18 +15,21 @@ import org.oblivium.proxy.command.Errors;
 import org.oblivium.proxy.command.Fields;
 import org.oblivium.proxy.command.Invocation;
 import org.oblivium.proxy.command.Reply;
+import org.oblivium.proxy.command.internal.Category;
+import org.oblivium.proxy.command.internal.Flag;
+import org.oblivium.proxy.command.internal.Flags;
 import org.oblivium.proxy.family.internal.common.Results;
 import org.oblivium.proxy.text.Glob;
 import org.oblivium.proxy.text.Text;
 
 /** {@code COMMAND}, answered from the table. */
 public final class Introspection {
-    private static final String FLAGS = "loading stale";
+    private static final Flags FLAGS = flags(LOADING, STALE);
 
     private Introspection() {}
 
     public static void addTo(CommandTable table) {
-        CommandTable.Family rows = table.family("server", "@connection");
+        CommandTable.Family rows = table.family("server", flags(Category.CONNECTION));
         rows.local("command", -1, FLAGS, call -> info(table, call, List.of()));
         rows.help("command");
         rows.local("command|count", 2, FLAGS, call -> Reply.of(table.topLevel().size()));
@@ -85,7 +92,7 @@ public final class Introspection {
     }
 
     private static Reply keyFlags(Command command) {
-        return statuses(command.has("readonly") ? Stream.of("RO", "access") : Stream.of("RW", "access", "update"));
+        return statuses(command.has(Flag.READONLY) ? Stream.of("RO", "access") : Stream.of("RW", "access", "update"));
     }
 
     private static Reply docs(CommandTable table, Invocation call, Stream<Command> commands) {
@@ -135,7 +142,7 @@ public final class Introspection {
             throw Errors.err("Invalid number of arguments specified for command");
         }
         List<byte[]> keys = command.keys().of(words);
-        if (keys.isEmpty() && !command.has("no_mandatory_keys")) {
+        if (keys.isEmpty() && !command.has(Flag.NO_MANDATORY_KEYS)) {
             throw Errors.err("Invalid arguments specified for command");
         }
         return new Found(command, keys);

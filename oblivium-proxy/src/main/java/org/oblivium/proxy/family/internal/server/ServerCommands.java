@@ -1,5 +1,16 @@
 package org.oblivium.proxy.family.internal.server;
 
+import static org.oblivium.proxy.command.internal.Flag.ADMIN;
+import static org.oblivium.proxy.command.internal.Flag.ALLOW_BUSY;
+import static org.oblivium.proxy.command.internal.Flag.FAST;
+import static org.oblivium.proxy.command.internal.Flag.LOADING;
+import static org.oblivium.proxy.command.internal.Flag.NO_MULTI;
+import static org.oblivium.proxy.command.internal.Flag.NO_SCRIPT;
+import static org.oblivium.proxy.command.internal.Flag.READONLY;
+import static org.oblivium.proxy.command.internal.Flag.STALE;
+import static org.oblivium.proxy.command.internal.Flag.WRITE;
+import static org.oblivium.proxy.command.internal.Flags.flags;
+
 import java.time.Instant;
 import java.util.List;
 import java.util.Set;
@@ -11,6 +22,9 @@ import org.oblivium.proxy.command.Errors;
 import org.oblivium.proxy.command.Invocation;
 import org.oblivium.proxy.command.Reply;
 import org.oblivium.proxy.command.Session;
+import org.oblivium.proxy.command.internal.Category;
+import org.oblivium.proxy.command.internal.Dispatch;
+import org.oblivium.proxy.command.internal.Flags;
 import org.oblivium.proxy.keyspace.Keyspace;
 import org.oblivium.proxy.text.Text;
 
@@ -18,24 +32,38 @@ public final class ServerCommands {
     private ServerCommands() {}
 
     public static void addTo(CommandTable table) {
-        CommandTable.Family rows = table.family("server", "");
-        rows.data("dbsize", 1, "readonly fast @keyspace", Keys.NONE, ServerCommands::size);
+        CommandTable.Family rows = table.family("server", Flags.NONE);
+        rows.data(
+                "dbsize",
+                1,
+                flags(READONLY, FAST, Category.KEYSPACE, Dispatch.ALL_SUM),
+                Keys.NONE,
+                ServerCommands::size);
         rows.data(
                 "flushdb",
                 -1,
-                "write @keyspace @dangerous",
+                flags(WRITE, Category.KEYSPACE, Category.DANGEROUS, Dispatch.ALL_FIRST),
                 Keys.NONE,
                 call -> flush(call, IntStream.of(call.session().database())));
         rows.data(
                 "flushall",
                 -1,
-                "write @keyspace @dangerous",
+                flags(WRITE, Category.KEYSPACE, Category.DANGEROUS, Dispatch.ALL_FIRST),
                 Keys.NONE,
                 call -> flush(call, IntStream.range(0, Keyspace.DATABASES)));
-        rows.data("swapdb", 3, "write fast @keyspace @dangerous", Keys.NONE, ServerCommands::swap);
-        rows.local("time", 1, "loading stale fast", ServerCommands::time);
-        rows.settled("info", -1, "loading stale @dangerous", Info::run);
-        rows.settled("shutdown", -1, "admin noscript loading stale no_multi allow_busy", ServerCommands::shutDown);
+        rows.data(
+                "swapdb",
+                3,
+                flags(WRITE, FAST, Category.KEYSPACE, Category.DANGEROUS, Dispatch.ATOMIC_ON_ALL),
+                Keys.NONE,
+                ServerCommands::swap);
+        rows.local("time", 1, flags(LOADING, STALE, FAST), ServerCommands::time);
+        rows.settled("info", -1, flags(LOADING, STALE, Category.DANGEROUS, Dispatch.ALL_INFO), Info::run);
+        rows.settled(
+                "shutdown",
+                -1,
+                flags(ADMIN, NO_SCRIPT, LOADING, STALE, NO_MULTI, ALLOW_BUSY),
+                ServerCommands::shutDown);
     }
 
     private static Reply size(Invocation call) {

@@ -1,5 +1,12 @@
 package org.oblivium.proxy.family.internal.set;
 
+import static org.oblivium.proxy.command.internal.Flag.DENY_OOM;
+import static org.oblivium.proxy.command.internal.Flag.FAST;
+import static org.oblivium.proxy.command.internal.Flag.MOVABLE_KEYS;
+import static org.oblivium.proxy.command.internal.Flag.READONLY;
+import static org.oblivium.proxy.command.internal.Flag.WRITE;
+import static org.oblivium.proxy.command.internal.Flags.flags;
+
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
@@ -8,6 +15,8 @@ import org.oblivium.proxy.command.CommandTable;
 import org.oblivium.proxy.command.Errors;
 import org.oblivium.proxy.command.Invocation;
 import org.oblivium.proxy.command.Reply;
+import org.oblivium.proxy.command.internal.Category;
+import org.oblivium.proxy.command.internal.KeyRights;
 import org.oblivium.proxy.family.internal.collection.Algebra;
 import org.oblivium.proxy.family.internal.collection.Members;
 import org.oblivium.proxy.family.internal.collection.ScanOptions;
@@ -25,38 +34,57 @@ public final class SetCommands {
     private SetCommands() {}
 
     public static void addTo(CommandTable table) {
-        CommandTable.Family rows = table.family("set", "@set");
-        rows.data("sadd", -3, "write denyoom fast", Keys.ONE, call -> Reply.of(add(call, call.key(1), call.from(2))));
+        CommandTable.Family rows = table.family("set", flags(Category.SET));
         rows.data(
-                "srem", -3, "write fast", Keys.ONE, call -> Reply.of(remove(call, call.key(1), call.from(2), "srem")));
-        rows.data("smove", 4, "write fast", Keys.TWO, SetCommands::move);
-        rows.data("spop", -2, "write fast", Keys.ONE, SetCommands::pop);
+                "sadd",
+                -3,
+                flags(WRITE, DENY_OOM, FAST),
+                Keys.ONE,
+                call -> Reply.of(add(call, call.key(1), call.from(2))));
+        rows.data(
+                "srem",
+                -3,
+                flags(WRITE, FAST),
+                Keys.ONE,
+                call -> Reply.of(remove(call, call.key(1), call.from(2), "srem")));
+        rows.data("smove", 4, flags(WRITE, FAST, KeyRights.UPDATES_FIRST_WRITES_REST), Keys.TWO, SetCommands::move);
+        rows.data("spop", -2, flags(WRITE, FAST, KeyRights.UPDATES), Keys.ONE, SetCommands::pop);
         rows.data(
                 "scard",
                 2,
-                "readonly fast",
+                flags(READONLY, FAST, KeyRights.NONE),
                 Keys.ONE,
                 call -> Reply.of(set(call.key(1)).size()));
         rows.data(
                 "sismember",
                 3,
-                "readonly fast",
+                flags(READONLY, FAST, KeyRights.NONE),
                 Keys.ONE,
                 call -> Reply.of(set(call.key(1)).get(call.bytes(2)) != null));
-        rows.data("smismember", -3, "readonly fast", Keys.ONE, SetCommands::areMembers);
-        rows.data("smembers", 2, "readonly", Keys.ONE, call -> asSet(members(call.key(1))));
-        rows.data("srandmember", -2, "readonly", Keys.ONE, SetCommands::random);
+        rows.data("smismember", -3, flags(READONLY, FAST), Keys.ONE, SetCommands::areMembers);
+        rows.data("smembers", 2, flags(READONLY), Keys.ONE, call -> asSet(members(call.key(1))));
+        rows.data("srandmember", -2, flags(READONLY), Keys.ONE, SetCommands::random);
         rows.data(
                 "sscan",
                 -3,
-                "readonly",
+                flags(READONLY),
                 Keys.ONE,
                 call -> ScanOptions.scanMembers(call, ValueType.SET, items -> ordered(Members.names(items))));
-        rows.data("sintercard", -3, "readonly movablekeys", Keys.NONE.andCounted(1), SetCommands::countIntersection);
+        rows.data(
+                "sintercard",
+                -3,
+                flags(READONLY, MOVABLE_KEYS),
+                Keys.NONE.andCounted(1),
+                SetCommands::countIntersection);
         for (Algebra operation : Algebra.values()) {
             String name = "s" + operation.word();
-            rows.data(name, -2, "readonly", Keys.ALL, call -> asSet(combine(call, operation, call.from(1))));
-            rows.data(name + "store", -3, "write denyoom", Keys.ALL, call -> store(call, operation));
+            rows.data(name, -2, flags(READONLY), Keys.ALL, call -> asSet(combine(call, operation, call.from(1))));
+            rows.data(
+                    name + "store",
+                    -3,
+                    flags(WRITE, DENY_OOM, KeyRights.WRITES_FIRST_READS_REST),
+                    Keys.ALL,
+                    call -> store(call, operation));
         }
     }
 

@@ -1,5 +1,11 @@
 package org.oblivium.proxy.family.internal.sortedset;
 
+import static org.oblivium.proxy.command.internal.Flag.DENY_OOM;
+import static org.oblivium.proxy.command.internal.Flag.MOVABLE_KEYS;
+import static org.oblivium.proxy.command.internal.Flag.READONLY;
+import static org.oblivium.proxy.command.internal.Flag.WRITE;
+import static org.oblivium.proxy.command.internal.Flags.flags;
+
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -9,6 +15,8 @@ import org.oblivium.proxy.command.CommandTable;
 import org.oblivium.proxy.command.Errors;
 import org.oblivium.proxy.command.Invocation;
 import org.oblivium.proxy.command.Reply;
+import org.oblivium.proxy.command.internal.Flag;
+import org.oblivium.proxy.command.internal.KeyRights;
 import org.oblivium.proxy.family.internal.collection.Algebra;
 import org.oblivium.proxy.family.internal.collection.Members;
 import org.oblivium.proxy.family.internal.common.Results;
@@ -27,26 +35,30 @@ final class SortedAlgebra {
     private boolean withScores;
     private long limit;
 
-    private SortedAlgebra(Invocation call, Algebra operation) {
+    private SortedAlgebra(Invocation call, Algebra operation, boolean counting) {
         this.call = call;
         this.operation = operation;
-        storing = call.command().has("write");
-        counting = call.command().name().equals("zintercard");
+        storing = call.command().has(Flag.WRITE);
+        this.counting = counting;
     }
 
     static void addTo(CommandTable.Family rows) {
         for (Algebra operation : Algebra.values()) {
-            Command.Handler handler = call -> new SortedAlgebra(call, operation).run();
-            rows.data("z" + operation.word(), -3, "readonly movablekeys", Keys.NONE.andCounted(1), handler);
+            Command.Handler handler = call -> new SortedAlgebra(call, operation, false).run();
+            rows.data("z" + operation.word(), -3, flags(READONLY, MOVABLE_KEYS), Keys.NONE.andCounted(1), handler);
             rows.data(
-                    "z" + operation.word() + "store", -4, "write denyoom movablekeys", Keys.ONE.andCounted(2), handler);
+                    "z" + operation.word() + "store",
+                    -4,
+                    flags(WRITE, DENY_OOM, MOVABLE_KEYS, KeyRights.WRITES_FIRST_READS_REST),
+                    Keys.ONE.andCounted(2),
+                    handler);
         }
         rows.data(
                 "zintercard",
                 -3,
-                "readonly movablekeys",
+                flags(READONLY, MOVABLE_KEYS),
                 Keys.NONE.andCounted(1),
-                call -> new SortedAlgebra(call, Algebra.INTER).run());
+                call -> new SortedAlgebra(call, Algebra.INTER, true).run());
     }
 
     private Reply run() {

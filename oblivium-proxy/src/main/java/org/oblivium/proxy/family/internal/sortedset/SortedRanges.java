@@ -1,5 +1,11 @@
 package org.oblivium.proxy.family.internal.sortedset;
 
+import static org.oblivium.proxy.command.internal.Flag.DENY_OOM;
+import static org.oblivium.proxy.command.internal.Flag.FAST;
+import static org.oblivium.proxy.command.internal.Flag.READONLY;
+import static org.oblivium.proxy.command.internal.Flag.WRITE;
+import static org.oblivium.proxy.command.internal.Flags.flags;
+
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
@@ -11,6 +17,8 @@ import org.oblivium.proxy.command.CommandTable;
 import org.oblivium.proxy.command.Errors;
 import org.oblivium.proxy.command.Invocation;
 import org.oblivium.proxy.command.Reply;
+import org.oblivium.proxy.command.internal.Flag;
+import org.oblivium.proxy.command.internal.KeyRights;
 import org.oblivium.proxy.family.internal.collection.Members;
 import org.oblivium.proxy.family.internal.collection.Span;
 import org.oblivium.proxy.family.internal.common.Results;
@@ -29,17 +37,22 @@ final class SortedRanges {
     private SortedRanges() {}
 
     static void addTo(CommandTable.Family rows) {
-        rows.data("zrange", -4, "readonly", Keys.ONE, call -> range(call, null, false));
-        rows.data("zrangestore", -5, "write denyoom", Keys.TWO, call -> range(call, null, false));
-        rows.data("zrevrange", -4, "readonly", Keys.ONE, call -> range(call, By.RANK, true));
+        rows.data("zrange", -4, flags(READONLY), Keys.ONE, call -> range(call, null, false));
+        rows.data(
+                "zrangestore",
+                -5,
+                flags(WRITE, DENY_OOM, KeyRights.WRITES_FIRST_READS_REST),
+                Keys.TWO,
+                call -> range(call, null, false));
+        rows.data("zrevrange", -4, flags(READONLY), Keys.ONE, call -> range(call, By.RANK, true));
         for (By by : List.of(By.SCORE, By.LEX)) {
             String word = by.name().toLowerCase(Locale.ROOT);
-            rows.data("zrangeby" + word, -4, "readonly", Keys.ONE, call -> range(call, by, false));
-            rows.data("zrevrangeby" + word, -4, "readonly", Keys.ONE, call -> range(call, by, true));
+            rows.data("zrangeby" + word, -4, flags(READONLY), Keys.ONE, call -> range(call, by, false));
+            rows.data("zrevrangeby" + word, -4, flags(READONLY), Keys.ONE, call -> range(call, by, true));
             rows.data(
                     by == By.LEX ? "zlexcount" : "zcount",
                     4,
-                    "readonly fast",
+                    flags(READONLY, FAST),
                     Keys.ONE,
                     call -> Reply.of(bounds(call, by, 2, 3)
                             .apply(new ScoredSet(call.key(1)))
@@ -47,13 +60,17 @@ final class SortedRanges {
         }
         for (By by : By.values()) {
             rows.data(
-                    "zremrangeby" + by.name().toLowerCase(Locale.ROOT), 4, "write", Keys.ONE, call -> remove(call, by));
+                    "zremrangeby" + by.name().toLowerCase(Locale.ROOT),
+                    4,
+                    flags(WRITE),
+                    Keys.ONE,
+                    call -> remove(call, by));
         }
     }
 
     /** {@code fixed} is null for the commands that take the kind of range and the direction as options. */
     private static Reply range(Invocation call, @Nullable By fixed, boolean reversed) {
-        boolean storing = call.command().has("write");
+        boolean storing = call.command().has(Flag.WRITE);
         int source = storing ? 2 : 1;
         By by = fixed;
         boolean downwards = reversed;

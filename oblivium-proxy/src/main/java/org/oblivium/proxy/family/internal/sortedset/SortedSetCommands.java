@@ -1,5 +1,16 @@
 package org.oblivium.proxy.family.internal.sortedset;
 
+import static org.oblivium.proxy.command.internal.Flag.BLOCKING;
+import static org.oblivium.proxy.command.internal.Flag.CHAINED_FETCHES;
+import static org.oblivium.proxy.command.internal.Flag.DENY_OOM;
+import static org.oblivium.proxy.command.internal.Flag.FAST;
+import static org.oblivium.proxy.command.internal.Flag.MOVABLE_KEYS;
+import static org.oblivium.proxy.command.internal.Flag.NO_SCRIPT;
+import static org.oblivium.proxy.command.internal.Flag.READONLY;
+import static org.oblivium.proxy.command.internal.Flag.SINGLE_FETCH;
+import static org.oblivium.proxy.command.internal.Flag.WRITE;
+import static org.oblivium.proxy.command.internal.Flags.flags;
+
 import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
@@ -13,6 +24,8 @@ import org.oblivium.proxy.command.CommandTable;
 import org.oblivium.proxy.command.Errors;
 import org.oblivium.proxy.command.Invocation;
 import org.oblivium.proxy.command.Reply;
+import org.oblivium.proxy.command.internal.Category;
+import org.oblivium.proxy.command.internal.KeyRights;
 import org.oblivium.proxy.family.internal.collection.Members;
 import org.oblivium.proxy.family.internal.collection.Popping;
 import org.oblivium.proxy.family.internal.collection.ScanOptions;
@@ -29,26 +42,56 @@ public final class SortedSetCommands {
     private SortedSetCommands() {}
 
     public static void addTo(CommandTable table) {
-        CommandTable.Family rows = table.family("sorted-set", "@sortedset");
+        CommandTable.Family rows = table.family("sorted-set", flags(Category.SORTEDSET, CHAINED_FETCHES));
         Keys allButLast = new Keys(1, -2, 1);
-        rows.data("zadd", -4, "write denyoom fast", Keys.ONE, call -> add(call, false));
-        rows.data("zincrby", 4, "write denyoom fast", Keys.ONE, call -> add(call, true));
-        rows.data("zrem", -3, "write fast", Keys.ONE, SortedSetCommands::remove);
-        rows.data("zcard", 2, "readonly fast", Keys.ONE, call -> Reply.of(new ScoredSet(call.key(1)).size()));
-        rows.data("zscore", 3, "readonly fast", Keys.ONE, call -> scores(call).get(0));
-        rows.data("zmscore", -3, "readonly fast", Keys.ONE, call -> Reply.array(scores(call)));
-        rows.data("zrank", 3, "readonly fast", Keys.ONE, call -> rank(call, false));
-        rows.data("zrevrank", 3, "readonly fast", Keys.ONE, call -> rank(call, true));
-        rows.data("zpopmin", -2, "write fast", Keys.ONE, call -> pop(call, true));
-        rows.data("zpopmax", -2, "write fast", Keys.ONE, call -> pop(call, false));
-        rows.data("bzpopmin", -3, "write noscript blocking fast", allButLast, call -> popOrWait(call, true));
-        rows.data("bzpopmax", -3, "write noscript blocking fast", allButLast, call -> popOrWait(call, false));
-        rows.data("zmpop", -4, "write movablekeys", Keys.NONE.andCounted(1), call -> popMany(call, false));
-        rows.data("bzmpop", -5, "write blocking movablekeys", Keys.NONE.andCounted(2), call -> popMany(call, true));
+        rows.data("zadd", -4, flags(WRITE, DENY_OOM, FAST), Keys.ONE, call -> add(call, false));
+        rows.data("zincrby", 4, flags(WRITE, DENY_OOM, FAST, KeyRights.UPDATES), Keys.ONE, call -> add(call, true));
+        rows.data("zrem", -3, flags(WRITE, FAST), Keys.ONE, SortedSetCommands::remove);
+        rows.data(
+                "zcard",
+                2,
+                flags(READONLY, FAST, SINGLE_FETCH, KeyRights.NONE),
+                Keys.ONE,
+                call -> Reply.of(new ScoredSet(call.key(1)).size()));
+        rows.data(
+                "zscore",
+                3,
+                flags(READONLY, FAST, SINGLE_FETCH),
+                Keys.ONE,
+                call -> scores(call).get(0));
+        rows.data("zmscore", -3, flags(READONLY, FAST, SINGLE_FETCH), Keys.ONE, call -> Reply.array(scores(call)));
+        rows.data("zrank", 3, flags(READONLY, FAST), Keys.ONE, call -> rank(call, false));
+        rows.data("zrevrank", 3, flags(READONLY, FAST), Keys.ONE, call -> rank(call, true));
+        rows.data("zpopmin", -2, flags(WRITE, FAST, KeyRights.UPDATES), Keys.ONE, call -> pop(call, true));
+        rows.data("zpopmax", -2, flags(WRITE, FAST, KeyRights.UPDATES), Keys.ONE, call -> pop(call, false));
+        rows.data(
+                "bzpopmin",
+                -3,
+                flags(WRITE, NO_SCRIPT, BLOCKING, FAST, KeyRights.UPDATES),
+                allButLast,
+                call -> popOrWait(call, true));
+        rows.data(
+                "bzpopmax",
+                -3,
+                flags(WRITE, NO_SCRIPT, BLOCKING, FAST, KeyRights.UPDATES),
+                allButLast,
+                call -> popOrWait(call, false));
+        rows.data(
+                "zmpop",
+                -4,
+                flags(WRITE, MOVABLE_KEYS, KeyRights.UPDATES),
+                Keys.NONE.andCounted(1),
+                call -> popMany(call, false));
+        rows.data(
+                "bzmpop",
+                -5,
+                flags(WRITE, BLOCKING, MOVABLE_KEYS, KeyRights.UPDATES),
+                Keys.NONE.andCounted(2),
+                call -> popMany(call, true));
         rows.data(
                 "zrandmember",
                 -2,
-                "readonly",
+                flags(READONLY),
                 Keys.ONE,
                 call -> Members.randomMembers(
                         call,
@@ -58,7 +101,7 @@ public final class SortedSetCommands {
         rows.data(
                 "zscan",
                 -3,
-                "readonly",
+                flags(READONLY),
                 Keys.ONE,
                 call -> ScanOptions.scanMembers(call, ValueType.ZSET, SortedSetCommands::flatten));
         SortedRanges.addTo(rows);

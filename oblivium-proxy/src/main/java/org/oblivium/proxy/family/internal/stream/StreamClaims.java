@@ -1,5 +1,9 @@
 package org.oblivium.proxy.family.internal.stream;
 
+import static org.oblivium.proxy.command.internal.Flag.FAST;
+import static org.oblivium.proxy.command.internal.Flag.WRITE;
+import static org.oblivium.proxy.command.internal.Flags.flags;
+
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -32,8 +36,8 @@ final class StreamClaims {
     }
 
     static void addTo(CommandTable.Family rows) {
-        rows.data("xclaim", -6, "write fast", Keys.ONE, call -> new StreamClaims(call).claimNamed());
-        rows.data("xautoclaim", -6, "write fast", Keys.ONE, call -> new StreamClaims(call).claimFrom());
+        rows.data("xclaim", -6, flags(WRITE, FAST), Keys.ONE, call -> new StreamClaims(call).claimNamed());
+        rows.data("xautoclaim", -6, flags(WRITE, FAST), Keys.ONE, call -> new StreamClaims(call).claimFrom());
     }
 
     private Reply claimNamed() {

@@ -1,5 +1,11 @@
 package org.oblivium.proxy.family.internal.stream;
 
+import static org.oblivium.proxy.command.internal.Flag.DENY_OOM;
+import static org.oblivium.proxy.command.internal.Flag.FAST;
+import static org.oblivium.proxy.command.internal.Flag.READONLY;
+import static org.oblivium.proxy.command.internal.Flag.WRITE;
+import static org.oblivium.proxy.command.internal.Flags.flags;
+
 import java.util.Collections;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -8,6 +14,8 @@ import org.oblivium.proxy.command.CommandTable;
 import org.oblivium.proxy.command.Errors;
 import org.oblivium.proxy.command.Invocation;
 import org.oblivium.proxy.command.Reply;
+import org.oblivium.proxy.command.internal.Category;
+import org.oblivium.proxy.command.internal.KeyRights;
 import org.oblivium.proxy.family.internal.collection.Span;
 import org.oblivium.proxy.family.internal.stream.StreamValue.Header;
 import org.oblivium.proxy.keyspace.Key;
@@ -28,19 +36,19 @@ public final class StreamCommands {
     }
 
     public static void addTo(CommandTable table) {
-        CommandTable.Family rows = table.family("stream", "@stream");
-        rows.data("xadd", -5, "write denyoom fast", Keys.ONE, call -> new StreamCommands(call).add());
-        rows.data("xtrim", -4, "write", Keys.ONE, call -> new StreamCommands(call).trim());
-        rows.data("xdel", -3, "write fast", Keys.ONE, StreamCommands::delete);
-        rows.data("xsetid", -3, "write denyoom fast", Keys.ONE, StreamCommands::setId);
+        CommandTable.Family rows = table.family("stream", flags(Category.STREAM));
+        rows.data("xadd", -5, flags(WRITE, DENY_OOM, FAST), Keys.ONE, call -> new StreamCommands(call).add());
+        rows.data("xtrim", -4, flags(WRITE), Keys.ONE, call -> new StreamCommands(call).trim());
+        rows.data("xdel", -3, flags(WRITE, FAST), Keys.ONE, StreamCommands::delete);
+        rows.data("xsetid", -3, flags(WRITE, DENY_OOM, FAST), Keys.ONE, StreamCommands::setId);
         rows.data(
                 "xlen",
                 2,
-                "readonly fast",
+                flags(READONLY, FAST, KeyRights.NONE),
                 Keys.ONE,
                 call -> Reply.of(new StreamValue(call.key(1)).header().length()));
-        rows.data("xrange", -4, "readonly", Keys.ONE, call -> range(call, false));
-        rows.data("xrevrange", -4, "readonly", Keys.ONE, call -> range(call, true));
+        rows.data("xrange", -4, flags(READONLY), Keys.ONE, call -> range(call, false));
+        rows.data("xrevrange", -4, flags(READONLY), Keys.ONE, call -> range(call, true));
         StreamReading.addTo(rows);
     }
 

@@ -1,5 +1,11 @@
 package org.oblivium.proxy.family.internal.stream;
 
+import static org.oblivium.proxy.command.internal.Flag.DENY_OOM;
+import static org.oblivium.proxy.command.internal.Flag.FAST;
+import static org.oblivium.proxy.command.internal.Flag.READONLY;
+import static org.oblivium.proxy.command.internal.Flag.WRITE;
+import static org.oblivium.proxy.command.internal.Flags.flags;
+
 import java.util.ArrayList;
 import java.util.List;
 import org.oblivium.proxy.command.Command.Keys;
@@ -7,6 +13,7 @@ import org.oblivium.proxy.command.CommandTable;
 import org.oblivium.proxy.command.Errors;
 import org.oblivium.proxy.command.Invocation;
 import org.oblivium.proxy.command.Reply;
+import org.oblivium.proxy.command.internal.Category;
 import org.oblivium.proxy.family.internal.collection.Span;
 import org.oblivium.proxy.family.internal.stream.StreamGroup.Pending;
 import org.oblivium.proxy.family.internal.stream.StreamGroup.Place;
@@ -21,15 +28,20 @@ public final class StreamGroups {
     private StreamGroups() {}
 
     public static void addTo(CommandTable table) {
-        CommandTable.Family rows = table.family("stream", "@stream");
+        CommandTable.Family rows = table.family("stream", flags(Category.STREAM));
         rows.container("xgroup");
-        rows.data("xgroup|create", -5, "write denyoom", AFTER_SUBCOMMAND, call -> place(call, true));
-        rows.data("xgroup|setid", -5, "write", AFTER_SUBCOMMAND, call -> place(call, false));
-        rows.data("xgroup|destroy", 4, "write", AFTER_SUBCOMMAND, StreamGroups::destroy);
-        rows.data("xgroup|createconsumer", 5, "write denyoom", AFTER_SUBCOMMAND, call -> changeConsumer(call, true));
-        rows.data("xgroup|delconsumer", 5, "write", AFTER_SUBCOMMAND, call -> changeConsumer(call, false));
-        rows.data("xack", -4, "write fast", Keys.ONE, StreamGroups::acknowledge);
-        rows.data("xpending", -3, "readonly", Keys.ONE, StreamGroups::pending);
+        rows.data("xgroup|create", -5, flags(WRITE, DENY_OOM), AFTER_SUBCOMMAND, call -> place(call, true));
+        rows.data("xgroup|setid", -5, flags(WRITE), AFTER_SUBCOMMAND, call -> place(call, false));
+        rows.data("xgroup|destroy", 4, flags(WRITE), AFTER_SUBCOMMAND, StreamGroups::destroy);
+        rows.data(
+                "xgroup|createconsumer",
+                5,
+                flags(WRITE, DENY_OOM),
+                AFTER_SUBCOMMAND,
+                call -> changeConsumer(call, true));
+        rows.data("xgroup|delconsumer", 5, flags(WRITE), AFTER_SUBCOMMAND, call -> changeConsumer(call, false));
+        rows.data("xack", -4, flags(WRITE, FAST), Keys.ONE, StreamGroups::acknowledge);
+        rows.data("xpending", -3, flags(READONLY), Keys.ONE, StreamGroups::pending);
         StreamClaims.addTo(rows);
     }
 

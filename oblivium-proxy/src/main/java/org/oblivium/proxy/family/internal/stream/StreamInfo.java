@@ -1,5 +1,8 @@
 package org.oblivium.proxy.family.internal.stream;
 
+import static org.oblivium.proxy.command.internal.Flag.READONLY;
+import static org.oblivium.proxy.command.internal.Flags.flags;
+
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -8,6 +11,7 @@ import org.oblivium.proxy.command.Errors;
 import org.oblivium.proxy.command.Fields;
 import org.oblivium.proxy.command.Invocation;
 import org.oblivium.proxy.command.Reply;
+import org.oblivium.proxy.command.internal.Category;
 import org.oblivium.proxy.family.internal.collection.Span;
 import org.oblivium.proxy.family.internal.stream.StreamValue.Header;
 import org.oblivium.proxy.keyspace.Key;
@@ -17,11 +21,11 @@ public final class StreamInfo {
     private StreamInfo() {}
 
     public static void addTo(CommandTable table) {
-        CommandTable.Family rows = table.family("stream", "@stream");
+        CommandTable.Family rows = table.family("stream", flags(Category.STREAM));
         rows.container("xinfo");
-        rows.data("xinfo|stream", -3, "readonly", StreamGroups.AFTER_SUBCOMMAND, StreamInfo::stream);
-        rows.data("xinfo|groups", 3, "readonly", StreamGroups.AFTER_SUBCOMMAND, StreamInfo::groups);
-        rows.data("xinfo|consumers", 4, "readonly", StreamGroups.AFTER_SUBCOMMAND, StreamInfo::consumers);
+        rows.data("xinfo|stream", -3, flags(READONLY), StreamGroups.AFTER_SUBCOMMAND, StreamInfo::stream);
+        rows.data("xinfo|groups", 3, flags(READONLY), StreamGroups.AFTER_SUBCOMMAND, StreamInfo::groups);
+        rows.data("xinfo|consumers", 4, flags(READONLY), StreamGroups.AFTER_SUBCOMMAND, StreamInfo::consumers);
     }
 
     private static StreamValue open(Invocation call) {

@@ -1,6 +1,11 @@
 package org.oblivium.proxy.family.internal.stream;
 
 import static java.util.Objects.requireNonNull;
+import static org.oblivium.proxy.command.internal.Flag.BLOCKING;
+import static org.oblivium.proxy.command.internal.Flag.MOVABLE_KEYS;
+import static org.oblivium.proxy.command.internal.Flag.READONLY;
+import static org.oblivium.proxy.command.internal.Flag.WRITE;
+import static org.oblivium.proxy.command.internal.Flags.flags;
 
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -13,6 +18,8 @@ import org.oblivium.proxy.command.CommandTable;
 import org.oblivium.proxy.command.Errors;
 import org.oblivium.proxy.command.Invocation;
 import org.oblivium.proxy.command.Reply;
+import org.oblivium.proxy.command.internal.Flag;
+import org.oblivium.proxy.command.internal.KeyRights;
 import org.oblivium.proxy.family.internal.collection.Span;
 import org.oblivium.proxy.family.internal.stream.StreamGroup.Pending;
 import org.oblivium.proxy.family.internal.stream.StreamGroup.Place;
@@ -37,13 +44,18 @@ final class StreamReading {
 
     private StreamReading(Invocation call) {
         this.call = call;
-        inGroup = call.command().has("write");
+        inGroup = call.command().has(Flag.WRITE);
     }
 
     static void addTo(CommandTable.Family rows) {
         Keys keys = Keys.NONE.and(StreamReading::keys);
-        rows.data("xread", -4, "readonly blocking movablekeys", keys, call -> new StreamReading(call).run());
-        rows.data("xreadgroup", -7, "write blocking movablekeys", keys, call -> new StreamReading(call).run());
+        rows.data("xread", -4, flags(READONLY, BLOCKING, MOVABLE_KEYS), keys, call -> new StreamReading(call).run());
+        rows.data(
+                "xreadgroup",
+                -7,
+                flags(WRITE, BLOCKING, MOVABLE_KEYS, KeyRights.READS),
+                keys,
+                call -> new StreamReading(call).run());
     }
 
     /** A group or a consumer may itself be called "streams". */

@@ -8,6 +8,8 @@ import java.util.Map;
 import org.oblivium.proxy.command.Errors;
 import org.oblivium.proxy.command.Invocation;
 import org.oblivium.proxy.command.Reply;
+import org.oblivium.proxy.command.internal.Flag;
+import org.oblivium.proxy.command.internal.KeyRights;
 import org.oblivium.proxy.keyspace.Key;
 import org.oblivium.proxy.keyspace.StringValue;
 
@@ -25,7 +27,7 @@ record Bitfield(String verb, boolean signed, int width, long offset, long operan
                 .mapToInt(Bitfield::to)
                 .max()
                 .orElse(0);
-        if (reach > 0 && call.command().has("readonly")) {
+        if (reach > 0 && call.command().has(Flag.READONLY)) {
             throw Errors.err("BITFIELD_RO only supports the GET subcommand");
         }
         Key key = call.key(1);
@@ -124,5 +126,12 @@ record Bitfield(String verb, boolean signed, int width, long offset, long operan
     private long fit(long bits) {
         int spare = Long.SIZE - width;
         return signed ? bits << spare >> spare : bits << spare >>> spare;
+    }
+
+    /** A {@code BITFIELD} that only gets fields needs no right to write. */
+    static KeyRights rights(byte[][] words) {
+        return KeyRights.hasOption(words, 2, "set") || KeyRights.hasOption(words, 2, "incrby")
+                ? KeyRights.UPDATES
+                : KeyRights.READS;
     }
 }

@@ -1,5 +1,11 @@
 package org.oblivium.proxy.family.internal.string;
 
+import static org.oblivium.proxy.command.internal.Flag.DENY_OOM;
+import static org.oblivium.proxy.command.internal.Flag.FAST;
+import static org.oblivium.proxy.command.internal.Flag.READONLY;
+import static org.oblivium.proxy.command.internal.Flag.WRITE;
+import static org.oblivium.proxy.command.internal.Flags.flags;
+
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
@@ -9,6 +15,8 @@ import org.oblivium.proxy.command.CommandTable;
 import org.oblivium.proxy.command.Errors;
 import org.oblivium.proxy.command.Invocation;
 import org.oblivium.proxy.command.Reply;
+import org.oblivium.proxy.command.internal.Category;
+import org.oblivium.proxy.command.internal.KeyRights;
 import org.oblivium.proxy.family.internal.common.Results;
 import org.oblivium.proxy.keyspace.Key;
 import org.oblivium.proxy.keyspace.StringValue;
@@ -26,14 +34,19 @@ public final class Bitmaps {
     }
 
     public static void addTo(CommandTable table) {
-        CommandTable.Family rows = table.family("bitmap", "@bitmap");
-        rows.data("getbit", 3, "readonly fast", Keys.ONE, Bitmaps::get);
-        rows.data("setbit", 4, "write denyoom", Keys.ONE, Bitmaps::set);
-        rows.data("bitcount", -2, "readonly", Keys.ONE, Bitmaps::count);
-        rows.data("bitpos", -3, "readonly", Keys.ONE, Bitmaps::position);
-        rows.data("bitop", -4, "write denyoom", new Keys(2, -1, 1), Bitmaps::combine);
-        rows.data("bitfield", -2, "write denyoom", Keys.ONE, Bitfield::run);
-        rows.data("bitfield_ro", -2, "readonly fast", Keys.ONE, Bitfield::run);
+        CommandTable.Family rows = table.family("bitmap", flags(Category.BITMAP));
+        rows.data("getbit", 3, flags(READONLY, FAST), Keys.ONE, Bitmaps::get);
+        rows.data("setbit", 4, flags(WRITE, DENY_OOM, KeyRights.UPDATES), Keys.ONE, Bitmaps::set);
+        rows.data("bitcount", -2, flags(READONLY), Keys.ONE, Bitmaps::count);
+        rows.data("bitpos", -3, flags(READONLY), Keys.ONE, Bitmaps::position);
+        rows.data(
+                "bitop",
+                -4,
+                flags(WRITE, DENY_OOM, KeyRights.WRITES_FIRST_READS_REST),
+                new Keys(2, -1, 1),
+                Bitmaps::combine);
+        rows.data("bitfield", -2, flags(WRITE, DENY_OOM).withRights(Bitfield::rights), Keys.ONE, Bitfield::run);
+        rows.data("bitfield_ro", -2, flags(READONLY, FAST), Keys.ONE, Bitfield::run);
     }
 
     /** A bit offset. With a {@code width}, {@code #n} is the n-th field of that width. */

@@ -1,10 +1,18 @@
 package org.oblivium.proxy.family.internal.string;
 
+import static org.oblivium.proxy.command.internal.Flag.DENY_OOM;
+import static org.oblivium.proxy.command.internal.Flag.FAST;
+import static org.oblivium.proxy.command.internal.Flag.READONLY;
+import static org.oblivium.proxy.command.internal.Flag.WRITE;
+import static org.oblivium.proxy.command.internal.Flags.flags;
+
 import java.util.List;
 import org.oblivium.proxy.command.Command.Keys;
 import org.oblivium.proxy.command.CommandTable;
 import org.oblivium.proxy.command.Invocation;
 import org.oblivium.proxy.command.Reply;
+import org.oblivium.proxy.command.internal.Category;
+import org.oblivium.proxy.command.internal.KeyRights;
 import org.oblivium.proxy.keyspace.Key;
 import org.oblivium.proxy.keyspace.ValueType;
 
@@ -12,16 +20,21 @@ public final class HyperLogLogCommands {
     private HyperLogLogCommands() {}
 
     public static void addTo(CommandTable table) {
-        CommandTable.Family rows = table.family("hyperloglog", "@hyperloglog");
-        rows.data("pfadd", -2, "write denyoom fast", Keys.ONE, HyperLogLogCommands::add);
+        CommandTable.Family rows = table.family("hyperloglog", flags(Category.HYPERLOGLOG));
+        rows.data("pfadd", -2, flags(WRITE, DENY_OOM, FAST), Keys.ONE, HyperLogLogCommands::add);
         rows.data(
                 "pfcount",
                 -2,
-                "readonly",
+                flags(READONLY),
                 Keys.ALL,
                 call -> Reply.of(
                         union(call.from(1).stream().map(call::key).toList()).count()));
-        rows.data("pfmerge", -2, "write denyoom", Keys.ALL, HyperLogLogCommands::merge);
+        rows.data(
+                "pfmerge",
+                -2,
+                flags(WRITE, DENY_OOM, KeyRights.UPDATES_FIRST_READS_REST),
+                Keys.ALL,
+                HyperLogLogCommands::merge);
     }
 
     private static Reply add(Invocation call) {

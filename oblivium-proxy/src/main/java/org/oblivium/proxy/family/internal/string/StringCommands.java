@@ -1,5 +1,11 @@
 package org.oblivium.proxy.family.internal.string;
 
+import static org.oblivium.proxy.command.internal.Flag.DENY_OOM;
+import static org.oblivium.proxy.command.internal.Flag.FAST;
+import static org.oblivium.proxy.command.internal.Flag.READONLY;
+import static org.oblivium.proxy.command.internal.Flag.WRITE;
+import static org.oblivium.proxy.command.internal.Flags.flags;
+
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
@@ -9,6 +15,9 @@ import org.oblivium.proxy.command.CommandTable;
 import org.oblivium.proxy.command.Errors;
 import org.oblivium.proxy.command.Invocation;
 import org.oblivium.proxy.command.Reply;
+import org.oblivium.proxy.command.internal.Category;
+import org.oblivium.proxy.command.internal.Dispatch;
+import org.oblivium.proxy.command.internal.KeyRights;
 import org.oblivium.proxy.family.internal.common.Lifetime;
 import org.oblivium.proxy.family.internal.common.Sums;
 import org.oblivium.proxy.keyspace.Key;
@@ -23,35 +32,51 @@ public final class StringCommands {
     private StringCommands() {}
 
     public static void addTo(CommandTable table) {
-        CommandTable.Family rows = table.family("string", "@string");
+        CommandTable.Family rows = table.family("string", flags(Category.STRING));
         Keys pairs = new Keys(1, -1, 2);
-        rows.data("get", 2, "readonly fast", Keys.ONE, StringCommands::get);
-        rows.data("mget", -2, "readonly fast", Keys.ALL, StringCommands::getMany);
-        rows.data("getrange", 4, "readonly", Keys.ONE, StringCommands::getRange);
-        rows.data("substr", 4, "readonly", Keys.ONE, StringCommands::getRange);
+        rows.data("get", 2, flags(READONLY, FAST), Keys.ONE, StringCommands::get);
+        rows.data("mget", -2, flags(READONLY, FAST, Dispatch.SPLIT_GATHER), Keys.ALL, StringCommands::getMany);
+        rows.data("getrange", 4, flags(READONLY), Keys.ONE, StringCommands::getRange);
+        rows.data("substr", 4, flags(READONLY), Keys.ONE, StringCommands::getRange);
         rows.data(
                 "strlen",
                 2,
-                "readonly fast",
+                flags(READONLY, FAST, KeyRights.NONE),
                 Keys.ONE,
                 call -> Reply.of(call.key(1).string().length()));
-        rows.data("lcs", -3, "readonly", Keys.TWO, CommonSubsequence::run);
-        rows.data("getdel", 2, "write fast", Keys.ONE, StringCommands::getAndDelete);
-        rows.data("getex", -2, "write fast", Keys.ONE, StringCommands::getAndExpire);
-        rows.data("getset", 3, "write denyoom fast", Keys.ONE, StringCommands::getAndSet);
-        rows.data("set", -3, "write denyoom", Keys.ONE, StringCommands::set);
-        rows.data("setnx", 3, "write denyoom fast", Keys.ONE, StringCommands::setManyIfAbsent);
-        rows.data("setex", 4, "write denyoom", Keys.ONE, call -> setExpiring(call, Lifetime.EX));
-        rows.data("psetex", 4, "write denyoom", Keys.ONE, call -> setExpiring(call, Lifetime.PX));
-        rows.data("mset", -3, "write denyoom", pairs, StringCommands::setMany);
-        rows.data("msetnx", -3, "write denyoom", pairs, StringCommands::setManyIfAbsent);
-        rows.data("setrange", 4, "write denyoom", Keys.ONE, StringCommands::setRange);
-        rows.data("append", 3, "write denyoom fast", Keys.ONE, StringCommands::append);
-        rows.data("incr", 2, "write denyoom fast", Keys.ONE, call -> add(call, 1));
-        rows.data("decr", 2, "write denyoom fast", Keys.ONE, call -> add(call, -1));
-        rows.data("incrby", 3, "write denyoom fast", Keys.ONE, call -> add(call, call.integer(2)));
-        rows.data("decrby", 3, "write denyoom fast", Keys.ONE, StringCommands::subtract);
-        rows.data("incrbyfloat", 3, "write denyoom fast", Keys.ONE, StringCommands::addFloat);
+        rows.data("lcs", -3, flags(READONLY), Keys.TWO, CommonSubsequence::run);
+        rows.data("getdel", 2, flags(WRITE, FAST, KeyRights.UPDATES), Keys.ONE, StringCommands::getAndDelete);
+        rows.data("getex", -2, flags(WRITE, FAST, KeyRights.UPDATES), Keys.ONE, StringCommands::getAndExpire);
+        rows.data("getset", 3, flags(WRITE, DENY_OOM, FAST, KeyRights.UPDATES), Keys.ONE, StringCommands::getAndSet);
+        rows.data(
+                "set",
+                -3,
+                flags(WRITE, DENY_OOM).withRights(StringCommands::rightsOfSet),
+                Keys.ONE,
+                StringCommands::set);
+        rows.data("setnx", 3, flags(WRITE, DENY_OOM, FAST), Keys.ONE, StringCommands::setManyIfAbsent);
+        rows.data("setex", 4, flags(WRITE, DENY_OOM), Keys.ONE, call -> setExpiring(call, Lifetime.EX));
+        rows.data("psetex", 4, flags(WRITE, DENY_OOM), Keys.ONE, call -> setExpiring(call, Lifetime.PX));
+        rows.data("mset", -3, flags(WRITE, DENY_OOM, Dispatch.SPLIT_PAIRS), pairs, StringCommands::setMany);
+        rows.data("msetnx", -3, flags(WRITE, DENY_OOM), pairs, StringCommands::setManyIfAbsent);
+        rows.data("setrange", 4, flags(WRITE, DENY_OOM), Keys.ONE, StringCommands::setRange);
+        rows.data("append", 3, flags(WRITE, DENY_OOM, FAST), Keys.ONE, StringCommands::append);
+        rows.data("incr", 2, flags(WRITE, DENY_OOM, FAST, KeyRights.UPDATES), Keys.ONE, call -> add(call, 1));
+        rows.data("decr", 2, flags(WRITE, DENY_OOM, FAST, KeyRights.UPDATES), Keys.ONE, call -> add(call, -1));
+        rows.data(
+                "incrby",
+                3,
+                flags(WRITE, DENY_OOM, FAST, KeyRights.UPDATES),
+                Keys.ONE,
+                call -> add(call, call.integer(2)));
+        rows.data("decrby", 3, flags(WRITE, DENY_OOM, FAST, KeyRights.UPDATES), Keys.ONE, StringCommands::subtract);
+        rows.data(
+                "incrbyfloat", 3, flags(WRITE, DENY_OOM, FAST, KeyRights.UPDATES), Keys.ONE, StringCommands::addFloat);
+    }
+
+    /** With the option {@code GET}, a {@code SET} also reveals the old value. */
+    private static KeyRights rightsOfSet(byte[][] words) {
+        return KeyRights.hasOption(words, 3, "get") ? KeyRights.UPDATES : KeyRights.WRITES;
     }
 
     private static Reply get(Invocation call) {
