@@ -204,7 +204,7 @@ public final class Enrolment implements AutoCloseable {
                 answers.add(requireNonNull(asked.join()));
             } catch (CompletionException e) {
                 String reason = Failure.reason(e);
-                if (reason.endsWith(Pipes.ANOTHER_KEY)) {
+                if (e.getCause() instanceof Pipes.WrongMasterKey) {
                     strangers.add(reason);
                 } else if (!enrolled) {
                     say("waiting for peers: " + reason);

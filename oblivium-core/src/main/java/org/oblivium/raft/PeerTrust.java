@@ -8,6 +8,15 @@ import javax.net.ssl.X509ExtendedTrustManager;
 
 /** Accepts only the holders of the master key. The handshake has proved that the peer owns the certificate's key. */
 final class PeerTrust extends X509ExtendedTrustManager {
+    /** The peer's certificate comes from another master key. TLS keeps this among the causes of its own exception. */
+    static final class UntrustedKey extends CertificateException {
+        private static final long serialVersionUID = 1;
+
+        UntrustedKey() {
+            super(Pipes.ANOTHER_KEY);
+        }
+    }
+
     private final PeerKeys keys;
 
     PeerTrust(PeerKeys keys) {
@@ -16,7 +25,7 @@ final class PeerTrust extends X509ExtendedTrustManager {
 
     private void check(X509Certificate[] chain) throws CertificateException {
         if (chain.length == 0 || !keys.trusts(chain[0])) {
-            throw new CertificateException(Pipes.ANOTHER_KEY);
+            throw new UntrustedKey();
         }
     }
 

@@ -1,5 +1,7 @@
 package org.oblivium.raft;
 
+import org.oblivium.raft.internal.Mismatch;
+
 /** One end of an ordered, two-way stream of messages between nodes. Any thread may use it, and no method blocks. */
 public interface Pipe {
     /** Does nothing once the pipe has closed. */
@@ -12,7 +14,12 @@ public interface Pipe {
     interface Listener {
         void received(byte[] message);
 
-        /** Comes once, whichever end closed. The cause completes a sentence that starts with the peer's name. */
+        /** Called once, whichever end closed the pipe. The cause completes a sentence that starts with the peer's name. */
         void closed(String cause);
+
+        /** Called in place of {@link #closed} if the two nodes' settings disagree, so that dialling again will not help. */
+        default void mismatched(Mismatch mismatch, String cause) {
+            closed(cause);
+        }
     }
 }

@@ -39,6 +39,7 @@ import org.oblivium.crypto.KeyRing;
 import org.oblivium.io.Failure;
 import org.oblivium.io.Packer;
 import org.oblivium.io.Unpacker;
+import org.oblivium.raft.internal.Mismatch;
 import org.oblivium.spi.SettingException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -176,12 +177,7 @@ public final class Pipes implements AutoCloseable {
     /** A peer whose handler is stuck still sends heartbeats, so only the timeout ends that wait. */
     CompletableFuture<byte[]> ask(Peer peer, String service, byte[] question, Duration timeout) {
         CompletableFuture<byte[]> answer = new CompletableFuture<>();
-        Pipe pipe = dial(
-                peer,
-                service,
-                listener(
-                        answer::complete,
-                        cause -> answer.completeExceptionally(new Failure("node " + peer + " " + cause))));
+        Pipe pipe = dial(peer, service, new AwaitedAnswer(peer, answer));
         pipe.send(question);
         Future<?> deadline = timer.schedule(
                 () -> pipe.close("has not answered in " + timeout.toSeconds() + " s"),
@@ -228,7 +224,7 @@ public final class Pipes implements AutoCloseable {
         Function<Pipe, Pipe.Listener> service = services.get(first.text());
         List<String> theirs = first.list(Unpacker::text);
         if (!Set.copyOf(theirs).equals(Set.copyOf(creed))) {
-            pipe.close("has another topology: only its file has " + without(creed, theirs)
+            pipe.refuseTopology("has another topology: only its file has " + without(creed, theirs)
                     + ", and only this node's has " + without(theirs, creed));
         } else if (service == null) {
             pipe.close("is still starting");
@@ -261,6 +257,39 @@ public final class Pipes implements AutoCloseable {
         closed = true;
         open.forEach(pipe -> pipe.close("has stopped"));
         timer.shutdown();
+    }
+
+    /** A question failed because the peer holds another master key. */
+    static final class WrongMasterKey extends Failure {
+        private static final long serialVersionUID = 1;
+
+        private WrongMasterKey(String message) {
+            super(message);
+        }
+    }
+
+    private record AwaitedAnswer(Peer peer, CompletableFuture<byte[]> answer) implements Pipe.Listener {
+        @Override
+        public void received(byte[] message) {
+            answer.complete(message);
+        }
+
+        @Override
+        public void closed(String cause) {
+            answer.completeExceptionally(new Failure(sentence(cause)));
+        }
+
+        @Override
+        public void mismatched(Mismatch mismatch, String cause) {
+            answer.completeExceptionally(
+                    mismatch == Mismatch.MASTER_KEY
+                            ? new WrongMasterKey(sentence(cause))
+                            : new Failure(sentence(cause)));
+        }
+
+        private String sentence(String cause) {
+            return "node " + peer + " " + cause;
+        }
     }
 
     private static final class Verbatim implements MethodDescriptor.Marshaller<byte[]> {

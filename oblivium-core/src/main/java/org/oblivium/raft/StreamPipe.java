@@ -16,6 +16,7 @@ import org.apache.ratis.thirdparty.io.grpc.StatusRuntimeException;
 import org.apache.ratis.thirdparty.io.grpc.stub.CallStreamObserver;
 import org.apache.ratis.thirdparty.io.grpc.stub.StreamObserver;
 import org.jspecify.annotations.Nullable;
+import org.oblivium.raft.internal.Mismatch;
 
 /**
  * A pipe over one gRPC stream. A message travels in pieces, each led by a byte that says whether it is the last, and an
@@ -32,6 +33,9 @@ final class StreamPipe implements Pipe, StreamObserver<byte[]> {
     private static final byte LAST = 1;
     private static final byte FAREWELL = 2;
 
+    /** Precedes a farewell. An older release takes it for the start of a message that never ends, which is harmless. */
+    private static final byte TOPOLOGY_MISMATCH = 3;
+
     private final List<byte[]> arriving = new ArrayList<>();
     private final AtomicBoolean closed = new AtomicBoolean();
     private final Consumer<StreamPipe> onClose;
@@ -40,6 +44,7 @@ final class StreamPipe implements Pipe, StreamObserver<byte[]> {
     private volatile long deadline;
     private @Nullable CallStreamObserver<byte[]> output;
     private long backlogBytes;
+    private @Nullable Mismatch announced;
 
     /** {@code patience} is for the first sign of life, which has a connection and a handshake before it. */
     StreamPipe(Listener listener, Duration patience, LongAdder bytesSent, Consumer<StreamPipe> onClose) {
@@ -95,6 +100,16 @@ final class StreamPipe implements Pipe, StreamObserver<byte[]> {
 
     @Override
     public void close(String cause) {
+        close(cause, null);
+    }
+
+    /** Closes the pipe, and tells the far end that the two nodes have different topologies. */
+    void refuseTopology(String cause) {
+        write(new byte[] {TOPOLOGY_MISMATCH});
+        close(cause, Mismatch.TOPOLOGY);
+    }
+
+    private void close(String cause, @Nullable Mismatch mismatch) {
         if (closed.getAndSet(true)) {
             return;
         }
@@ -110,7 +125,11 @@ final class StreamPipe implements Pipe, StreamObserver<byte[]> {
             output = null;
         }
         onClose.accept(this);
-        listener.closed(cause);
+        if (mismatch == null) {
+            listener.closed(cause);
+        } else {
+            listener.mismatched(mismatch, cause);
+        }
     }
 
     @Override
@@ -120,7 +139,9 @@ final class StreamPipe implements Pipe, StreamObserver<byte[]> {
             return;
         }
         if (piece[0] == FAREWELL) {
-            close(new String(piece, 1, piece.length - 1, UTF_8));
+            close(new String(piece, 1, piece.length - 1, UTF_8), announced);
+        } else if (piece[0] == TOPOLOGY_MISMATCH) {
+            announced = Mismatch.TOPOLOGY;
         } else {
             arriving.add(piece);
             if (piece[0] == LAST) {
@@ -142,9 +163,12 @@ final class StreamPipe implements Pipe, StreamObserver<byte[]> {
         synchronized (this) {
             output = null;
         }
-        boolean stranger = Stream.iterate(problem, Objects::nonNull, Throwable::getCause)
-                .anyMatch(cause -> Pipes.ANOTHER_KEY.equals(cause.getMessage()));
-        close(stranger ? Pipes.ANOTHER_KEY : "cannot be reached");
+        if (Stream.iterate(problem, Objects::nonNull, Throwable::getCause)
+                .anyMatch(PeerTrust.UntrustedKey.class::isInstance)) {
+            close(Pipes.ANOTHER_KEY, Mismatch.MASTER_KEY);
+        } else {
+            close("cannot be reached");
+        }
     }
 
     @Override

@@ -20,7 +20,7 @@ import org.oblivium.journal.Journal;
 final class Member implements AutoCloseable {
     static final String TABLE = "values";
 
-    private static final KeyRing KEYS = new KeyRing(MasterKey.generate(new SplittableRandom(1)));
+    static final KeyRing KEYS = new KeyRing(MasterKey.generate(new SplittableRandom(1)));
     private static final Duration TIMEOUT = Duration.ofSeconds(120);
 
     final Pipes pipes = new Pipes(KEYS, List.of());

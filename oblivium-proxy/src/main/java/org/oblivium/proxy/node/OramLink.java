@@ -14,6 +14,7 @@ import org.oblivium.io.Unpacker;
 import org.oblivium.raft.Peer;
 import org.oblivium.raft.Pipe;
 import org.oblivium.raft.Pipes;
+import org.oblivium.raft.internal.Mismatch;
 import org.oblivium.store.BackShard;
 import org.oblivium.store.StoreException;
 
@@ -50,11 +51,16 @@ final class OramLink implements BackShard {
 
         @Override
         public void closed(String cause) {
-            replies.add(new Packer()
-                    .constant(cause.startsWith("has another") ? Outcome.REFUSED : Outcome.NOT_LEADING)
-                    .number(-1)
-                    .text(cause)
-                    .toBytes());
+            end(Outcome.NOT_LEADING, cause);
+        }
+
+        @Override
+        public void mismatched(Mismatch mismatch, String cause) {
+            end(Outcome.REFUSED, cause);
+        }
+
+        private void end(Outcome outcome, String cause) {
+            replies.add(new Packer().constant(outcome).number(-1).text(cause).toBytes());
         }
     }
 

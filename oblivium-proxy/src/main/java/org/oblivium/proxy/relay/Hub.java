@@ -81,7 +81,7 @@ public final class Hub {
     public Pipe.Listener accept(Pipe pipe) {
         Line line = new Line(Wire.over(commandThread, pipe), false);
         commandThread.execute(line::begin);
-        return Wire.listener(commandThread, line::receive, cause -> {
+        return Wire.listener(commandThread, line::receive, (cause, mismatched) -> {
             line.endVisit();
             lines.remove(line);
         });

@@ -189,9 +189,9 @@ public final class Uplink implements Service {
         if (contact.pipe != null || System.nanoTime() - contact.nextDial < 0) {
             return;
         }
-        contact.pipe =
-                dialler.dial(peer, Wire.listener(commandThread, messages -> receive(contact, messages), cause -> {
-                    if (!cause.equals(contact.trouble) && (contact.met || cause.startsWith("has another"))) {
+        contact.pipe = dialler.dial(
+                peer, Wire.listener(commandThread, messages -> receive(contact, messages), (cause, mismatched) -> {
+                    if (!cause.equals(contact.trouble) && (contact.met || mismatched)) {
                         LOG.warn("node {} {}", contact.name, cause);
                         contact.trouble = cause;
                     }

@@ -7,7 +7,7 @@ import java.util.function.Consumer;
 import org.oblivium.io.Packer;
 import org.oblivium.io.Unpacker;
 import org.oblivium.raft.Pipe;
-import org.oblivium.raft.Pipes;
+import org.oblivium.raft.internal.Mismatch;
 
 /** The sending end of a line of messages. Those of one turn of the command thread leave together, after it. */
 final class Wire {
@@ -16,6 +16,11 @@ final class Wire {
     private final Executor commandThread;
     private final Consumer<List<Message>> carrier;
     private List<Message> outgoing = new ArrayList<>();
+
+    /** Hears that a pipe has closed. It is {@code mismatched} if the peer has another master key or topology. */
+    interface Ending {
+        void closed(String cause, boolean mismatched);
+    }
 
     private Wire(Executor commandThread, Consumer<List<Message>> carrier) {
         this.commandThread = commandThread;
@@ -42,16 +47,27 @@ final class Wire {
     }
 
     /** The receiving end of {@link #over}, which calls back on the command thread. */
-    static Pipe.Listener listener(Executor commandThread, Consumer<List<Message>> receiver, Consumer<String> ending) {
-        return Pipes.listener(
-                batch -> {
-                    List<Message> messages = new ArrayList<>();
-                    for (Unpacker in = new Unpacker(batch); in.hasMore(); ) {
-                        messages.add(MessageCodec.read(in));
-                    }
-                    commandThread.execute(() -> receiver.accept(messages));
-                },
-                cause -> commandThread.execute(() -> ending.accept(cause)));
+    static Pipe.Listener listener(Executor commandThread, Consumer<List<Message>> receiver, Ending ending) {
+        return new Pipe.Listener() {
+            @Override
+            public void received(byte[] batch) {
+                List<Message> messages = new ArrayList<>();
+                for (Unpacker in = new Unpacker(batch); in.hasMore(); ) {
+                    messages.add(MessageCodec.read(in));
+                }
+                commandThread.execute(() -> receiver.accept(messages));
+            }
+
+            @Override
+            public void closed(String cause) {
+                commandThread.execute(() -> ending.closed(cause, false));
+            }
+
+            @Override
+            public void mismatched(Mismatch mismatch, String cause) {
+                commandThread.execute(() -> ending.closed(cause, true));
+            }
+        };
     }
 
     void send(Message message) {
