@@ -96,7 +96,7 @@ public final class KeyFile {
     }
 
     private static String protect(MasterKey key, String passphrase, RandomGenerator entropy) {
-        Stretching cost = Stretching.usual(entropy);
+        Stretching cost = Stretching.standard(entropy);
         byte[] sealed = cost.key(passphrase).sealer(PURPOSE, entropy).seal(key.secret(), cost.salt());
         return "argon2id " + cost.kibibytes() + " " + cost.passes() + " " + cost.lanes() + " "
                 + HEX.formatHex(cost.salt()) + " " + HEX.formatHex(sealed);

@@ -11,18 +11,18 @@ import org.oblivium.io.Failure;
 /** The Argon2id parameters that turn a passphrase into a key. */
 record Stretching(int kibibytes, int passes, int lanes, byte[] salt) {
     private static final int SALT_BYTES = 16;
-    private static final int MOST_PASSES = 64;
-    private static final int MOST_LANES = 64;
+    private static final int MAX_PASSES = 64;
+    private static final int MAX_LANES = 64;
 
     /** 64 MiB, three passes and four lanes, with a new salt. */
-    static Stretching usual(RandomGenerator entropy) {
+    static Stretching standard(RandomGenerator entropy) {
         byte[] salt = new byte[SALT_BYTES];
         entropy.nextBytes(salt);
         return new Stretching(64 << 10, 3, 4, salt);
     }
 
     boolean plausible() {
-        return passes > 0 && passes <= MOST_PASSES && lanes > 0 && lanes <= MOST_LANES;
+        return passes > 0 && passes <= MAX_PASSES && lanes > 0 && lanes <= MAX_LANES;
     }
 
     MasterKey key(String passphrase) {

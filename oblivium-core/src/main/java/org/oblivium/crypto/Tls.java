@@ -43,7 +43,7 @@ public record Tls(
         @Nullable KeyManagerFactory identity, @Nullable TrustManagerFactory trust) {
     public static final Tls NONE = new Tls(null, null);
 
-    private static final int MOST_FILE_BYTES = 4 << 20;
+    private static final int MAX_FILE_BYTES = 4 << 20;
     private static final Map<String, String> SIGNATURES =
             Map.of("RSA", "SHA256withRSA", "EC", "SHA256withECDSA", "EdDSA", "EdDSA");
 
@@ -170,7 +170,7 @@ public record Tls(
 
         private List<Object> objects(String wanted) {
             try (InputStream in = Files.newInputStream(Path.of(path))) {
-                String text = new String(in.readNBytes(MOST_FILE_BYTES), UTF_8).replace("\uFEFF", "");
+                String text = new String(in.readNBytes(MAX_FILE_BYTES), UTF_8).replace("\uFEFF", "");
                 PEMParser parser = new PEMParser(new StringReader(text));
                 List<Object> objects = new ArrayList<>();
                 for (Object object = parser.readObject(); object != null; object = parser.readObject()) {

@@ -17,7 +17,7 @@ final class Backlog {
     /** It is 0 in a state of the first release, which has a size and no ring. */
     private static final int RING_LENGTH = 2;
 
-    private static final int LEAST_RING_LENGTH = 1024;
+    private static final int MIN_RING_LENGTH = 1024;
 
     private final IntTable header;
     private final IntTable ring;
@@ -50,7 +50,7 @@ final class Backlog {
             kept = 0;
         }
         if (queue.size() > length) {
-            length = Math.max(LEAST_RING_LENGTH, 2 * queue.size());
+            length = Math.max(MIN_RING_LENGTH, 2 * queue.size());
             header.set(RING_LENGTH, length);
             kept = 0;
         }

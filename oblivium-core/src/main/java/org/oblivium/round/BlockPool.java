@@ -30,7 +30,7 @@ import org.oblivium.spi.Tables;
  * round. A block that is still dirty at a cut is journaled there, and stays in the dirty-block table until the commit
  * in which the scheme takes it. So a command is durable after one commit, however many rounds its blocks need.
  */
-final class BlockPool implements BlockService, Front {
+final class BlockPool implements BlockService, AccessSource {
     private static final String KEYSPACE = "keyspace/";
 
     /** The heap that a buffer takes besides its block, and that an access takes. */
@@ -150,13 +150,14 @@ final class BlockPool implements BlockService, Front {
         }
         unjournaled.clear();
         round = gate == null ? nextRound() : grantedRound(gate);
+        int size = gate == null ? round.size() : gate.epochAccesses();
         backlog.record(queue);
         committing = finished;
         finished = new ArrayList<>();
         cutRequested = false;
         committingBytes = group.changedBytes();
         List<byte[]> tableChanges = group.takeChanges();
-        return new Cut(changes, writes, tableChanges, round, snapshot ? group.freeze() : null);
+        return new Cut(changes, writes, tableChanges, round, size, snapshot ? group.freeze() : null);
     }
 
     @Override

@@ -10,13 +10,16 @@ import org.oblivium.spi.Change;
  *
  * @param changes new contents for blocks that the open round served
  * @param writes how many writes of clients the open round stands for
- * @param tableChanges the changes to the front tables since the last cut
+ * @param tableChanges the changes to the command thread's tables since the last cut
  * @param next the accesses of the round that this commit opens; none if it opens no round
- * @param image the front tables as of this cut, if a snapshot was asked for
+ * @param nextSize the size of that round as the store knows it, which is all that {@link Padding} may depend on. On a
+ *     shard it is not the count of {@code next}, since how an epoch is divided among the shards depends on the keys.
+ * @param image the command thread's tables as of this cut, if a snapshot was asked for
  */
 record Cut(
         List<Change> changes,
         int writes,
         List<byte[]> tableChanges,
         List<Request> next,
+        int nextSize,
         @Nullable Image image) {}

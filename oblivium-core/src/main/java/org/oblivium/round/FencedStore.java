@@ -1,18 +1,13 @@
 package org.oblivium.round;
 
-import static java.util.Objects.requireNonNull;
-
 import io.micrometer.core.instrument.Timer;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.LongFunction;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import org.oblivium.crypto.Authenticator;
 import org.oblivium.io.Failure;
-import org.oblivium.spi.StoreNeed;
 import org.oblivium.store.Batch;
-import org.oblivium.store.Fences;
 import org.oblivium.store.PipelinedStore;
 import org.oblivium.store.Reading;
 import org.oblivium.store.Store;
@@ -29,82 +24,112 @@ import org.slf4j.LoggerFactory;
  * sent again in the same way, and whatever was read from the half-written store is thrown away and read again. A fence
  * that this journal did not write means another writer, and nothing is sent.
  *
- * <p>A batch of steps differs in one way: it is sent before its round's commit, and not kept in the journal. So at
- * start the store may not lack it, and may be one batch ahead if that round's intent is still open.
+ * <p>The states and their legal moves:
+ *
+ * <pre>
+ * NEW          -> INSPECTED, GAP_ACCEPTED   inspect
+ * INSPECTED    -> UNCONFIRMED               claim
+ * GAP_ACCEPTED -> UNCONFIRMED               claim
+ * UNCONFIRMED  -> CURRENT                   a read brings the expected fence
+ *              -> READING_LATE              a batch went out between two reads, and the first found the store current
+ *              -> UNCONFIRMED               another batch, or the store already has the batch in doubt
+ * CURRENT      -> UNCONFIRMED               a batch is sent
+ *              -> CURRENT                   a read
+ * READING_LATE -> UNCONFIRMED               the second read is awaited
+ * </pre>
  */
 final class FencedStore {
     private static final Logger LOG = LoggerFactory.getLogger(FencedStore.class);
     private static final byte[] NO_LABELS = {};
 
+    private enum Status {
+        /** The store has not been looked at. */
+        NEW,
+        /** The store belongs with this journal. */
+        INSPECTED,
+        /** The store belongs with this journal, but has lost batches for good, and the operator has accepted that. */
+        GAP_ACCEPTED,
+        /** No read has shown yet that the store has the last batch. */
+        UNCONFIRMED,
+        /** The last read showed that the store has every batch, and guards the next write. */
+        CURRENT,
+        /** A read has been sent behind the last batch, and nothing has waited for it yet. */
+        READING_LATE;
+
+        boolean mayBecome(Status next) {
+            return switch (this) {
+                case NEW -> next == INSPECTED || next == GAP_ACCEPTED;
+                case INSPECTED, GAP_ACCEPTED -> next == UNCONFIRMED;
+                case UNCONFIRMED -> next == UNCONFIRMED || next == CURRENT || next == READING_LATE;
+                case CURRENT -> next == UNCONFIRMED || next == CURRENT;
+                case READING_LATE -> next == UNCONFIRMED;
+            };
+        }
+    }
+
+    private record LateRead(byte[] labels, PipelinedStore.Pending reply) {}
+
     private final Store store;
-    private final Authenticator authenticator;
+    private final FenceCheck fences;
     private final Ledger ledger;
     private final StoreWatch watch;
     private final RoundMeters meters;
     private final RecentBatches recent;
+    private final boolean acceptDataLoss;
+    private Status status = Status.NEW;
     private long lastBatch;
     private byte[] expectedFence = {};
-    private boolean current;
-    private boolean acceptingGap;
 
-    /** The labels of a read that follows the last batch, while nothing has waited for it. */
-    private byte @Nullable [] lateLabels;
+    /** It is set exactly while the status is {@link Status#READING_LATE}. */
+    private @Nullable LateRead lateRead;
 
-    private PipelinedStore.@Nullable Pending lateRead;
-
-    private final boolean stepped;
-
-    /** From a start until the open round has sent its step again, which the store may already have run. */
-    private boolean stepInDoubt;
-
-    FencedStore(Store store, Authenticator authenticator, Ledger ledger, Assembly parts, RoundMeters meters) {
-        this.store = store;
-        this.authenticator = authenticator;
+    /** @param server the store's place among the assembly's stores */
+    FencedStore(Assembly parts, int server, Ledger ledger) {
         this.ledger = ledger;
-        this.meters = meters;
+        store = parts.stores().get(server);
+        fences = new FenceCheck(store, Ownership.authenticator(parts.key(), server), ledger);
+        meters = parts.meters();
         watch = parts.watch();
-        stepped = parts.blueprint().store() instanceof StoreNeed.Stepped;
+        acceptDataLoss = parts.acceptDataLoss();
         recent = new RecentBatches(parts.healBytes() / parts.stores().size());
     }
 
     /**
      * Checks at start, without writing, that the store belongs with this journal.
      *
-     * @param acceptGap whether to go on with a store that has lost more than the last two batches
+     * @param needed the last batch that the store must have, since it cannot be sent again
+     * @param nextBatchInDoubt whether the store may have the batch after the journal's last, until that is sent again
      */
-    void inspect(boolean acceptGap) {
-        stepInDoubt = stepped && ledger.intent() != null;
-        long needed = ledger.lastBatch() - (stepped ? 0 : 2);
+    void inspect(long needed, boolean nextBatchInDoubt) {
+        fences.setNextBatchInDoubt(nextBatchInDoubt);
         byte[] stored = retry(() -> store.read(NO_LABELS)).fence();
         try {
-            Fence fence = recognise(furthestBehind(stored));
-            if (fence.batch() < needed) {
-                if (!acceptGap) {
-                    throw steppedBack(fence, ledger.lastBatch());
-                }
+            Fence fence = fences.recognise(fences.furthestBehind(stored));
+            if (fence.batch() >= needed) {
+                become(Status.INSPECTED);
+            } else if (acceptDataLoss) {
                 LOG.warn(
                         "{} lacks batches {} to {}; their blocks are lost",
                         store.describe(),
                         fence.batch() + 1,
                         needed);
-                acceptingGap = true;
+                become(Status.GAP_ACCEPTED);
+            } else {
+                throw fences.steppedBack(fence, ledger.lastBatch());
             }
         } catch (StoreException e) {
             throw new Failure(String.valueOf(e.getMessage()), e);
         }
     }
 
-    /** Puts the new epoch on the store, with the last two committed batches if the store lacks them. */
-    void claim(LongFunction<Batch> journaled) {
-        if (stepped) {
-            expect(ledger.lastBatch());
-        } else {
-            for (long number = Math.max(0, ledger.lastBatch() - 1); number <= ledger.lastBatch(); number++) {
-                remember(number, journaled.apply(number));
-            }
+    /** Puts the new epoch on the store, and sends it any of the last {@code kept} batches that it lacks. */
+    void claim(int kept, LongFunction<Batch> journaled) {
+        boolean acceptGap = status == Status.GAP_ACCEPTED;
+        for (long number = Math.max(0, ledger.lastBatch() - kept + 1); number <= ledger.lastBatch(); number++) {
+            remember(number, journaled.apply(number));
         }
-        confirm();
-        acceptingGap = false;
+        expect(ledger.lastBatch());
+        read(NO_LABELS, acceptGap);
     }
 
     /**
@@ -123,8 +148,8 @@ final class FencedStore {
             PipelinedStore.Pending second = pipelined.ask(late);
             Reading reading = await(first);
             if (Arrays.equals(reading.fence(), fenceBefore)) {
-                lateLabels = late;
-                lateRead = second;
+                become(Status.READING_LATE);
+                lateRead = new LateRead(late, second);
                 return reading.objects();
             }
         } catch (StoreException e) {
@@ -149,49 +174,60 @@ final class FencedStore {
     }
 
     private void finishLateRead() {
-        byte[] labels = lateLabels;
-        if (labels == null) {
+        LateRead late = lateRead;
+        if (late == null) {
             return;
         }
-        lateLabels = null;
+        lateRead = null;
+        become(Status.UNCONFIRMED);
         try {
-            current = Arrays.equals(await(requireNonNull(lateRead)).fence(), expectedFence);
+            noteFence(await(late.reply).fence());
         } catch (StoreException e) {
             noteFailure(e);
         }
-        lateRead = null;
-        if (!current) {
-            read(labels);
+        if (status != Status.CURRENT) {
+            read(late.labels);
         }
     }
 
+    private void noteFence(byte @Nullable [] stored) {
+        become(Arrays.equals(stored, expectedFence) ? Status.CURRENT : Status.UNCONFIRMED);
+    }
+
+    private void become(Status next) {
+        if (!status.mayBecome(next)) {
+            throw new IllegalStateException("a store cannot go from " + status + " to " + next);
+        }
+        status = next;
+    }
+
+    /** Returns the objects as of the last batch, however often the store must be healed or asked again. */
     List<byte @Nullable []> read(byte[] labels) {
+        return read(labels, false);
+    }
+
+    private List<byte @Nullable []> read(byte[] labels, boolean acceptGap) {
         finishLateRead();
         Timer.Sample sample = Timer.start();
         Reading reading = retry(() -> {
             while (true) {
                 Reading attempt = fetch(labels);
-                if (Arrays.equals(attempt.fence(), expectedFence) || hasRunOpenStep(attempt.fence())) {
+                if (Arrays.equals(attempt.fence(), expectedFence) || fences.isOfBatchInDoubt(attempt.fence())) {
                     return attempt;
                 }
-                heal(attempt.fence());
+                heal(attempt.fence(), acceptGap);
             }
         });
-        current = Arrays.equals(reading.fence(), expectedFence);
+        noteFence(reading.fence());
         sample.stop(meters.storeWaits);
         meters.objectsRead.increment(reading.objects().size());
         return reading.objects();
     }
 
-    private boolean hasRunOpenStep(byte @Nullable [] fence) {
-        return stepInDoubt
-                && Arrays.equals(fence, ledger.fenceAfter(lastBatch + 1).encode(authenticator));
-    }
-
     /** Waits until the store has acknowledged every batch. */
     void confirm() {
         finishLateRead();
-        if (!current || !store.connected()) {
+        if (status != Status.CURRENT || !store.connected()) {
             read(NO_LABELS);
         }
     }
@@ -206,19 +242,19 @@ final class FencedStore {
 
     /** A late read is outstanding only if the read before the last batch found the store current. */
     void confirmAllButLast() {
-        if (lateLabels == null) {
+        if (status != Status.READING_LATE) {
             confirm();
         }
     }
 
-    /** Sends a committed batch, without waiting for it. If it fails, the next read sends it again. */
+    /** Sends a batch, without waiting for it. If it fails, the next read sends it again. */
     void write(long number, Batch batch) {
         finishLateRead();
-        boolean watched = current;
-        stepInDoubt = false;
+        boolean guarded = status == Status.CURRENT;
+        fences.setNextBatchInDoubt(false);
         remember(number, batch);
 
-        if (watched) {
+        if (guarded) {
             // A batch that takes several requests waits for the store between them.
             watch.waiting();
             try {
@@ -238,8 +274,8 @@ final class FencedStore {
 
     private void expect(long number) {
         lastBatch = number;
-        expectedFence = ledger.fenceAfter(number).encode(authenticator);
-        current = false;
+        expectedFence = fences.after(number);
+        become(Status.UNCONFIRMED);
     }
 
     private void remember(long number, Batch batch) {
@@ -249,12 +285,12 @@ final class FencedStore {
         recent.add(number, batch);
     }
 
-    private void heal(byte @Nullable [] stored) throws StoreException {
-        Fence fence = recognise(stored);
+    private void heal(byte @Nullable [] stored, boolean acceptGap) throws StoreException {
+        Fence fence = fences.recognise(stored);
         List<Long> missing = recent.after(fence.batch());
         long oldestKept = missing.isEmpty() ? lastBatch + 1 : missing.get(0);
-        if (fence.batch() + 1 < oldestKept && !acceptingGap) {
-            throw steppedBack(fence, lastBatch);
+        if (fence.batch() + 1 < oldestKept && !acceptGap) {
+            throw fences.steppedBack(fence, lastBatch);
         }
 
         if (missing.size() > 2) {
@@ -270,7 +306,7 @@ final class FencedStore {
     }
 
     private void resend(long number, Batch batch) throws StoreException {
-        byte[] fence = ledger.fenceAfter(number).encode(authenticator);
+        byte[] fence = fences.after(number);
         store.write(batch, fence);
         if (!Arrays.equals(fetch(NO_LABELS).fence(), fence)) {
             throw new StoreException(store, "did not keep batch " + number);
@@ -279,47 +315,7 @@ final class FencedStore {
 
     private Reading fetch(byte[] labels) throws StoreException {
         Reading reading = store.read(labels);
-        return new Reading(furthestBehind(reading.fence()), reading.objects());
-    }
-
-    /** A store whose parts disagree is as far as the last of them, and each must have a fence of this journal's. */
-    private byte @Nullable [] furthestBehind(byte @Nullable [] reported) throws StoreException {
-        byte[] last = reported;
-        Fence least = null;
-        for (byte[] part : Fences.several(reported)) {
-            Fence fence = recognise(part);
-            if (least == null || fence.isBehind(least)) {
-                least = fence;
-                last = part;
-            }
-        }
-        return last;
-    }
-
-    private Fence recognise(byte @Nullable [] stored) throws StoreException {
-        Fence fence = stored == null ? Fence.NONE : Fence.decode(stored, authenticator);
-        if (fence == null) {
-            boolean newer = stored != null && stored.length > 0 && stored[0] > Fence.VERSION;
-            throw new StoreException(
-                    store,
-                    newer
-                            ? "has a fence in a newer format, or one that Oblivium did not write; upgrade Oblivium"
-                            : "belongs to another state folder; use that folder, or another store or namespace");
-        }
-        if (!ledger.wrote(fence, stepInDoubt ? 1 : 0)) {
-            throw new StoreException(
-                    store, "is ahead of this state folder, which is a stale copy or has lost the end of its journal");
-        }
-        return fence;
-    }
-
-    private StoreException steppedBack(Fence fence, long expected) {
-        return new StoreException(
-                store,
-                fence.equals(Fence.NONE)
-                        ? "is empty: it was wiped, or it is not the store that this state folder was made with"
-                        : "has lost batches " + (fence.batch() + 1) + " to " + expected
-                                + ", more than can be sent again; restore it, or see accept-data-loss");
+        return new Reading(fences.furthestBehind(reading.fence()), reading.objects());
     }
 
     private interface Attempt {

@@ -18,13 +18,14 @@ import org.oblivium.spi.LongTable;
 import org.oblivium.store.BackShard;
 
 /**
- * The front of a back shard: a box for each front shard, with its last request's round and reply.
+ * The source of a back shard's accesses. It has a mailbox for each front shard, with the number of that shard's last
+ * round and the reply to it.
  *
  * <p>A request is in the round's intent before the store is read, and its reply is committed with the round. A front
  * shard has one round open at a time and repeats it unchanged, so the last reply is all that it can ask for again. Only
  * the command thread may use this.
  */
-public final class Mailboxes implements Front {
+public final class Mailboxes implements AccessSource {
     private final TableGroup group;
     private final Runnable wake;
     private final LongTable rounds;
@@ -100,7 +101,8 @@ public final class Mailboxes implements Front {
             }
         }
         List<byte[]> tableChanges = group.takeChanges();
-        return new Cut(List.of(), 0, tableChanges, round, snapshot ? group.freeze() : null);
+        // The count of requests depends on the keys, so only the objects that the round reads may decide its padding.
+        return new Cut(List.of(), 0, tableChanges, round, 0, snapshot ? group.freeze() : null);
     }
 
     @Override

@@ -21,10 +21,10 @@ final class Metronome {
         return Math.max(intervalNanos / 10, (due - System.nanoTime()) / 4);
     }
 
-    /** Waits for the next beat, and returns false if that is further off than {@code patience}, having waited that long. */
-    boolean await(Duration patience) throws InterruptedException {
-        if (due - System.nanoTime() > 2 * patience.toNanos()) {
-            TimeUnit.NANOSECONDS.sleep(patience.toNanos());
+    /** Waits for the next beat, and returns false if that is further off than {@code timeout}, having waited that long. */
+    boolean await(Duration timeout) throws InterruptedException {
+        if (due - System.nanoTime() > 2 * timeout.toNanos()) {
+            TimeUnit.NANOSECONDS.sleep(timeout.toNanos());
             return false;
         }
         await();

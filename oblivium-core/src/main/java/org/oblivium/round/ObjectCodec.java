@@ -47,6 +47,12 @@ final class ObjectCodec {
         return zeros.length;
     }
 
+    void checkLength(byte[] payload) {
+        if (payload.length != zeros.length) {
+            throw new IllegalArgumentException("every payload must have " + zeros.length + " bytes");
+        }
+    }
+
     int objectBytes() {
         return zeros.length + Sealing.OVERHEAD;
     }

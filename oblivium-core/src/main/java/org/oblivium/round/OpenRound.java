@@ -8,145 +8,117 @@ import org.oblivium.spi.BytesTable;
 import org.oblivium.spi.ObjectId;
 import org.oblivium.spi.Randomness;
 import org.oblivium.spi.Round;
-import org.oblivium.spi.StepRequest;
 
-/** One round as its scheme sees it. */
-final class OpenRound implements Round {
+/**
+ * One round as its scheme sees it. This class has what all kinds of store share, and each {@link Channel} extends it
+ * with the calls that its kind takes.
+ */
+abstract class OpenRound implements Round {
+    /**
+     * What a round begins with.
+     *
+     * @param size the accesses of the round, as far as the store knows them
+     */
+    record Start(byte[] seed, int size, Ledger ledger, Padding padding) {}
+
     private final long number;
     private final Randomness random;
-    private final SealedStores stores;
-    private final Outbox outbox;
     private final Ledger ledger;
-    private boolean staging;
-    private boolean stepped;
-    private boolean awaited;
-    private int writeCount;
     private final Padding padding;
-    private int reads;
+    private int exchanges;
+    private int writeCount;
 
     /** The accesses, and the objects read and written so far. The store knows this sum. */
     private int size;
 
-    OpenRound(byte[] seed, int accesses, SealedStores stores, Ledger ledger, Padding padding) {
-        size = accesses;
-        this.padding = padding;
+    OpenRound(Start start) {
+        size = start.size;
+        padding = start.padding;
         padding.begin();
-        this.stores = stores;
-        outbox = ledger.outbox(ledger.lastBatch() + 1);
-        this.ledger = ledger;
+        ledger = start.ledger;
         number = ledger.nextRound();
-        random = new Keystream(seed);
+        random = new Keystream(start.seed);
     }
 
-    @Override
-    public long number() {
-        return number;
-    }
+    /** Ends the scheme's part, journals what it has staged, and returns what is to be sent after the commit. */
+    abstract Delivery close();
 
-    @Override
-    public Randomness random() {
-        return random;
-    }
-
-    @Override
-    public List<byte @Nullable []> read(List<ObjectId> ids) {
-        return onTime(ids.size(), () -> stores.read(ids));
-    }
-
-    private <T> T onTime(int objects, Supplier<T> exchange) {
+    /** Makes one exchange with the store, at a time that follows from the round's size. */
+    final <T> T onTime(int objects, Supplier<T> exchange) {
         size += objects;
-        padding.hold(++reads, size);
+        padding.hold(++exchanges, size);
         T reply = exchange.get();
         padding.begin();
         return reply;
     }
 
-    /** Waits until the replies and the batch of this round, which is committed, are due to leave. */
-    void holdCommit(int nextAccesses) {
-        padding.hold(Padding.COMMIT, size + nextAccesses);
+    final void countStagedObject() {
+        size++;
     }
 
-    @Override
-    public void write(ObjectId id, byte[] payload) {
-        staging().write(stores.check(id, payload), payload);
+    final int size() {
+        return size;
     }
 
-    @Override
-    public void writeZeros(ObjectId id) {
-        staging().writeZeros(stores.check(id, null));
-    }
-
-    @Override
-    public void writeDummy(ObjectId id) {
-        staging().writeDummy(stores.check(id, null));
-    }
-
-    @Override
-    public void writeFrom(ObjectId id, BytesTable table, int key) {
-        staging().writeFrom(stores.check(id, table.get(key)), table, key);
-    }
-
-    @Override
-    public void delete(ObjectId id) {
-        staging().delete(stores.check(id, null));
-    }
-
-    @Override
-    public void lose(int block) {
-        ledger.markLost(block);
-    }
-
-    @Override
-    public List<byte @Nullable []> step(List<StepRequest> requests) {
-        if (stepped) {
-            throw new IllegalStateException("a round has one step");
-        }
-        stepped = true;
-        return onTime(requests.size(), () -> stores.step(ledger.nextBatch(), requests));
-    }
-
-    @Override
-    public List<byte[]> exchange(List<byte[]> requests) {
-        return onTime(0, () -> stores.exchange(number, requests));
-    }
-
-    @Override
-    public boolean scripted() {
-        return stores.scripted();
-    }
-
-    @Override
-    public int writeCount() {
-        return writeCount;
-    }
-
-    void countWrites(int count) {
+    final void countWrites(int count) {
         writeCount = count;
     }
 
     @Override
-    public void awaitWrites() {
-        awaited = true;
+    public final long number() {
+        return number;
     }
 
-    boolean awaited() {
-        return awaited;
+    @Override
+    public final Randomness random() {
+        return random;
     }
 
-    /** Journals the round's batch, and returns whether it has one. If not, the outbox keeps the last. */
-    boolean close() {
-        if (staging && stores.rowLength > 1) {
-            outbox.checkRows(stores.rowLength);
-        }
-        return staging && outbox.close();
+    @Override
+    public final void lose(int block) {
+        ledger.markLost(block);
     }
 
-    private Outbox staging() {
-        size++;
-        if (!staging) {
-            staging = true;
-            outbox.clear();
-        }
-        return outbox;
+    @Override
+    public final int writeCount() {
+        return writeCount;
+    }
+
+    /** A round that cannot stage writes has none to wait for. */
+    @Override
+    public void awaitWrites() {}
+
+    @Override
+    public List<byte @Nullable []> read(List<ObjectId> ids) {
+        throw noObjects();
+    }
+
+    @Override
+    public void write(ObjectId id, byte[] payload) {
+        throw noObjects();
+    }
+
+    @Override
+    public void writeZeros(ObjectId id) {
+        throw noObjects();
+    }
+
+    @Override
+    public void writeDummy(ObjectId id) {
+        throw noObjects();
+    }
+
+    @Override
+    public void writeFrom(ObjectId id, BytesTable table, int key) {
+        throw noObjects();
+    }
+
+    @Override
+    public void delete(ObjectId id) {
+        throw noObjects();
+    }
+
+    private static UnsupportedOperationException noObjects() {
+        return new UnsupportedOperationException("the scheme did not ask for a store of sealed objects");
     }
 }

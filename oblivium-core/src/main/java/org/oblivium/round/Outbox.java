@@ -80,23 +80,19 @@ final class Outbox {
         }
     }
 
-    /** Journals what was staged, and returns whether there was anything. */
-    boolean close() {
-        if (writes.isEmpty() && deletes.isEmpty()) {
-            return false;
-        }
+    /** Journals what was staged. */
+    void close() {
         ids.put(WRITES, encode(writes));
         ids.put(DELETES, encode(deletes));
         ids.put(DUMMIES, dummies.toByteArray());
-        return true;
     }
 
-    Unsent batch() {
+    PlainBatch batch() {
         List<byte @Nullable []> plaintexts = new ArrayList<>(writes.size());
         for (int i = 0; i < writes.size(); i++) {
             plaintexts.add(payloads.get(i));
         }
-        return new Unsent(List.copyOf(writes), plaintexts, (BitSet) dummies.clone(), List.copyOf(deletes));
+        return new PlainBatch(List.copyOf(writes), plaintexts, (BitSet) dummies.clone(), List.copyOf(deletes));
     }
 
     private static byte[] encode(List<ObjectId> list) {

@@ -1,15 +1,11 @@
 package org.oblivium.round;
 
-import java.util.LinkedHashMap;
-import java.util.List;
-import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicBoolean;
-import org.oblivium.spi.Change;
 
 /**
  * A cut that the beat does not wait for. If a slow command keeps the command thread, the round closes without the cut,
@@ -41,17 +37,6 @@ final class PacedCut {
 
     Cut join() {
         return cut.join();
-    }
-
-    /** What a round hands to the scheme if it closes without its cut, so that writes reach the store however slow commands are. */
-    static List<Change> fallbacks(List<Request> round) {
-        Map<Integer, Change> changes = new LinkedHashMap<>();
-        for (Request request : round) {
-            if (request.served() && request.fallback != null) {
-                changes.put(request.block(), new Change(request.block(), request.fallback));
-            }
-        }
-        return List.copyOf(changes.values());
     }
 
     private boolean decide() {

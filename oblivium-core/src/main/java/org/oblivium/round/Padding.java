@@ -17,7 +17,13 @@ final class Padding {
     /** The place of the stretch that ends with the commit. The one before a round's nth read has place n, from 1. */
     static final int COMMIT = 0;
 
+    /** The place of a commit that opens a round and closes none. */
+    static final int OPENING = -1;
+
+    /** A round's later reads share this place. */
     private static final int LAST_PLACE = 7;
+
+    private static final int PLACES = LAST_PLACE - OPENING + 1;
 
     /** Sizes that agree in this many of their leading bits share a deadline, so they differ by less than a quarter. */
     private static final int SIZE_BITS = 3;
@@ -60,7 +66,7 @@ final class Padding {
         int droppedBits = Math.max(0, Integer.SIZE - Integer.numberOfLeadingZeros(size) - SIZE_BITS);
         int sizeClass = (droppedBits << SIZE_BITS) + (size >> droppedBits);
         Deadline deadline = deadlines.computeIfAbsent(
-                sizeClass * (LAST_PLACE + 1) + Math.min(place, LAST_PLACE), unused -> new Deadline(percent));
+                sizeClass * PLACES + Math.min(place, LAST_PLACE), unused -> new Deadline(percent));
         long worked = clock.getAsLong() - began;
         long due = began + deadline.nanos();
         deadline.record(worked);

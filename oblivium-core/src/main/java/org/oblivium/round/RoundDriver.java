@@ -1,8 +1,8 @@
 package org.oblivium.round;
 
-import io.micrometer.core.instrument.Timer;
+import static java.util.Objects.requireNonNull;
+
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -10,16 +10,12 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.function.DoubleConsumer;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.oblivium.crypto.Keystream;
 import org.oblivium.io.ShortWait;
-import org.oblivium.journal.Image;
 import org.oblivium.journal.State;
 import org.oblivium.round.internal.GatedQueue;
-import org.oblivium.spi.Randomness;
 import org.oblivium.spi.Scheme;
-import org.oblivium.spi.Tables;
 
 /**
  * Runs a scheme's rounds, one at a time, in the one order that survives a crash at any point.
@@ -34,39 +30,56 @@ import org.oblivium.spi.Tables;
  *   <li><b>Write</b>: the outbox is sealed and sent, under load together with the next fetch.
  * </ol>
  *
- * <p>A crash in steps 2 to 4 leaves the intent, and the round is run again with the same reads. A crash after step 5
+ * <p>A crash in phases 2 to 4 leaves the intent, and the round is run again with the same reads. A crash after phase 5
  * leaves the outbox, which is sent again if the fence shows that the store lacks it. Once any method has thrown, the
  * tables may be ahead of the journal: discard the driver and open another.
+ *
+ * <p>This class holds only that order. The accesses come from an {@link AccessSource}, the {@link Ledger} and the {@link
+ * Committer} make them durable, and a {@link Channel} knows what each phase sends to its kind of store.
  */
 public final class RoundDriver {
     private final Assembly parts;
-    private final Executor commandThread;
     private final State state;
-    private final Semaphore cutsWanted = new Semaphore(0);
+    private final Executor commandThread;
+    private final Semaphore cutsWanted;
+    private final AccessSource source;
     private final Ledger ledger;
-    private final SealedStores stores;
+    private final Committer committer;
+    private final Channel channel;
     private final Scheme scheme;
-    private final Front front;
-    private @Nullable Metronome metronome;
-    private Padding padding = new Padding(0);
-    private int pacedAccesses;
-    private long roundBegan;
-    private byte[] seed = {};
-    private List<Request> accesses = List.of();
 
-    private RoundDriver(Assembly parts, State state, Executor commandThread, boolean back) {
+    /** The source, unless this is a back shard. */
+    private @Nullable BlockPool pool;
+
+    /** The source, if this is a back shard. */
+    private @Nullable Mailboxes mail;
+
+    private @Nullable ConstantRate constantRate;
+    private boolean gated;
+    private Padding padding = new Padding(0);
+    private Opened opened = new Opened(new byte[0], List.of(), 0);
+    private long roundBegan;
+
+    /** The round that the last commit opened, which has no accesses if it opened none. See {@link Cut#nextSize}. */
+    private record Opened(byte[] seed, List<Request> accesses, int size) {
+        boolean isNone() {
+            return accesses.isEmpty();
+        }
+    }
+
+    private RoundDriver(
+            Assembly parts, State state, Executor commandThread, Semaphore cutsWanted, AccessSource source) {
         this.parts = parts;
-        this.commandThread = commandThread;
         this.state = state;
-        Tables own = state.back().within("driver/");
-        ledger = new Ledger(own);
-        stores = new SealedStores(parts, ledger, parts.meters());
+        this.commandThread = commandThread;
+        this.cutsWanted = cutsWanted;
+        this.source = source;
+        ledger = new Ledger(state.back().within("driver/"));
+        committer = new Committer(parts.journal(), state.back(), ledger, parts.meters());
+        channel = Channel.of(parts, ledger);
         scheme = parts.blueprint()
                 .factory()
-                .apply(new SchemeSupplies(parts, state.back().within("scheme/")));
-        front = back
-                ? new Mailboxes(state.front(), cutsWanted::release)
-                : new BlockPool(parts.geometry(), parts.blueprint(), state.front(), cutsWanted::release);
+                .apply(new DriverSchemeContext(parts, state.back().within("scheme/")));
     }
 
     /**
@@ -83,13 +96,21 @@ public final class RoundDriver {
 
     /** The same, with a state that the caller has recovered from the journal. Changes to it enter the first commit. */
     public static RoundDriver open(Assembly parts, State state, Executor commandThread, DoubleConsumer formatProgress) {
-        return new RoundDriver(parts, state, commandThread, false).start(formatProgress);
+        Semaphore cutsWanted = new Semaphore(0);
+        BlockPool pool = new BlockPool(parts.geometry(), parts.blueprint(), state.front(), cutsWanted::release);
+        RoundDriver driver = new RoundDriver(parts, state, commandThread, cutsWanted, pool);
+        driver.pool = pool;
+        return driver.start(formatProgress);
     }
 
     /** The same for a back shard, which has {@link #mail} in the place of {@link #blocks}. */
     public static RoundDriver openBack(
             Assembly parts, State state, Executor commandThread, DoubleConsumer formatProgress) {
-        return new RoundDriver(parts, state, commandThread, true).start(formatProgress);
+        Semaphore cutsWanted = new Semaphore(0);
+        Mailboxes mail = new Mailboxes(state.front(), cutsWanted::release);
+        RoundDriver driver = new RoundDriver(parts, state, commandThread, cutsWanted, mail);
+        driver.mail = mail;
+        return driver.start(formatProgress);
     }
 
     private RoundDriver start(DoubleConsumer formatProgress) {
@@ -100,18 +121,21 @@ public final class RoundDriver {
     }
 
     public Mailboxes mail() {
-        return (Mailboxes) front;
+        return requireNonNull(mail, "only a back shard has mailboxes");
     }
 
     public BlockService blocks() {
-        return (BlockPool) front;
+        return pool();
+    }
+
+    private BlockPool pool() {
+        return requireNonNull(pool, "a back shard has no blocks");
     }
 
     /** Makes all rounds from now on keep a constant rate. Call it before the command thread has {@link #blocks}. */
     public void keep(Pace pace) {
-        ((BlockPool) front).keep(pace, new Keystream(freshSeed()));
-        pacedAccesses = pace.accesses();
-        metronome = new Metronome(pace.interval(), parts.meters().missedBeats);
+        pool().keep(pace, new Keystream(freshSeed()));
+        constantRate = new ConstantRate(pace, parts);
     }
 
     /**
@@ -120,7 +144,8 @@ public final class RoundDriver {
      * @param changed hears, on the command thread, when the queue stops being empty and when a commit is done
      */
     public GatedQueue gate(Runnable changed) {
-        return ((BlockPool) front).gate(changed, new Keystream(freshSeed()));
+        gated = true;
+        return pool().gate(changed, new Keystream(freshSeed()));
     }
 
     /**
@@ -139,185 +164,157 @@ public final class RoundDriver {
 
     /**
      * Makes one commit, which closes the open round if there is one. With nothing to do, it waits for work up to
-     * {@code patience}, and then only makes sure that the stores have every batch.
+     * {@code timeout}, and then only makes sure that the stores have every batch.
      *
      * @return whether there was work
      */
-    public boolean step(Duration patience) throws InterruptedException {
-        if (metronome != null) {
-            return stepOnBeat(metronome, patience);
+    public boolean step(Duration timeout) throws InterruptedException {
+        if (constantRate != null) {
+            return runOnBeat(constantRate, timeout);
         }
-        if (accesses.isEmpty() && !cutsWanted.tryAcquire(patience.toNanos(), TimeUnit.NANOSECONDS)) {
-            stores.settle();
+        if (opened.isNone() && !cutsWanted.tryAcquire(timeout.toNanos(), TimeUnit.NANOSECONDS)) {
+            channel.settle();
             return false;
         }
         OpenRound round = fetch();
-        boolean snapshot = parts.journal().wantsSnapshot();
-        cutsWanted.drainPermits();
-        CompletableFuture<Cut> cutting = CompletableFuture.supplyAsync(() -> front.cut(snapshot), commandThread);
-        ShortWait.linger(cutting);
-        boolean hasBatch = close(round, cutting.join());
-        if (round != null && padding.isOn()) {
-            stores.sealHeld();
-            round.holdCommit(accesses.size());
-        }
-        boolean awaited = hasBatch && round != null && round.awaited();
-        if (awaited) {
-            stores.write(false);
-            stores.confirm();
-        }
-        release();
-        if (hasBatch && !awaited) {
-            stores.write(!accesses.isEmpty());
-        }
+        Delivery delivery = finishAndCommit(round, cut());
+        padCommit(round, delivery);
+        delivery.sendIfAwaited();
+        releaseReplies();
+        delivery.send(!opened.isNone());
         return true;
     }
 
     /** Each batch waits for the next beat, since how soon its commit was done depends on the load. */
-    private boolean stepOnBeat(Metronome beats, Duration patience) throws InterruptedException {
-        if (!beats.await(patience)) {
+    private boolean runOnBeat(ConstantRate rate, Duration timeout) throws InterruptedException {
+        if (!rate.beats().await(timeout)) {
             return false;
         }
         OpenRound round = fetch();
         cutsWanted.drainPermits();
-        PacedCut cut = new PacedCut((BlockPool) front, parts.journal().wantsSnapshot(), commandThread);
-        if (cut.missesItsRound(beats.spareNanos())) {
+        PacedCut cut = new PacedCut(pool(), committer.wantsSnapshot(), commandThread);
+        if (cut.missesItsRound(rate.beats().spareNanos())) {
             do {
-                close(round, new Cut(PacedCut.fallbacks(accesses), 0, List.of(), filling(), null));
-                beats.await();
+                finishAndCommit(round, rate.fillerCut(opened.accesses, new Keystream(freshSeed())));
+                rate.beats().await();
                 round = fetch();
             } while (!cut.readyWithin(0));
         }
-        close(round, cut.join());
-        release();
+        finishAndCommit(round, cut.join());
+        releaseReplies();
         return true;
-    }
-
-    private List<Request> filling() {
-        Randomness random = new Keystream(freshSeed());
-        return Stream.generate(() ->
-                        new Request(new Buffer(random.nextInt(parts.geometry().capacity())), null))
-                .limit(pacedAccesses)
-                .toList();
-    }
-
-    /** Finishes the open round if there is one, and commits it with the next one's intent. Returns whether it has a batch. */
-    private boolean close(@Nullable OpenRound round, Cut cut) {
-        if (round != null) {
-            round.countWrites(metronome == null ? cut.writes() : accesses.size());
-            scheme.finish(round, cut.changes());
-            cut.changes().forEach(change -> ledger.markOverwritten(change.block()));
-        }
-        boolean hasBatch = round != null && closeBatch(round);
-        accesses = cut.next();
-        seed = freshSeed();
-        ledger.setIntent(accesses.isEmpty() ? null : Intent.of(seed, accesses));
-        commit(cut.tableChanges(), cut.image(), hasBatch);
-        if (round != null) {
-            parts.meters().rounds.record(System.nanoTime() - roundBegan, TimeUnit.NANOSECONDS);
-        }
-        return hasBatch;
-    }
-
-    /** Lets the replies of the last cut leave. */
-    private void release() {
-        String alarm = scheme.alarm();
-        commandThread.execute(() -> front.committed(alarm));
     }
 
     /** Waits until the stores have every batch. An open round stays open for the next start. */
     public void settle() {
-        stores.settle();
+        channel.settle();
     }
 
-    /** Null if the last commit opened no round. */
+    /** Has the scheme read for the round that the last commit opened, and returns null if that opened none. */
     private @Nullable OpenRound fetch() {
-        if (accesses.isEmpty()) {
+        if (opened.isNone()) {
+            padding.begin();
             return null;
         }
         roundBegan = System.nanoTime();
-        OpenRound round = new OpenRound(seed, accesses.size(), stores, ledger, padding);
-        scheme.fetch(round, Collections.unmodifiableList(accesses));
-        parts.meters().accesses.record(accesses.size());
-        for (Request access : accesses) {
-            if (access.contents == null || front instanceof Mailboxes) {
-                continue;
-            }
-            if (access.contents.length != parts.geometry().blockSize()) {
-                throw new IllegalStateException("the scheme served a block of " + access.contents.length + " bytes");
-            }
-            if (access.change != null) {
-                ledger.markOverwritten(access.block());
-            }
-            access.lost = ledger.isLost(access.block());
+        OpenRound round = channel.open(new OpenRound.Start(opened.seed, opened.size, ledger, padding));
+        scheme.fetch(round, Collections.unmodifiableList(opened.accesses));
+        parts.meters().accesses.record(opened.accesses.size());
+        if (pool != null) {
+            opened.accesses.forEach(this::checkBlock);
         }
         return round;
     }
 
-    private boolean closeBatch(OpenRound round) {
-        // The commit may drop the batch two before its own, so the stores must have that.
-        stores.confirmAllButLast();
-        if (!round.close()) {
-            return false;
+    private void checkBlock(Request access) {
+        if (access.contents == null) {
+            return;
         }
-        ledger.nextBatch();
-        return true;
+        if (access.contents.length != parts.geometry().blockSize()) {
+            throw new IllegalStateException("the scheme served a block of " + access.contents.length + " bytes");
+        }
+        if (access.change != null) {
+            ledger.markOverwritten(access.block());
+        }
+        access.lost = ledger.isLost(access.block());
     }
 
-    private void commit(List<byte[]> frontChanges, @Nullable Image frontImage, boolean hasBatch) {
-        if (hasBatch) {
-            stores.holdAfter(() -> commit(frontChanges, frontImage));
-        } else {
-            commit(frontChanges, frontImage);
+    private Cut cut() {
+        boolean snapshot = committer.wantsSnapshot();
+        cutsWanted.drainPermits();
+        CompletableFuture<Cut> cutting = CompletableFuture.supplyAsync(() -> source.cut(snapshot), commandThread);
+        ShortWait.linger(cutting);
+        return cutting.join();
+    }
+
+    /** Finishes the open round if there is one, and commits it together with the next one's intent. */
+    private Delivery finishAndCommit(@Nullable OpenRound round, Cut cut) {
+        Delivery delivery = round == null ? Delivery.NONE : finish(round, cut);
+        opened = new Opened(freshSeed(), cut.next(), cut.nextSize());
+        ledger.setIntent(opened.isNone() ? null : Intent.of(opened.seed, opened.accesses));
+        committer.commit(cut.tableChanges(), cut.image(), delivery);
+        if (round != null) {
+            parts.meters().rounds.record(System.nanoTime() - roundBegan, TimeUnit.NANOSECONDS);
+        }
+        return delivery;
+    }
+
+    private Delivery finish(OpenRound round, Cut cut) {
+        round.countWrites(constantRate == null ? cut.writes() : opened.accesses.size());
+        scheme.finish(round, cut.changes());
+        cut.changes().forEach(change -> ledger.markOverwritten(change.block()));
+        return round.close();
+    }
+
+    /**
+     * Waits until what follows the commit is due. A commit that only opens a round is held on a shard alone, where it lies
+     * between two epochs that the store sees. Elsewhere the store cannot know when it began.
+     */
+    private void padCommit(@Nullable OpenRound round, Delivery delivery) {
+        if (round != null && padding.isOn()) {
+            delivery.seal();
+            padding.hold(Padding.COMMIT, round.size() + opened.size);
+        } else if (gated && !opened.isNone()) {
+            padding.hold(Padding.OPENING, opened.size);
         }
     }
 
-    private void commit(List<byte[]> frontChanges, @Nullable Image frontImage) {
-        List<byte[]> chunks = new ArrayList<>(frontChanges);
-        chunks.addAll(state.back().takeChanges());
-        Timer.Sample sample = Timer.start();
-        parts.journal().commit(chunks);
-        if (!chunks.isEmpty()) {
-            sample.stop(parts.meters().commits);
-            parts.meters()
-                    .commitBytes
-                    .record(chunks.stream().mapToDouble(chunk -> chunk.length).sum());
-        }
-        parts.meters().lostBlocks.set(ledger.lostBlocks());
-        parts.meters().tableBytes = state.back().heapBytes();
-        if (frontImage != null) {
-            parts.journal().snapshot(frontImage.and(state.back().freeze()));
-        }
+    private void releaseReplies() {
+        String alarm = scheme.alarm();
+        commandThread.execute(() -> source.committed(alarm));
     }
 
+    /** The new epoch is committed before the stores hear of it, so that a crash leaves no fence that the journal lacks. */
     private void claim() {
-        stores.inspect(parts.acceptDataLoss());
+        channel.inspect();
         ledger.beginEpoch(parts.entropy().nextLong());
-        commit(state.front().takeChanges(), null);
-        stores.claim();
+        committer.commit(state.front().takeChanges(), null, Delivery.NONE);
+        channel.claim();
     }
 
     private void format(DoubleConsumer progress) {
         while (!ledger.formatted()) {
-            OpenRound round = new OpenRound(freshSeed(), 0, stores, ledger, padding);
+            OpenRound round = channel.open(new OpenRound.Start(freshSeed(), 0, ledger, padding));
             double done = scheme.format(round);
             if (done >= 1) {
                 ledger.markFormatted();
             }
-            boolean hasBatch = closeBatch(round);
-            commit(List.of(), parts.journal().wantsSnapshot() ? state.front().freeze() : null, hasBatch);
-            if (hasBatch) {
-                stores.write(false);
-            }
+            Delivery delivery = round.close();
+            committer.commit(
+                    List.of(), committer.wantsSnapshot() ? state.front().freeze() : null, delivery);
+            delivery.send(false);
             progress.accept(done);
         }
-        stores.settle();
+        channel.settle();
     }
 
+    /** Takes up the round that the last run left open, with its seed, so that its reads are repeated. */
     private void resume() {
         Intent intent = ledger.intent();
-        seed = intent == null ? seed : intent.seed();
-        accesses = front.resume(intent, parts.entropy());
+        List<Request> accesses = source.resume(intent, parts.entropy());
+        if (intent != null) {
+            opened = new Opened(intent.seed(), accesses, accesses.size());
+        }
     }
 
     private byte[] freshSeed() {

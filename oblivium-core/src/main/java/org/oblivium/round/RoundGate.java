@@ -12,6 +12,7 @@ final class RoundGate implements GatedQueue {
     private final Runnable changed;
     private final IntSupplier randomBlocks;
     private int granted;
+    private int epochAccesses;
     private boolean open;
     private boolean closing;
 
@@ -47,7 +48,8 @@ final class RoundGate implements GatedQueue {
     }
 
     @Override
-    public void grant(int accesses) {
+    public void grant(int accesses, int ofAllShards) {
+        epochAccesses = ofAllShards;
         granted = Math.min(accesses, maxAccesses);
         requestCut.run();
     }
@@ -70,6 +72,11 @@ final class RoundGate implements GatedQueue {
         closing = open;
         open = size > 0;
         return size;
+    }
+
+    /** The accesses of all shards in the epoch of the last grant. */
+    int epochAccesses() {
+        return epochAccesses;
     }
 
     int randomBlock() {

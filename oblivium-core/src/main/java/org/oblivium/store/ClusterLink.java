@@ -32,7 +32,7 @@ import org.oblivium.io.Failure;
  * <p>Lettuce's cluster client is not used, since it follows redirections and sends commands again on its own.
  */
 final class ClusterLink implements AutoCloseable {
-    private static final int MOST_NODES = 1000;
+    private static final int MAX_NODES = 1000;
     private static final Pattern REDIRECTION = Pattern.compile("(MOVED|ASK) \\d+ (\\S{0,255}):(\\d{1,5})");
 
     /** Where a tag's commands go. {@code asking} is for a node that has the key already, but not yet its slot. */
@@ -112,7 +112,7 @@ final class ClusterLink implements AutoCloseable {
                 parts.group(1).equals("ASK"));
         if (!route.asking) {
             masters.set(tag, route.node);
-            if (!informants.contains(route.node) && informants.size() < MOST_NODES) {
+            if (!informants.contains(route.node) && informants.size() < MAX_NODES) {
                 informants.add(route.node);
             }
         }
@@ -163,7 +163,7 @@ final class ClusterLink implements AutoCloseable {
         }
         informants.retainAll(named);
         informants.forEach(named::remove);
-        named.stream().limit(MOST_NODES - informants.size()).forEach(informants::add);
+        named.stream().limit(MAX_NODES - informants.size()).forEach(informants::add);
         return List.of(owners);
     }
 
@@ -176,7 +176,7 @@ final class ClusterLink implements AutoCloseable {
 
     /** No host means that of the node which gave the address. */
     private static Endpoint endpoint(String host, long port, Endpoint informant) {
-        if (!host.matches("[\\w.:?-]{0,255}") || port < 1 || port > Endpoint.MOST_PORT) {
+        if (!host.matches("[\\w.:?-]{0,255}") || port < 1 || port > Endpoint.MAX_PORT) {
             throw new RedisException("it names a node that has no usable address");
         }
         return new Endpoint(host.isEmpty() ? informant.host() : host, (int) port);
@@ -185,8 +185,8 @@ final class ClusterLink implements AutoCloseable {
     private StatefulRedisConnection<byte[], byte[]> connection(Endpoint node) {
         StatefulRedisConnection<byte[], byte[]> open = connections.get(node);
         if (open == null) {
-            if (connections.size() == MOST_NODES) {
-                throw new RedisException("it has more than " + MOST_NODES + " masters");
+            if (connections.size() == MAX_NODES) {
+                throw new RedisException("it has more than " + MAX_NODES + " masters");
             }
             open = open(node);
             connections.put(node, open);

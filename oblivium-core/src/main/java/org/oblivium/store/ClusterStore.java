@@ -52,7 +52,7 @@ final class ClusterStore implements PipelinedStore, ResultStore {
     private static final byte[] NOTHING = {};
     private static final byte[] FENCE_FIELD = "fence".getBytes(US_ASCII);
     private static final byte[] ONE_KEY = {'1'};
-    private static final int MOST_REDIRECTIONS = 5;
+    private static final int MAX_REDIRECTIONS = 5;
 
     /** A tag's share of a read or a run of it, on its way. {@code positions} are those of its fields in the read. */
     private record Query(int tag, byte[] fields, IntList positions, Route route, Future<List<byte[]>> reply) {}
@@ -74,7 +74,7 @@ final class ClusterStore implements PipelinedStore, ResultStore {
     private final Set<Endpoint> checkedForEviction = new HashSet<>();
     private List<Sighting> seen = List.of();
     private byte[] scriptDigest = NOTHING;
-    private long patienceSeconds = RedisLink.LEAST_PATIENCE_SECONDS;
+    private long timeoutSeconds = RedisLink.MIN_TIMEOUT_SECONDS;
     private boolean met;
 
     /** The connections are made at the first read. */
@@ -151,7 +151,7 @@ final class ClusterStore implements PipelinedStore, ResultStore {
     private Query query(int tag, byte[] fields, IntList positions, Route route)
             throws InterruptedException, TimeoutException {
         long bytes = RequestLimit.bytes(positions.size(), objectBytes);
-        window.makeRoom(bytes, patienceSeconds);
+        window.makeRoom(bytes, timeoutSeconds);
         BulkArguments arguments = new BulkArguments(NOTHING, fields).after(tags.key(tag), FENCE_FIELD);
         Future<List<byte[]>> reply =
                 link.next(route).dispatch(CommandType.HMGET, new ValueListOutput<>(CODEC), arguments);
@@ -180,7 +180,7 @@ final class ClusterStore implements PipelinedStore, ResultStore {
             }
         }
         met = true;
-        patienceSeconds = RedisLink.LEAST_PATIENCE_SECONDS;
+        timeoutSeconds = RedisLink.MIN_TIMEOUT_SECONDS;
         if (guards) {
             seen = sightings;
         }
@@ -203,7 +203,7 @@ final class ClusterStore implements PipelinedStore, ResultStore {
     /** Sends the same query wherever it is redirected, until it is answered. */
     private Query settle(Query first) throws ExecutionException, InterruptedException, TimeoutException {
         Query query = first;
-        for (int hops = 0; hops <= MOST_REDIRECTIONS; hops++) {
+        for (int hops = 0; hops <= MAX_REDIRECTIONS; hops++) {
             Throwable redirection = redirection(query.reply);
             if (redirection == null) {
                 return query;
@@ -219,7 +219,7 @@ final class ClusterStore implements PipelinedStore, ResultStore {
     private @Nullable Throwable redirection(Future<?> reply)
             throws ExecutionException, InterruptedException, TimeoutException {
         try {
-            reply.get(patienceSeconds, TimeUnit.SECONDS);
+            reply.get(timeoutSeconds, TimeUnit.SECONDS);
             return null;
         } catch (ExecutionException e) {
             if (e.getCause() != null && ClusterLink.isRedirection(e.getCause())) {
@@ -304,7 +304,7 @@ final class ClusterStore implements PipelinedStore, ResultStore {
     @Override
     public void erase() throws StoreException {
         for (int attempt = 0; read(NOTHING).fence() != null; attempt++) {
-            if (attempt > MOST_REDIRECTIONS) {
+            if (attempt > MAX_REDIRECTIONS) {
                 throw new StoreException(this, "did not delete its keys");
             }
             try {
@@ -331,8 +331,8 @@ final class ClusterStore implements PipelinedStore, ResultStore {
         } catch (TimeoutException e) {
             disconnect();
             StoreException silence =
-                    new StoreException(this, "has a master that did not answer in " + patienceSeconds + " s");
-            patienceSeconds = Math.min(2 * patienceSeconds, RedisLink.MOST_PATIENCE_SECONDS);
+                    new StoreException(this, "has a master that did not answer in " + timeoutSeconds + " s");
+            timeoutSeconds = Math.min(2 * timeoutSeconds, RedisLink.MAX_TIMEOUT_SECONDS);
             throw silence;
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();

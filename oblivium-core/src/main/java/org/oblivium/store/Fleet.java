@@ -9,7 +9,7 @@ import org.oblivium.spi.SettingException;
 
 /** The servers of an address that names several: the seeds of a Redis Cluster, or the sentinels of one master. */
 sealed interface Fleet {
-    int MOST_SERVERS = 16;
+    int MAX_SERVERS = 16;
 
     List<Endpoint> servers();
 
@@ -17,14 +17,14 @@ sealed interface Fleet {
         static final String FORM = "redis-cluster://[[user]:password@]host[:port][,host[:port]...][?tags=N],"
                 + " or rediss-cluster:// for TLS";
         private static final int PORT = 6379;
-        private static final int USUAL_TAGS = 64;
-        private static final int MOST_TAGS = 4096;
+        private static final int DEFAULT_TAGS = 64;
+        private static final int MAX_TAGS = 4096;
 
         /** {@code rest} is what follows the hosts. Throws {@link IllegalArgumentException} for another form. */
         static Cluster parse(String setting, String hosts, String rest) {
             String tags = match("/?(?:\\?tags=(\\d{1,9}))?", rest).group(1);
-            int count = tags == null ? USUAL_TAGS : Integer.parseInt(tags);
-            SettingException.checkRange(setting + "'s tags", count, 1, MOST_TAGS);
+            int count = tags == null ? DEFAULT_TAGS : Integer.parseInt(tags);
+            SettingException.checkRange(setting + "'s tags", count, 1, MAX_TAGS);
             return new Cluster(endpoints(setting, hosts, PORT), count);
         }
 
@@ -52,18 +52,18 @@ sealed interface Fleet {
         }
     }
 
-    private static List<Endpoint> endpoints(String setting, String hosts, int usualPort) {
+    private static List<Endpoint> endpoints(String setting, String hosts, int defaultPort) {
         List<Endpoint> servers = new ArrayList<>();
         for (String server : hosts.split(",", -1)) {
             Matcher parts = match("(?:([\\w.-]+)|\\[([\\p{XDigit}:.]+)])(?::(\\d{1,5}))?", server);
-            int port = parts.group(3) == null ? usualPort : Integer.parseInt(parts.group(3));
-            if (port == 0 || port > Endpoint.MOST_PORT) {
+            int port = parts.group(3) == null ? defaultPort : Integer.parseInt(parts.group(3));
+            if (port == 0 || port > Endpoint.MAX_PORT) {
                 throw new IllegalArgumentException();
             }
             servers.add(new Endpoint(parts.group(parts.group(1) == null ? 2 : 1), port));
         }
-        if (servers.size() > MOST_SERVERS) {
-            throw new SettingException(setting + " must name at most " + MOST_SERVERS + " hosts");
+        if (servers.size() > MAX_SERVERS) {
+            throw new SettingException(setting + " must name at most " + MAX_SERVERS + " hosts");
         }
         return servers.stream().distinct().toList();
     }

@@ -41,8 +41,8 @@ final class RedisLink implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(RedisLink.class);
     private static final ByteArrayCodec CODEC = ByteArrayCodec.INSTANCE;
     private static final int ERASE_STEP = 2000;
-    static final long LEAST_PATIENCE_SECONDS = 10;
-    static final long MOST_PATIENCE_SECONDS = 160;
+    static final long MIN_TIMEOUT_SECONDS = 10;
+    static final long MAX_TIMEOUT_SECONDS = 160;
 
     private final Store store;
     private final Consumer<StatefulRedisConnection<byte[], byte[]>> greeting;
@@ -57,7 +57,7 @@ final class RedisLink implements AutoCloseable {
     private final @Nullable SentinelWatch sentinels;
     private final List<Future<?>> unanswered = new ArrayList<>();
     private @Nullable StatefulRedisConnection<byte[], byte[]> connection;
-    private long patienceSeconds = LEAST_PATIENCE_SECONDS;
+    private long timeoutSeconds = MIN_TIMEOUT_SECONDS;
     private boolean evictionChecked;
 
     /** {@code greeting} runs on each new connection, and may use its blocking commands. */
@@ -133,7 +133,7 @@ final class RedisLink implements AutoCloseable {
             for (byte[] labels : runs) {
                 int count = labels.length / Store.LABEL_BYTES;
                 long bytes = RequestLimit.bytes(count, objectBytes);
-                window.makeRoom(bytes, patienceSeconds);
+                window.makeRoom(bytes, timeoutSeconds);
                 Future<List<byte[]>> reply = query.send(redis, labels);
                 window.add(reply, bytes);
                 asked.add(new Asked(count, reply));
@@ -149,12 +149,12 @@ final class RedisLink implements AutoCloseable {
             throws ExecutionException, InterruptedException, TimeoutException {
         ShortWait.linger(asked.get(asked.size() - 1).reply);
         for (Future<?> earlier : before) {
-            earlier.get(patienceSeconds, TimeUnit.SECONDS);
+            earlier.get(timeoutSeconds, TimeUnit.SECONDS);
         }
         byte[] fence = null;
         List<byte @Nullable []> objects = new ArrayList<>();
         for (Asked each : asked) {
-            List<byte[]> found = each.reply.get(patienceSeconds, TimeUnit.SECONDS);
+            List<byte[]> found = each.reply.get(timeoutSeconds, TimeUnit.SECONDS);
             if (found.size() != 1 + each.count) {
                 throw new RedisException("a read returned " + found.size() + " values");
             } else if (!objects.isEmpty() && !Arrays.equals(fence, found.get(0))) {
@@ -163,13 +163,13 @@ final class RedisLink implements AutoCloseable {
             fence = found.get(0);
             objects.addAll(found.subList(1, found.size()));
         }
-        patienceSeconds = LEAST_PATIENCE_SECONDS;
+        timeoutSeconds = MIN_TIMEOUT_SECONDS;
         return new Reading(fence, objects);
     }
 
     /** Waits for the reply to a write that has been sent. */
     <T> T await(Future<T> reply) throws StoreException {
-        return checked(() -> reply.get(patienceSeconds, TimeUnit.SECONDS));
+        return checked(() -> reply.get(timeoutSeconds, TimeUnit.SECONDS));
     }
 
     /** Work that waits for a store. */
@@ -181,9 +181,9 @@ final class RedisLink implements AutoCloseable {
         try {
             return exchange.run();
         } catch (TimeoutException e) {
-            long waited = patienceSeconds;
+            long waited = timeoutSeconds;
             // A large round on a slow link must get through in the end.
-            patienceSeconds = Math.min(2 * waited, MOST_PATIENCE_SECONDS);
+            timeoutSeconds = Math.min(2 * waited, MAX_TIMEOUT_SECONDS);
             disconnect();
             throw new StoreException(store, "did not answer in " + waited + " s");
         } catch (RedisException | ExecutionException | CancellationException e) {

@@ -18,6 +18,7 @@ import java.util.concurrent.Future;
 import java.util.function.Supplier;
 import org.oblivium.io.Failure;
 import org.oblivium.spi.StoreNeed;
+import org.oblivium.store.internal.StepBatch;
 
 /**
  * A store that runs steps, as {@link SteppingStore} describes, at the far end of a Redis connection. The first
@@ -151,11 +152,12 @@ public final class RedisStepStore implements Store {
     @SuppressWarnings("FutureReturnValueIgnored") // The next read checks the reply.
     public void write(Batch batch, byte[] fence) throws StoreException {
         if (!scripted) {
+            StepBatch steps = StepBatch.unpack(batch);
             CommandArgs<byte[], byte[]> arguments = new CommandArgs<>(CODEC)
                     .add(fence)
-                    .add(batch.labels())
-                    .add(batch.deletes())
-                    .add(batch.objects());
+                    .add(steps.labels())
+                    .add(steps.created())
+                    .add(steps.requests());
             link.send(redis ->
                     Replies.ok(redis.dispatch(NodeCommand.STEP.keyword(), new StatusOutput<>(CODEC), arguments)));
             return;

@@ -143,7 +143,7 @@ final class SentinelWatch implements AutoCloseable {
                 || !(facts.get(epoch) + " " + String.join(" ", place))
                         .matches("\\d{1,18} [\\w.:-]{1,255} [1-9]\\d{0,4}")
                 || place.size() != 2
-                || Integer.parseInt(place.get(1)) > Endpoint.MOST_PORT) {
+                || Integer.parseInt(place.get(1)) > Endpoint.MAX_PORT) {
             throw new RedisException("its answer is malformed");
         }
         return new Opinion(

@@ -14,12 +14,12 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.oblivium.spi.Step;
 import org.oblivium.store.internal.ResultStore;
+import org.oblivium.store.internal.StepBatch;
 
 /**
  * Runs a {@link Step} in this process, over a store that only keeps objects. It is the heart of a storage node.
  *
- * <p>Every store that runs steps reads a {@link Batch} alike. Its objects are requests, applied in order. Its deletes
- * are the labels whose first request creates the object. A missing object steps to zeros. Reading the batch's labels
+ * <p>Every store that runs steps reads a {@link Batch} as a {@link StepBatch}. A missing object steps to zeros. Reading the batch's labels
  * afterwards gives each request's result, as often as it is asked: where a label repeats, the results that were
  * overtaken are kept as <i>receipts</i>. So a lost reply costs nothing, and the fence keeps a batch from running twice.
  * Where a batch can be applied in part, a {@link StepNote} does the same for each object.
@@ -60,8 +60,9 @@ public final class SteppingStore implements Store {
     /** For each request, whether it creates its object ('c'), steps the stored one ('s') or the last result ('r'). */
     static byte[] sources(Batch batch) {
         Set<ByteBuffer> created = new HashSet<>();
-        for (int i = 0; i < batch.deleteCount(); i++) {
-            created.add(ByteBuffer.wrap(Batch.label(batch.deletes(), i)));
+        byte[] createdLabels = StepBatch.unpack(batch).created();
+        for (int i = 0; i < createdLabels.length / LABEL_BYTES; i++) {
+            created.add(ByteBuffer.wrap(Batch.label(createdLabels, i)));
         }
         byte[] sources = new byte[batch.writeCount()];
         for (int i = 0; i < sources.length; i++) {

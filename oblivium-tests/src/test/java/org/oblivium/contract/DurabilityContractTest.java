@@ -120,15 +120,23 @@ class DurabilityContractTest {
         for (int i = 0; i < 3; i++) {
             model.fill();
         }
+        // The journal has the last two batches, which must not be enough to restore every block.
+        model.run(6);
         stepBack.run();
         assertThatThrownBy(model::readAll).hasMessageContaining("has lost batches");
         assertThatThrownBy(simulation::start).hasMessageContaining("has lost batches");
 
         simulation.acceptDataLoss = true;
         model.recover();
-        model.readAll();
+        List<Integer> lost = model.readAll();
+        assertThat(lost).as("blocks that only the lost batches held").isNotEmpty();
+        simulation.acceptDataLoss = false;
+        model.recover();
+        assertThat(model.readAll()).as("blocks that are lost after a restart").containsAll(lost);
         model.fill();
-        model.readAll();
+        assertThat(model.readAll())
+                .as("blocks that are lost after all were overwritten")
+                .isEmpty();
     }
 
     @ForEveryScheme

@@ -96,7 +96,7 @@ class LayersTest {
         stash.drain();
         assertThat(queue.waiting()).isEqualTo(10);
 
-        queue.grant(7);
+        queue.grant(7, 7);
         assertThat(queue.busy()).isTrue();
         stash.drain();
         assertThat(queue.busy()).isFalse();

@@ -51,13 +51,13 @@ final class Signatures {
     }
 
     /** What a program written against the earlier signatures would miss, or the empty string. */
-    static String breaks(Path earlier, Path later) {
+    static String breaks(Path earlier, Path later, Path scratch) throws IOException {
         JarArchiveComparatorOptions options = new JarArchiveComparatorOptions();
         options.setAccessModifier(AccessModifier.PROTECTED);
         options.getClassPathEntries()
                 .addAll(List.of(System.getProperty("java.class.path").split(File.pathSeparator)));
         List<JApiClass> broken = new JarArchiveComparator(options)
-                .compare(archive(earlier), archive(later)).stream()
+                .compare(archive(earlier, scratch), archive(later, scratch)).stream()
                         .filter(not(type -> type.isBinaryCompatible() && type.isSourceCompatible()))
                         .toList();
         Options report = Options.newDefault();
@@ -65,8 +65,22 @@ final class Signatures {
         return broken.isEmpty() ? "" : new StdoutOutputGenerator(report, new ArrayList<>(broken)).generate();
     }
 
-    private static JApiCmpArchive archive(Path jar) {
-        return new JApiCmpArchive(jar.toFile(), "0");
+    /** A copy in which no type implements an interface of ours that is not offered, since no program can name one. */
+    private static JApiCmpArchive archive(Path description, Path scratch) throws IOException {
+        Path copy = Files.createTempFile(scratch, "offered-", ".jar");
+        try (ZipFile in = new ZipFile(description.toFile());
+                ZipOutputStream out = new ZipOutputStream(Files.newOutputStream(copy))) {
+            for (ZipEntry entry : Collections.list(in.entries())) {
+                ClassFile type = new ClassFile(new DataInputStream(in.getInputStream(entry)));
+                type.setInterfaces(Stream.of(type.getInterfaces())
+                        .filter(name -> !name.startsWith("org.oblivium.")
+                                || in.getEntry(name.replace('.', '/') + ".class") != null)
+                        .toArray(String[]::new));
+                out.putNextEntry(new ZipEntry(entry.getName()));
+                type.write(new DataOutputStream(out));
+            }
+        }
+        return new JApiCmpArchive(copy.toFile(), "0");
     }
 
     private static void describe(Path jar, ZipOutputStream out) throws IOException {

@@ -21,14 +21,16 @@ class SignaturesTest {
         try (Stream<Path> releases = Files.list(Fixture.RELEASES)) {
             assertThat(releases.map(release -> release.resolve(Signatures.FILE)))
                     .isNotEmpty()
-                    .allSatisfy(released ->
-                            assertThat(Signatures.breaks(released, current)).isEmpty());
+                    .allSatisfy(released -> assertThat(Signatures.breaks(released, current, scratch))
+                            .isEmpty());
         }
 
         Path damaged = Files.copy(current, scratch.resolve("damaged.jar"));
         try (FileSystem jar = FileSystems.newFileSystem(damaged)) {
             Files.delete(jar.getPath("org/oblivium/proxy/Oblivium.class"));
         }
-        assertThat(Signatures.breaks(current, damaged)).as("the control").contains("org.oblivium.proxy.Oblivium");
+        assertThat(Signatures.breaks(current, damaged, scratch))
+                .as("the control")
+                .contains("org.oblivium.proxy.Oblivium");
     }
 }

@@ -13,8 +13,8 @@ import java.util.Properties;
  */
 record BindingSettings(RedisURI uri, Layout layout, boolean indexed) {
     private static final List<String> NAMES = List.of("redis.uri", "redis.layout", "redis.index");
-    private static final int MOST_FIELDS = 10_000;
-    private static final int MOST_RECORD_BYTES = 64 << 20;
+    private static final int MAX_FIELDS = 10_000;
+    private static final int MAX_RECORD_BYTES = 64 << 20;
 
     /** Throws an {@link IllegalArgumentException} whose message names the property and what is allowed. */
     static BindingSettings of(Properties properties) {
@@ -45,8 +45,8 @@ record BindingSettings(RedisURI uri, Layout layout, boolean indexed) {
         if (!properties.getProperty("fieldlengthdistribution", "constant").equals("constant")) {
             throw new IllegalArgumentException("fieldlengthdistribution must be constant for redis.layout=value");
         }
-        int count = number(properties, "fieldcount", 10, MOST_FIELDS);
-        int fieldBytes = number(properties, "fieldlength", 100, MOST_RECORD_BYTES / count);
+        int count = number(properties, "fieldcount", 10, MAX_FIELDS);
+        int fieldBytes = number(properties, "fieldlength", 100, MAX_RECORD_BYTES / count);
         Map<String, Integer> offsets = new HashMap<>();
         for (int i = 0; i < count; i++) {
             offsets.put(properties.getProperty("fieldnameprefix", "field") + i, i * fieldBytes);
@@ -55,19 +55,20 @@ record BindingSettings(RedisURI uri, Layout layout, boolean indexed) {
     }
 
     /** Whether a property that has two values has the usual one. */
-    private static boolean choice(Properties properties, String name, String usual, String other) {
-        String value = properties.getProperty(name, usual);
-        if (!value.equals(usual) && !value.equals(other)) {
-            throw new IllegalArgumentException(name + " must be " + usual + " or " + other + ", not '" + value + "'");
+    private static boolean choice(Properties properties, String name, String standard, String other) {
+        String value = properties.getProperty(name, standard);
+        if (!value.equals(standard) && !value.equals(other)) {
+            throw new IllegalArgumentException(
+                    name + " must be " + standard + " or " + other + ", not '" + value + "'");
         }
-        return value.equals(usual);
+        return value.equals(standard);
     }
 
-    static int number(Properties properties, String name, int usual, int most) {
-        String text = properties.getProperty(name, Integer.toString(usual));
+    static int number(Properties properties, String name, int standard, int max) {
+        String text = properties.getProperty(name, Integer.toString(standard));
         long value = text.matches("\\d{1,10}") ? Long.parseLong(text) : 0;
-        if (value < 1 || value > most) {
-            throw new IllegalArgumentException(name + " must be from 1 to " + most + ", not '" + text + "'");
+        if (value < 1 || value > max) {
+            throw new IllegalArgumentException(name + " must be from 1 to " + max + ", not '" + text + "'");
         }
         return (int) value;
     }

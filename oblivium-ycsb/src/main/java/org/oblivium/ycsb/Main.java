@@ -16,7 +16,7 @@ import site.ycsb.DBException;
  * from each thread, and exit code 0.
  */
 final class Main {
-    private static final int MOST_THREADS = 10_000;
+    private static final int MAX_THREADS = 10_000;
 
     private Main() {}
 
@@ -24,7 +24,7 @@ final class Main {
         try {
             Properties properties = properties(new ArrayDeque<>(List.of(arguments)));
             BindingSettings.of(properties);
-            BindingSettings.number(properties, "threadcount", 1, MOST_THREADS);
+            BindingSettings.number(properties, "threadcount", 1, MAX_THREADS);
             for (String count : List.of("recordcount", "target")) {
                 BindingSettings.number(properties, count, 1, Integer.MAX_VALUE);
             }

@@ -11,6 +11,10 @@ public interface GatedQueue {
     /** Whether a round has been granted or is open, and the commit that closes it is still to come. */
     boolean busy();
 
-    /** Starts one round of exactly this many accesses. Reads of random blocks fill what whole commands leave of it. */
-    void grant(int accesses);
+    /**
+     * Starts one round of exactly this many accesses. Reads of random blocks fill what whole commands leave of it.
+     *
+     * @param ofAllShards the accesses of the whole epoch. The store knows only this sum, so the round is padded by it.
+     */
+    void grant(int accesses, int ofAllShards);
 }

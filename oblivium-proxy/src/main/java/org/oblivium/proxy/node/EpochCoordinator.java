@@ -149,7 +149,7 @@ final class EpochCoordinator {
             Member member = grant.getKey();
             member.ready = false;
             member.awaited = true;
-            member.pipe.send(new EpochMessage(Kind.GRANT, epoch, grant.getValue(), 0, shards).encode());
+            member.pipe.send(new EpochMessage(Kind.GRANT, epoch, grant.getValue(), limit - left, shards).encode());
         }
         unlessOver(TIMEOUT, this::giveUp);
     }

@@ -130,7 +130,7 @@ final class EpochMember {
             } else {
                 participants = message.shards();
                 granted = true;
-                accesses.grant(message.accesses());
+                accesses.grant(message.accesses(), message.limit());
             }
         }
 

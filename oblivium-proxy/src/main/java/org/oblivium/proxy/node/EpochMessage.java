@@ -8,7 +8,7 @@ import org.oblivium.io.Unpacker;
  *
  * @param epoch the number of the poll, in a poll and in the count that answers it
  * @param accesses in a grant, those of the round; from a stash shard, those that wait
- * @param limit in a count, the most accesses that one epoch may have
+ * @param limit from a stash shard, the most accesses that one epoch may have; in a grant, those that this epoch has
  * @param shards a bit for each stash shard: in a grant, all that take part; from a stash shard, its own
  */
 record EpochMessage(Kind kind, long epoch, int accesses, int limit, long shards) {

@@ -20,6 +20,7 @@ import org.oblivium.store.RedisStores;
 import org.oblivium.store.SteppingStore;
 import org.oblivium.store.Store;
 import org.oblivium.store.StoreException;
+import org.oblivium.store.internal.StepBatch;
 
 /** Answers one proxy's {@link NodeCommand}s, and the few commands with which a Redis client opens a connection. */
 final class Conversation implements AutoCloseable {
@@ -146,7 +147,7 @@ final class Conversation implements AutoCloseable {
 
     private Answer step(byte[][] words) throws StoreException {
         require(words.length == 5, "a step has four arguments");
-        Batch batch = new Batch(labels(words[2]), words[4], labels(words[3]));
+        Batch batch = new StepBatch(labels(words[2]), words[4], labels(words[3])).pack();
         require(
                 batch.objects().length == batch.writeCount() * batch.objectBytes()
                         && (batch.writeCount() == 0 || batch.objectBytes() >= objectBytes),

@@ -6,8 +6,10 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.PriorityQueue;
 import java.util.SplittableRandom;
+import java.util.TreeMap;
 import java.util.concurrent.Executor;
 import java.util.function.IntSupplier;
 import java.util.stream.IntStream;
@@ -116,6 +118,9 @@ class EpochsTest {
         /** The sizes of the ORAM shard's rounds, which the store sees. */
         final List<Integer> rounds = new ArrayList<>();
 
+        /** For each round, the size that the stash shards were told to pad by. */
+        final Map<Integer, Integer> announced = new TreeMap<>();
+
         final SplittableRandom random;
         Duration commitTime = Duration.ofMillis(8);
         long now;
@@ -140,6 +145,7 @@ class EpochsTest {
                         .execute(() -> shard.add(parts[shard.number])));
                 run();
             }
+            assertThat(announced.values()).containsExactlyElementsOf(rounds);
             return rounds;
         }
 
@@ -210,7 +216,8 @@ class EpochsTest {
         }
 
         @Override
-        public void grant(int accesses) {
+        public void grant(int accesses, int ofAllShards) {
+            deployment.announced.put(deployment.rounds.size(), ofAllShards);
             assertThat(busy).as("a second grant for an open round").isFalse();
             assertThat(accesses).isBetween(1, waiting);
             busy = true;

@@ -19,12 +19,12 @@ public final class OrtoaProvider implements SchemeProvider {
     private static final String VARIANT = "ortoa.variant";
     private static final String ROUND_ACCESSES = "ortoa.round-accesses";
     private static final int DEFAULT_BLOCK_SIZE = 160;
-    private static final int MOST_EXPANDED_BLOCK_SIZE = 4096;
-    private static final int MOST_ACCESSES = 2500;
-    private static final int MOST_ROUND_BYTES = 32 << 20;
+    private static final int MAX_EXPANDED_BLOCK_SIZE = 4096;
+    private static final int MAX_ACCESSES = 2500;
+    private static final int MAX_ROUND_BYTES = 32 << 20;
 
     /** 64 accesses of {@code lbl} at the default block size. A script blocks Redis for as long as a round takes. */
-    private static final int USUAL_ROUND_BYTES = 2560 << 10;
+    private static final int DEFAULT_ROUND_BYTES = 2560 << 10;
 
     @Override
     public String name() {
@@ -53,8 +53,8 @@ public final class OrtoaProvider implements SchemeProvider {
     }
 
     @Override
-    public Geometry defaultGeometry(Geometry usual) {
-        return new Geometry(usual.capacity(), DEFAULT_BLOCK_SIZE);
+    public Geometry defaultGeometry(Geometry standard) {
+        return new Geometry(standard.capacity(), DEFAULT_BLOCK_SIZE);
     }
 
     @Override
@@ -66,7 +66,7 @@ public final class OrtoaProvider implements SchemeProvider {
                     "block-size for " + VARIANT + "=" + variant,
                     size,
                     Geometry.MIN_BLOCK_SIZE,
-                    MOST_EXPANDED_BLOCK_SIZE);
+                    MAX_EXPANDED_BLOCK_SIZE);
         }
         return switch (variant) {
             case "lbl" ->
@@ -89,10 +89,10 @@ public final class OrtoaProvider implements SchemeProvider {
 
     private static Blueprint blueprint(
             int blockSize, Settings settings, StoreNeed.Stepped need, Function<SchemeContext, Protocol> protocol) {
-        int most = Math.min(MOST_ACCESSES, MOST_ROUND_BYTES / need.payloadBytes());
-        int usual = Math.min(most, USUAL_ROUND_BYTES / need.payloadBytes());
+        int max = Math.min(MAX_ACCESSES, MAX_ROUND_BYTES / need.payloadBytes());
+        int standard = Math.min(max, DEFAULT_ROUND_BYTES / need.payloadBytes());
         return new Blueprint(
-                settings.integer(ROUND_ACCESSES, usual, 1, most),
+                settings.integer(ROUND_ACCESSES, standard, 1, max),
                 need,
                 true,
                 context -> new Ortoa(protocol.apply(context), need, blockSize, context));

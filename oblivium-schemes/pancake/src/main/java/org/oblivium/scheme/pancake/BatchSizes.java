@@ -10,25 +10,25 @@ import java.util.List;
  * at most 2^-30.
  */
 final class BatchSizes {
-    private static final int MOST_ACCESSES = 1024;
+    private static final int MAX_ACCESSES = 1024;
     private static final int RISK_BITS = 30;
 
     private final List<Integer> sizes = new ArrayList<>();
 
     /** {@code perAccess} is the paper's B. */
-    BatchSizes(int perAccess, int mostObjects) {
+    BatchSizes(int perAccess, int maxObjects) {
         // Of the ways in which the coins can fall, these many have fewer than r heads, and these many r - 1.
         BigInteger tooFew = BigInteger.ONE;
         BigInteger oneShort = BigInteger.ONE;
         int coins = 0;
-        for (int accesses = 1; accesses <= MOST_ACCESSES; accesses++) {
+        for (int accesses = 1; accesses <= MAX_ACCESSES; accesses++) {
             while (tooFew.shiftLeft(RISK_BITS).compareTo(BigInteger.ONE.shiftLeft(coins)) > 0) {
                 coins++;
                 tooFew = tooFew.shiftLeft(1).subtract(oneShort);
                 oneShort = scale(oneShort, coins, coins - accesses + 1);
             }
             int size = Math.max(coins, perAccess * accesses);
-            if (size > mostObjects) {
+            if (size > maxObjects) {
                 break;
             }
             sizes.add(size);
@@ -37,7 +37,7 @@ final class BatchSizes {
         }
     }
 
-    int mostAccesses() {
+    int maxAccesses() {
         return sizes.size();
     }
 

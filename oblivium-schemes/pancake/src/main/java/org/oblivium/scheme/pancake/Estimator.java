@@ -76,14 +76,14 @@ final class Estimator {
                 .limit(parameters.blocks())
                 .map(weight -> Double.isFinite(weight) && weight > 0 ? weight : 0)
                 .toArray();
-        double most = Arrays.stream(usable).max().orElse(0);
-        if (most == 0) {
+        double max = Arrays.stream(usable).max().orElse(0);
+        if (max == 0) {
             return;
         }
-        double sum = Arrays.stream(usable).map(weight -> weight / most).sum();
+        double sum = Arrays.stream(usable).map(weight -> weight / max).sum();
         long total = 0;
         for (int block = 0; block < usable.length; block++) {
-            histogram.set(block, (int) Math.round(usable[block] / most / sum * GIVEN_TOTAL));
+            histogram.set(block, (int) Math.round(usable[block] / max / sum * GIVEN_TOTAL));
             total += histogram.get(block);
         }
         state.set(TOTAL, total);

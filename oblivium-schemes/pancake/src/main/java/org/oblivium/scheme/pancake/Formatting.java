@@ -13,7 +13,7 @@ import org.oblivium.spi.SchemeContext;
  */
 final class Formatting {
     private static final int STEP_BYTES = 4 << 20;
-    private static final int MOST_STEP = 8192;
+    private static final int MAX_STEP = 8192;
     private static final int WRITTEN = 0;
 
     private final int slots;
@@ -24,7 +24,7 @@ final class Formatting {
 
     Formatting(int slots, int blockSize, SchemeContext context) {
         this.slots = slots;
-        step = Math.min(MOST_STEP, STEP_BYTES / blockSize);
+        step = Math.min(MAX_STEP, STEP_BYTES / blockSize);
         prf = context.prf("format-order");
         progress = context.tables().ints("format-progress");
     }

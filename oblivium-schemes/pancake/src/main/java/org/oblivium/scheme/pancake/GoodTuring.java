@@ -13,15 +13,15 @@ final class GoodTuring {
 
     private static final int MAX_SPARSE_COUNT = 2;
     private static final int MIN_SPARSE_GROUP = 32;
-    private static final int MOST_ADJUSTED = 1024;
-    private static final int LEAST_GROUP = 4;
+    private static final int MAX_ADJUSTED = 1024;
+    private static final int MIN_GROUP = 4;
 
     private GoodTuring() {}
 
     static double[] weights(int[] counts, long version) {
-        int[] groups = new int[MOST_ADJUSTED + 1];
+        int[] groups = new int[MAX_ADJUSTED + 1];
         for (int count : counts) {
-            if (count <= MOST_ADJUSTED) {
+            if (count <= MAX_ADJUSTED) {
                 groups[count]++;
             }
         }
@@ -30,7 +30,7 @@ final class GoodTuring {
             int count = counts[block];
             // The relative variance of a raw count is about 1/c, and that of the ratio 1/N(c) + 1/N(c + 1).
             boolean better =
-                    count < MOST_ADJUSTED && Math.min(groups[count], groups[count + 1]) >= 2 * count + LEAST_GROUP;
+                    count < MAX_ADJUSTED && Math.min(groups[count], groups[count + 1]) >= 2 * count + MIN_GROUP;
             if (better) {
                 weights[block] = (count + 1.0) * groups[count + 1] / groups[count];
             } else if (version > 0 && count > 0 && count <= MAX_SPARSE_COUNT && groups[count] >= MIN_SPARSE_GROUP) {

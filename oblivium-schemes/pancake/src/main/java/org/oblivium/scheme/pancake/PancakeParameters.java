@@ -33,7 +33,7 @@ record PancakeParameters(
             List.of(BATCH_SIZE, WINDOW, CHECK_INTERVAL, FIRST_ESTIMATE, SIGNIFICANCE, UPDATE_CACHE_BYTES);
 
     private static final int ROUND_BYTES = 64 << 20;
-    private static final int MOST_WINDOW = 1 << 28;
+    private static final int MAX_WINDOW = 1 << 28;
     private static final int TABLE_BYTES_PER_BLOCK = 76;
 
     static PancakeParameters read(Geometry geometry, Settings settings) {
@@ -41,7 +41,7 @@ record PancakeParameters(
         int batchSize = settings.integer(BATCH_SIZE, 3, 2, 16);
         // With fewer accesses than blocks, most of the estimate would be guesswork.
         int window =
-                settings.integer(WINDOW, (int) Math.min(16L * Math.max(blocks, 256), MOST_WINDOW), blocks, MOST_WINDOW);
+                settings.integer(WINDOW, (int) Math.min(16L * Math.max(blocks, 256), MAX_WINDOW), blocks, MAX_WINDOW);
         // A test takes time in proportion to the capacity, so the least interval is a share of it.
         int checkInterval = settings.integer(
                 CHECK_INTERVAL, Math.min(Math.max(blocks / 8, 256), window), Math.max(blocks / 64, 8), window);

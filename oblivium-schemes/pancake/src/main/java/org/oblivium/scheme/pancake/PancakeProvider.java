@@ -30,7 +30,7 @@ public final class PancakeProvider implements SchemeProvider {
     public Blueprint configure(Geometry geometry, Settings settings) {
         PancakeParameters parameters = PancakeParameters.read(geometry, settings);
         return new Blueprint(
-                parameters.batchSizes().mostAccesses(),
+                parameters.batchSizes().maxAccesses(),
                 new StoreNeed.Labelled(geometry.blockSize()),
                 context -> new Pancake(parameters, geometry.blockSize(), context));
     }

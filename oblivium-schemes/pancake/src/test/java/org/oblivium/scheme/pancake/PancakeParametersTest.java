@@ -33,7 +33,7 @@ class PancakeParametersTest {
         for (int capacity : new int[] {Geometry.MIN_CAPACITY, 1000, Geometry.MAX_CAPACITY}) {
             for (int blockSize : new int[] {Geometry.MIN_BLOCK_SIZE, Geometry.MAX_BLOCK_SIZE}) {
                 BatchSizes sizes = read(capacity, blockSize, Map.of()).batchSizes();
-                assertThat((long) sizes.objects(sizes.mostAccesses()) * blockSize)
+                assertThat((long) sizes.objects(sizes.maxAccesses()) * blockSize)
                         .isLessThanOrEqualTo(StoreNeed.MAX_ROUND_BYTES);
             }
         }

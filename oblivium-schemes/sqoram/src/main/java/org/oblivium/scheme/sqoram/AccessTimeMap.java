@@ -18,7 +18,7 @@ import org.oblivium.spi.Tables;
  */
 final class AccessTimeMap {
     private static final int COPIES = 2;
-    private static final int LEAST_ROOT_ENTRIES = 16;
+    private static final int MIN_ROOT_ENTRIES = 16;
 
     /** A node of these bytes gives each child a time below zero, which stands for lost. */
     private static final byte LOST = -1;
@@ -33,7 +33,7 @@ final class AccessTimeMap {
             int fanout = geometry.blockSize() / Long.BYTES;
             int address = geometry.capacity();
             IntStream.Builder starts = IntStream.builder().add(address);
-            for (int nodes = geometry.capacity(); inOram && nodes > Math.max(fanout, LEAST_ROOT_ENTRIES); ) {
+            for (int nodes = geometry.capacity(); inOram && nodes > Math.max(fanout, MIN_ROOT_ENTRIES); ) {
                 nodes = Layout.divideUp(nodes, fanout);
                 address += nodes;
                 starts.add(address);

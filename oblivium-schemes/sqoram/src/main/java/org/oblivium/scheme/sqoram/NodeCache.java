@@ -8,13 +8,13 @@ import org.jspecify.annotations.Nullable;
 final class NodeCache<K> {
     private static final int BYTES = 4 << 20;
     private static final int BYTES_BESIDE_A_NODE = 96;
-    private static final int LEAST_NODES = 16;
+    private static final int MIN_NODES = 16;
 
-    private final Map<K, byte[]> nodes = new LinkedHashMap<>(LEAST_NODES, 0.75f, true);
+    private final Map<K, byte[]> nodes = new LinkedHashMap<>(MIN_NODES, 0.75f, true);
     private final int capacity;
 
     NodeCache(int nodeBytes) {
-        capacity = Math.max(LEAST_NODES, BYTES / (nodeBytes + BYTES_BESIDE_A_NODE));
+        capacity = Math.max(MIN_NODES, BYTES / (nodeBytes + BYTES_BESIDE_A_NODE));
     }
 
     byte @Nullable [] get(K key) {

@@ -14,11 +14,11 @@ import org.oblivium.spi.StoreNeed;
 public final class SqOramProvider implements SchemeProvider {
     private static final String BUCKET_BLOCKS = "sqoram.bucket-blocks";
     private static final String ACCESS_TIME_MAP = "sqoram.access-time-map";
-    private static final int USUAL_BUCKET_BLOCKS = 256;
-    private static final int USUAL_BUCKET_BYTES = 1 << 20;
-    private static final int MOST_BUCKET_BLOCKS = 1 << 16;
-    private static final int MOST_ACCESSES = 2500;
-    private static final int USUAL_ROUND_BYTES = 32 << 20;
+    private static final int DEFAULT_BUCKET_BLOCKS = 256;
+    private static final int DEFAULT_BUCKET_BYTES = 1 << 20;
+    private static final int MAX_BUCKET_BLOCKS = 1 << 16;
+    private static final int MAX_ACCESSES = 2500;
+    private static final int DEFAULT_ROUND_BYTES = 32 << 20;
 
     @Override
     public String name() {
@@ -39,9 +39,9 @@ public final class SqOramProvider implements SchemeProvider {
     public Blueprint configure(Geometry geometry, Settings settings) {
         Parameters parameters = read(geometry, settings);
         Layout layout = parameters.layout();
-        long flushes = Math.max(1, USUAL_ROUND_BYTES / layout.flushBytes());
+        long flushes = Math.max(1, DEFAULT_ROUND_BYTES / layout.flushBytes());
         return new Blueprint(
-                (int) Math.min(MOST_ACCESSES, flushes * parameters.writesPerFlush()),
+                (int) Math.min(MAX_ACCESSES, flushes * parameters.writesPerFlush()),
                 new StoreNeed.Slots(layout.payloadBytes, layout.slots(), true),
                 context -> new SqOram(layout, parameters.map(), parameters.writesPerFlush(), context));
     }
@@ -68,16 +68,16 @@ public final class SqOramProvider implements SchemeProvider {
         boolean inOram = settings.choice(ACCESS_TIME_MAP, "journal", List.of("journal", "oram"))
                 .equals("oram");
         AccessTimeMap.Shape map = AccessTimeMap.Shape.of(geometry, inOram);
-        int least = map.entriesPerWrite();
-        int usual = Math.min(
-                Math.min(USUAL_BUCKET_BLOCKS, USUAL_BUCKET_BYTES / geometry.blockSize()), geometry.capacity() / 8);
-        int bucketBlocks = settings.integer(BUCKET_BLOCKS, Math.max(least, usual), least, MOST_BUCKET_BLOCKS);
+        int min = map.entriesPerWrite();
+        int standard = Math.min(
+                Math.min(DEFAULT_BUCKET_BLOCKS, DEFAULT_BUCKET_BYTES / geometry.blockSize()), geometry.capacity() / 8);
+        int bucketBlocks = settings.integer(BUCKET_BLOCKS, Math.max(min, standard), min, MAX_BUCKET_BLOCKS);
         Layout layout = new Layout(map.addresses(), bucketBlocks, geometry.blockSize());
         if (layout.flushBytes() > StoreNeed.MAX_ROUND_BYTES / 2) {
             throw new SettingException(BUCKET_BLOCKS + " of " + bucketBlocks + " makes a flush write "
                     + layout.flushBytes() + " bytes, and at most " + StoreNeed.MAX_ROUND_BYTES / 2
                     + " are allowed; lower it or block-size");
         }
-        return new Parameters(layout, map, bucketBlocks / least);
+        return new Parameters(layout, map, bucketBlocks / min);
     }
 }

@@ -23,7 +23,7 @@ import org.oblivium.spi.Tables;
 /** The Ring ORAM trees, and the only layer that touches the store. It evicts one path for every A that it reads. */
 final class OramLayer {
     private static final int FORMAT_STEP_BYTES = 4 << 20;
-    private static final int MOST_FORMAT_STEP = 8192;
+    private static final int MAX_FORMAT_STEP = 8192;
     private static final int PATHS_READ = 0;
     private static final int BUCKETS_FORMATTED = 1;
 
@@ -60,7 +60,7 @@ final class OramLayer {
     /** Writes the next few empty buckets, and returns the share that is done. */
     double format(Round round) {
         int bucket = (int) counters.get(BUCKETS_FORMATTED);
-        int step = Math.min(MOST_FORMAT_STEP, FORMAT_STEP_BYTES / zeros.length);
+        int step = Math.min(MAX_FORMAT_STEP, FORMAT_STEP_BYTES / zeros.length);
         for (int written = 0; written < step && bucket < forest.bucketLimit(); bucket++) {
             for (int slot = 0; forest.isStored(bucket) && slot < parameters.slots(); slot++) {
                 round.writeDummy(ReadPlan.slotId(parameters, bucket, slot, 0));

@@ -26,16 +26,16 @@ record TreebeardParameters(
     private static final String TOP_LEVELS = "treebeard.top-levels";
     static final List<String> NAMES = List.of(TREES, REAL_SLOTS, DUMMY_SLOTS, EVICTION_RATE, TOP_LEVELS, STASH_LIMIT);
 
-    private static final int MOST_TREES = 64;
-    private static final int MOST_REAL_SLOTS = 128;
-    private static final int MOST_DUMMY_SLOTS = 512;
-    private static final int MOST_ROUND_ACCESSES = 1024;
+    private static final int MAX_TREES = 64;
+    private static final int MAX_REAL_SLOTS = 128;
+    private static final int MAX_DUMMY_SLOTS = 512;
+    private static final int MAX_ROUND_ACCESSES = 1024;
     private static final int LARGE_BLOCK_BYTES = 16 << 10;
     private static final int DEFAULT_TOP_SHARE = 16;
     private static final long DEFAULT_TOP_BYTES = 32L << 20;
-    private static final long MOST_TOP_BYTES = 1L << 30;
+    private static final long MAX_TOP_BYTES = 1L << 30;
     private static final int DEFAULT_STASH_MARGIN = 1000;
-    private static final int LEAST_STASH_MARGIN = 64;
+    private static final int MIN_STASH_MARGIN = 64;
     private static final int UNPROVEN_STASH_SHARE = 16;
     private static final int TABLE_BYTES_PER_BLOCK = 30;
 
@@ -43,14 +43,14 @@ record TreebeardParameters(
         return read(geometry, settings, 2);
     }
 
-    static TreebeardParameters read(Geometry geometry, Settings settings, int usualTrees) {
+    static TreebeardParameters read(Geometry geometry, Settings settings, int defaultTrees) {
         int blocks = geometry.capacity();
-        int trees = settings.integer(TREES, usualTrees, 1, MOST_TREES);
-        int real = settings.integer(REAL_SLOTS, geometry.blockSize() > LARGE_BLOCK_BYTES ? 4 : 24, 1, MOST_REAL_SLOTS);
+        int trees = settings.integer(TREES, defaultTrees, 1, MAX_TREES);
+        int real = settings.integer(REAL_SLOTS, geometry.blockSize() > LARGE_BLOCK_BYTES ? 4 : 24, 1, MAX_REAL_SLOTS);
         int proven = provenEvictionRate(real);
         int rate = settings.integer(EVICTION_RATE, Math.max(1, proven), 1, Math.max(1, proven));
         // A bucket is crossed by about A paths between its evictions. This margin makes early reshuffles rare.
-        int dummy = settings.integer(DUMMY_SLOTS, rate + (int) Math.ceil(Math.sqrt(8.0 * rate)), 1, MOST_DUMMY_SLOTS);
+        int dummy = settings.integer(DUMMY_SLOTS, rate + (int) Math.ceil(Math.sqrt(8.0 * rate)), 1, MAX_DUMMY_SLOTS);
 
         // Ring ORAM's stash bound needs N <= A x leaves / 2.
         int levels = 2;
@@ -63,7 +63,7 @@ record TreebeardParameters(
                 TOP_LEVELS,
                 levelsWithin(topBytes, rootBytes, levels),
                 0,
-                levelsWithin(MOST_TOP_BYTES, rootBytes, levels));
+                levelsWithin(MAX_TOP_BYTES, rootBytes, levels));
         if (((long) trees << levels) * Buckets.maskWords(real + dummy) > Integer.MAX_VALUE) {
             throw new SettingException("capacity " + blocks + " needs too many buckets; raise " + EVICTION_RATE
                     + " and " + REAL_SLOTS + ", or lower " + DUMMY_SLOTS);
@@ -72,7 +72,7 @@ record TreebeardParameters(
         // A block waits in the stash for its tree's turn, which comes once in this many accesses.
         int turn = trees * rate;
         int margin = DEFAULT_STASH_MARGIN + (proven == 0 ? blocks / UNPROVEN_STASH_SHARE : 0);
-        int limit = settings.integer(STASH_LIMIT, turn + margin, turn + LEAST_STASH_MARGIN, Geometry.MAX_CAPACITY);
+        int limit = settings.integer(STASH_LIMIT, turn + margin, turn + MIN_STASH_MARGIN, Geometry.MAX_CAPACITY);
         return new TreebeardParameters(
                 new Forest(trees, levels, top),
                 real,
@@ -135,6 +135,6 @@ record TreebeardParameters(
                     + " at this capacity and block-size, not "
                     + slots);
         }
-        return (int) Math.min(MOST_ROUND_ACCESSES, paths * rate / (rate + 1));
+        return (int) Math.min(MAX_ROUND_ACCESSES, paths * rate / (rate + 1));
     }
 }

@@ -38,7 +38,7 @@ import org.oblivium.spi.Tables;
  */
 final class Waffle implements Scheme {
     private static final int FORMAT_STEP_BYTES = 4 << 20;
-    private static final int MOST_FORMAT_STEP = 8192;
+    private static final int MAX_FORMAT_STEP = 8192;
 
     private final WaffleParameters parameters;
     private final byte[] zeros;
@@ -83,7 +83,7 @@ final class Waffle implements Scheme {
     @Override
     public double format(Round round) {
         long objects = (long) parameters.blocks() + parameters.dummies();
-        int step = Math.min(MOST_FORMAT_STEP, FORMAT_STEP_BYTES / zeros.length);
+        int step = Math.min(MAX_FORMAT_STEP, FORMAT_STEP_BYTES / zeros.length);
         for (int i = 0; i < step && shuffle.drawn() + dummies.written() < objects; i++) {
             int drawn = shuffle.drawn();
             int blocksLeft = parameters.blocks() - drawn;

@@ -30,44 +30,44 @@ record WaffleParameters(int blocks, int batchSize, int realQueries, int dummyQue
     private static final int PAPER_BATCH_SIZE = 2500;
     private static final int DEFAULT_ROUND_BYTES = 32 << 20;
     private static final int MAX_BATCH_SIZE = 100_000;
-    private static final int LEAST_DEFAULT_CACHE = 24;
+    private static final int MIN_DEFAULT_CACHE = 24;
     private static final int TABLE_BYTES_PER_BLOCK = 30;
 
     /** The paper's "low security" has one fake query on a real object in 2,500, and it calls that not oblivious. */
-    private static final int MOST_OBJECTS_PER_FAKE = 100;
+    private static final int MAX_OBJECTS_PER_FAKE = 100;
 
     static WaffleParameters read(Geometry geometry, Settings settings) {
         int blocks = geometry.capacity();
-        int cache = settings.integer(CACHE_BLOCKS, Math.max(blocks / 50, LEAST_DEFAULT_CACHE), 6, blocks - 2);
+        int cache = settings.integer(CACHE_BLOCKS, Math.max(blocks / 50, MIN_DEFAULT_CACHE), 6, blocks - 2);
         // With R = 2/5 and f_D = 1/5 of B, five objects of the batch renew six cache entries and take four stored ones.
         int fifths = Math.min(cache / 2 / 6, (blocks - cache) / 4);
         int fitting =
                 Math.min(Math.min(PAPER_BATCH_SIZE, DEFAULT_ROUND_BYTES / geometry.blockSize() / 5 * 5), 5 * fifths);
-        int mostBatch = Math.min(MAX_BATCH_SIZE, StoreNeed.MAX_ROUND_BYTES / geometry.blockSize());
-        int batch = settings.integer(BATCH_SIZE, Math.max(2, fitting), 2, mostBatch);
+        int maxBatch = Math.min(MAX_BATCH_SIZE, StoreNeed.MAX_ROUND_BYTES / geometry.blockSize());
+        int batch = settings.integer(BATCH_SIZE, Math.max(2, fitting), 2, maxBatch);
         int real = settings.integer(REAL_QUERIES, Math.max(1, 2 * batch / 5), 1, batch - 1);
         int dummyQueries = settings.integer(DUMMY_QUERIES, batch / 5, 0, batch - 1);
         int fake = batch - real - dummyQueries;
-        int leastFake = (int) ceilDiv(batch, MOST_OBJECTS_PER_FAKE);
-        if (fake < leastFake) {
+        int minFake = (int) ceilDiv(batch, MAX_OBJECTS_PER_FAKE);
+        if (fake < minFake) {
             throw new SettingException(REAL_QUERIES + " and " + DUMMY_QUERIES + " must add up to at most "
-                    + (batch - leastFake) + " when " + BATCH_SIZE + " is " + batch
+                    + (batch - minFake) + " when " + BATCH_SIZE + " is " + batch
                     + ": with fewer fake queries on real objects, Waffle is not oblivious");
         }
-        long leastCache = 2L * (batch - dummyQueries + real);
-        long mostCache = (long) blocks - (batch - dummyQueries);
-        if (cache < leastCache || cache > mostCache) {
+        long minCache = 2L * (batch - dummyQueries + real);
+        long maxCache = (long) blocks - (batch - dummyQueries);
+        if (cache < minCache || cache > maxCache) {
             throw new SettingException(
-                    leastCache > mostCache
+                    minCache > maxCache
                             ? BATCH_SIZE + " " + batch + " needs a capacity of at least "
-                                    + (leastCache + batch - dummyQueries)
-                            : CACHE_BLOCKS + " must be from " + leastCache + " to " + mostCache + " when " + BATCH_SIZE
+                                    + (minCache + batch - dummyQueries)
+                            : CACHE_BLOCKS + " must be from " + minCache + " to " + maxCache + " when " + BATCH_SIZE
                                     + " is " + batch + ", not " + cache);
         }
         // This many make the two terms of Theorem 7.1 equal.
         long balanced = Math.min((blocks - 1L) * dummyQueries / fake, Geometry.MAX_CAPACITY);
-        int mostDummies = dummyQueries == 0 ? 0 : Geometry.MAX_CAPACITY;
-        int dummies = settings.integer(DUMMIES, (int) Math.max(balanced, dummyQueries), dummyQueries, mostDummies);
+        int maxDummies = dummyQueries == 0 ? 0 : Geometry.MAX_CAPACITY;
+        int dummies = settings.integer(DUMMIES, (int) Math.max(balanced, dummyQueries), dummyQueries, maxDummies);
         return new WaffleParameters(blocks, batch, real, dummyQueries, cache, dummies);
     }
 
@@ -78,34 +78,32 @@ record WaffleParameters(int blocks, int batchSize, int realQueries, int dummyQue
 
     /** The real objects that a round reads: one for each access, missed or not, and the least f_R. */
     int realsRead(int accesses) {
-        return accesses + leastFakes(accesses);
+        return accesses + minFakes(accesses);
     }
 
     /** The most objects that are read in the rounds between the one that writes an object and the one that reads it. */
     long alpha() {
-        long most = 0;
+        long max = 0;
         for (int accesses = 1; accesses <= realQueries; accesses++) {
             long read = objectsRead(accesses);
-            most = Math.max(most, ceilDiv((blocks - 1L) * read, leastFakes(accesses)));
-            most = Math.max(most, dummies == 0 ? 0 : ceilDiv(dummies * read, dummiesRead(accesses)));
+            max = Math.max(max, ceilDiv((blocks - 1L) * read, minFakes(accesses)));
+            max = Math.max(max, dummies == 0 ? 0 : ceilDiv(dummies * read, dummiesRead(accesses)));
         }
-        return most;
+        return max;
     }
 
     /** The least objects that are read from the round that fetches a block to the one that writes it back, inclusive. */
     long beta() {
-        long least = Long.MAX_VALUE;
+        long min = Long.MAX_VALUE;
         for (int accesses = 1; accesses <= realQueries; accesses++) {
-            least = Math.min(
-                    least, (long) (cacheBlocks / 2) * objectsRead(accesses) / (realsRead(accesses) + accesses));
+            min = Math.min(min, (long) (cacheBlocks / 2) * objectsRead(accesses) / (realsRead(accesses) + accesses));
         }
-        return least;
+        return min;
     }
 
     /** Theorem 7.1, in full rounds. */
     long alphaRounds() {
-        return Math.max(
-                ceilDiv(blocks - 1, leastFakes(realQueries)), dummies == 0 ? 0 : ceilDiv(dummies, dummyQueries));
+        return Math.max(ceilDiv(blocks - 1, minFakes(realQueries)), dummies == 0 ? 0 : ceilDiv(dummies, dummyQueries));
     }
 
     /** Theorem 7.2, in full rounds, for a cache that keeps a block until {@code kept} others have been used. */
@@ -126,7 +124,7 @@ record WaffleParameters(int blocks, int batchSize, int realQueries, int dummyQue
         return realsRead(accesses) + dummiesRead(accesses);
     }
 
-    private int leastFakes(int accesses) {
+    private int minFakes(int accesses) {
         return scaled(batchSize - realQueries - dummyQueries, accesses);
     }
 

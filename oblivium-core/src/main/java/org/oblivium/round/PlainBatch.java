@@ -14,7 +14,7 @@ import org.oblivium.store.Batch;
  * @param payloads for each write, its payload, or null for zeros
  * @param dummies the writes that are only random bytes
  */
-record Unsent(List<ObjectId> writes, List<byte @Nullable []> payloads, BitSet dummies, List<ObjectId> deletes) {
+record PlainBatch(List<ObjectId> writes, List<byte @Nullable []> payloads, BitSet dummies, List<ObjectId> deletes) {
     /** Seals the part of the batch that belongs to one server. */
     Batch seal(ObjectCodec codec, Placement placement, int server) {
         Placement.Share share = placement.share(writes, server);

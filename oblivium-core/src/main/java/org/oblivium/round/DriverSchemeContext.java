@@ -7,7 +7,7 @@ import org.oblivium.spi.Sealing;
 import org.oblivium.spi.Tables;
 
 /** What a scheme is handed, kept apart from the driver's own tables and keys. */
-record SchemeSupplies(Assembly parts, Tables tables) implements SchemeContext {
+record DriverSchemeContext(Assembly parts, Tables tables) implements SchemeContext {
     @Override
     public Prf prf(String purpose) {
         return parts.key().prf("scheme/" + purpose);

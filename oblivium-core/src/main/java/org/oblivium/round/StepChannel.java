@@ -1,0 +1,108 @@
+package org.oblivium.round;
+
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.oblivium.spi.ObjectId;
+import org.oblivium.spi.StepRequest;
+import org.oblivium.store.Batch;
+import org.oblivium.store.Store;
+import org.oblivium.store.internal.StepBatch;
+
+/**
+ * The channel to one store that runs a scheme's step on its objects, as ORTOA needs.
+ *
+ * <p>A round's requests are a batch that is sent during the fetch, before the round's commit, and the journal does not
+ * keep it. So at start the store may lack no committed batch, and may be one batch ahead if a round is still open. That
+ * round then makes the same requests again, and the fence keeps them from running twice.
+ */
+final class StepChannel implements Channel {
+    private final Store store;
+    private final FencedStore server;
+    private final ObjectCodec codec;
+    private final Ledger ledger;
+
+    StepChannel(Assembly parts, Ledger ledger) {
+        if (parts.stores().size() != 1) {
+            throw new IllegalArgumentException("steps run on one server");
+        }
+        this.ledger = ledger;
+        store = parts.stores().get(0);
+        codec = new ObjectCodec(parts);
+        server = new FencedStore(parts, 0, ledger);
+    }
+
+    @Override
+    public void inspect() {
+        server.inspect(ledger.lastBatch(), ledger.intent() != null);
+    }
+
+    @Override
+    public void claim() {
+        server.claim(0, number -> Batch.EMPTY);
+    }
+
+    @Override
+    public OpenRound open(OpenRound.Start start) {
+        return new StepRound(start);
+    }
+
+    @Override
+    public void settle() {
+        server.settle();
+    }
+
+    /** Sends the requests as the next batch, and reads their results in the same round trip. */
+    private List<byte @Nullable []> run(List<StepRequest> requests) {
+        ObjectCodec.Labels labels = label(requests.stream());
+        ByteBuffer bytes = ByteBuffer.allocate(Math.multiplyExact(requests.size(), codec.payloadBytes()));
+        for (int position : labels.order()) {
+            byte[] request = requests.get(position).bytes();
+            codec.checkLength(request);
+            bytes.put(request);
+        }
+        byte[] created = label(requests.stream().filter(StepRequest::creates)).sorted();
+        server.write(ledger.nextBatch(), new StepBatch(labels.sorted(), bytes.array(), created).pack());
+        List<byte @Nullable []> sorted = server.read(labels.sorted());
+        List<byte @Nullable []> results = new ArrayList<>(sorted);
+        for (int i = 0; i < sorted.size(); i++) {
+            results.set(labels.order()[i], sorted.get(i));
+        }
+        return results;
+    }
+
+    private ObjectCodec.Labels label(Stream<StepRequest> requests) {
+        return codec.label(
+                requests.map(request -> ObjectId.fixed(request.name(), 0)).toList());
+    }
+
+    private final class StepRound extends OpenRound {
+        private boolean stepped;
+
+        StepRound(Start start) {
+            super(start);
+        }
+
+        @Override
+        public List<byte @Nullable []> step(List<StepRequest> requests) {
+            if (stepped) {
+                throw new IllegalStateException("a round has one step");
+            }
+            stepped = true;
+            return onTime(requests.size(), () -> run(requests));
+        }
+
+        @Override
+        public boolean scripted() {
+            return store.scripted();
+        }
+
+        @Override
+        Delivery close() {
+            server.confirm();
+            return Delivery.NONE;
+        }
+    }
+}
