@@ -1,162 +1,70 @@
 package org.oblivium.proxy.command;
 
-import java.util.LinkedHashSet;
-import java.util.Set;
-import java.util.concurrent.TimeUnit;
+import static java.util.Objects.requireNonNull;
+
 import org.jspecify.annotations.Nullable;
-import org.oblivium.proxy.internal.MemoryBudget;
-import org.oblivium.proxy.internal.MemoryBudget.Use;
-import org.oblivium.proxy.keyspace.Keyspace;
-import org.oblivium.proxy.keyspace.internal.Allowance;
+import org.oblivium.proxy.command.internal.Flag;
 
-/**
- * Decides how much memory each attempt at a command may take, and which commands wait for more.
- *
- * <p>An attempt gets what is free, less an eighth of the budget that is left for small commands. If that is too little,
- * it is undone and joins a line. Only the first in the line may then take much. It is tried again whenever the room has
- * doubled, and a last time when waiting can gain nothing more. Small commands pass the line.
- */
+/** The checks that a command passes when its turn comes, before it may run. */
 final class Admission {
-    private static final long SMALL_BYTES = 256 << 10;
-    private static final int SMALL_BLOCKS = 16;
 
-    /** This is longer than sockets wait before they close a client that does not read. */
-    private static final long PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(8);
+    private static final Reply NO_AUTH = Reply.error("NOAUTH Authentication required.");
 
-    /** Heap that an access takes besides its block. */
-    private static final int ACCESS_OVERHEAD_BYTES = 256;
+    private Admission() {}
 
-    private final MemoryBudget budget;
-    private final long pipelineBytes;
-    private final Set<Call> line = new LinkedHashSet<>();
-    private long smallBytes = SMALL_BYTES;
-    private @Nullable KeyspaceMemory tenant;
-    private long mostAccesses;
-    private long bestRoom;
-    private long lastProgress;
-
-    /** Whether the attempt that was last admitted is to be refused if it runs out. */
-    private boolean lastChance;
-
-    Admission(MemoryBudget budget, long pipelineBytes) {
-        this.budget = budget;
-        this.pipelineBytes = pipelineBytes;
-    }
-
-    /** Charges the budget for this keyspace in place of the last one. */
-    void use(@Nullable Keyspace keyspace) {
-        if (tenant != null) {
-            budget.remove(tenant);
+    /** The reply of a command that is refused or queued, or null if it is to run. */
+    static @Nullable Reply check(Instance instance, Call call) {
+        Session session = call.session;
+        Command command = call.command;
+        if (command == null) {
+            return refuse(instance, call, requireNonNull(call.reply));
         }
-        tenant = keyspace == null ? null : new KeyspaceMemory(keyspace);
-        if (tenant != null) {
-            budget.add(tenant);
+        if (instance.clients().mustAuthenticate(session) && !command.has(Flag.NO_AUTH)) {
+            return refuse(instance, call, NO_AUTH);
         }
-        fit(keyspace);
-    }
-
-    /** Works the limits out again from the budget's capacity. */
-    void fit(@Nullable Keyspace keyspace) {
-        if (keyspace != null) {
-            int blockSize = keyspace.blocks().geometry().blockSize();
-            long share = budget.capacity() / 4;
-            mostAccesses = Math.max(1, Math.min(pipelineBytes, share) / (blockSize + ACCESS_OVERHEAD_BYTES));
-            smallBytes = Math.max(SMALL_BYTES, Math.min(share, (long) SMALL_BLOCKS * blockSize));
-            keyspace.setRoom(budget.residentRoom());
+        Denial denial = instance.users().check(session, command, call.words);
+        if (denial != null) {
+            instance.denials().add(denial, session.queued() == null ? "toplevel" : "multi", session.user(), session);
+            return refuse(instance, call, denial.alone());
         }
-    }
-
-    /** The bound on the accesses that are under way. */
-    long mostAccesses() {
-        return mostAccesses;
-    }
-
-    boolean anyWaiting() {
-        return !line.isEmpty() || budget.free() <= 0;
-    }
-
-    /**
-     * The allowance for the call's next attempt, or null if it must wait.
-     *
-     * @param urgent whether all other commands wait for this one
-     */
-    @Nullable
-    Allowance admit(Call call, boolean urgent) {
-        long free = budget.free();
-        if (free <= 0 && budget.commitsWillFree() && mustWaitAnyway(call)) {
-            return null;
+        if (session.protocol() == 2 && session.subscribed() && !command.has(Flag.WHILE_SUBSCRIBED)) {
+            return Reply.error("ERR Can't execute '" + command.name()
+                    + "': only (P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / PING / QUIT / RESET are allowed in this context");
         }
-        if (!urgent && !line.isEmpty() && line.iterator().next() != call) {
-            lastChance = false;
-            return line.contains(call) ? null : new Allowance(smallBytes);
+        Queued queued = session.queued();
+        return queued == null || command.has(Flag.NOT_QUEUED) ? null : queued.add(call, command, instance.budget());
+    }
+
+    /** A refusal spoils the transaction that it falls in, and a refused {@code EXEC} ends it. */
+    static Reply refuse(Instance instance, Call call, Reply error) {
+        Session session = call.session;
+        // The call has no command if its count of words is wrong, so the row is looked up again.
+        Command named = call.words.length == 0 ? null : instance.commands().find(call.words);
+        if (named != null && named.has(Flag.RUNS_TRANSACTION)) {
+            session.setQueued(null);
+            instance.watches().unwatch(session);
+            return Reply.error("EXECABORT Transaction discarded because of: "
+                    + ((Reply.Failed) error).text().replaceFirst("^ERR ", ""));
         }
-        long room = Math.max(smallBytes, free - budget.capacity() / 8);
-        lastChance = !worthWaiting() || (call.wantedBytes > 0 && outOfPatience(room));
-        return room >= call.wantedBytes || lastChance ? new Allowance(room) : null;
-    }
-
-    /** Whether to keep a command that another node has sent. Its socket cannot be held back from here. */
-    boolean takes(byte[][] words) {
-        long bytes = Queued.bytes(words);
-        return bytes <= smallBytes || budget.used(Use.SUBMITTED) + bytes <= budget.capacity() / 4 * 3;
-    }
-
-    /** The allowance for a trial run, which only saves a round and so gets what is to spare. */
-    Allowance forPlan() {
-        long spare = line.isEmpty() ? budget.free() - budget.capacity() / 2 : 0;
-        return new Allowance(Math.max(0, Math.min(spare, budget.capacity() / 4)));
-    }
-
-    /** Takes an attempt that has run out. It returns the call's error, or null if the call has joined the line. */
-    @Nullable
-    Reply ranOut(Call call, Allowance spent) {
-        if (spent.wanted() > Math.max(smallBytes, budget.capacity() / 8 * 7 - call.bytes)) {
-            return Reply.error(budget.refusal("the command needs more memory than the proxy has, and changed nothing"));
-        } else if (lastChance) {
-            return Reply.error(budget.refusal("the command needs more memory than is free, and changed nothing"));
+        if (session.queued() == null
+                && instance.host().sharded()
+                && is(call, Flag.OPENS_TRANSACTION)
+                && !instance.clients().mustAuthenticate(session)) {
+            // A router sends a transaction whole, so its commands are right behind and must not run one by one.
+            session.setQueued(new Queued());
         }
-        call.wantedBytes = Math.max(spent.wanted(), 2 * spent.room());
-        if (line.add(call) && line.size() == 1) {
-            startWaiting();
-        }
-        return null;
+        Queued queued = session.queued();
+        return queued == null ? error : queued.spoil(error);
     }
 
-    /** Takes an attempt that had enough. The call keeps any place in the line, for when its blocks have arrived. */
-    void fitted(Call call) {
-        call.wantedBytes = Math.min(call.wantedBytes, 1);
-    }
-
-    /** Takes the call out of the line, if it is in it. */
-    void leave(Call call) {
-        if (call.wantedBytes > 0) {
-            if (line.iterator().next() == call) {
-                startWaiting();
-            }
-            line.remove(call);
-            call.wantedBytes = 0;
+    /** Notes that a command was not run for want of a keyspace. The EXEC behind a WATCH must not then run unguarded. */
+    static void missed(Call call) {
+        if (call.session.queued() == null && is(call, Flag.WATCHES_KEYS)) {
+            call.session.watchIntactUntil = Long.MIN_VALUE;
         }
     }
 
-    /** A command that needs no commit, such as {@code PING}, is answered even while the store is down. */
-    private static boolean mustWaitAnyway(Call call) {
-        return call.lease != null || !call.session.pipeline.unanswered().isEmpty() || call.usesKeyspace();
-    }
-
-    private boolean worthWaiting() {
-        return budget.commitsWillFree() || budget.used(Use.BUFFERS) > budget.capacity() / 16;
-    }
-
-    private boolean outOfPatience(long room) {
-        if (room > bestRoom) {
-            bestRoom = room;
-            lastProgress = System.nanoTime();
-        }
-        return System.nanoTime() - lastProgress > PATIENCE_NANOS;
-    }
-
-    private void startWaiting() {
-        bestRoom = 0;
-        lastProgress = System.nanoTime();
+    private static boolean is(Call call, Flag flag) {
+        return call.command != null && call.command.has(flag);
     }
 }

@@ -29,7 +29,7 @@ final class Call implements Lease.Owner {
     Reply reply;
 
     @Nullable
-    Chance chance;
+    ReplayableRandom random;
 
     int faults;
 
@@ -69,7 +69,7 @@ final class Call implements Lease.Owner {
     @Nullable
     Allowance allowance;
 
-    /** While it is in {@link Admission}'s line, the room that it waits for; otherwise 0. */
+    /** While it is in {@link MemoryAdmission}'s line, the room that it waits for; otherwise 0. */
     long wantedBytes;
 
     /** The memory that its reply and its messages take until they are sent. */
@@ -99,8 +99,8 @@ final class Call implements Lease.Owner {
     }
 
     /** How many times it has asked for blocks and been undone. */
-    int steps() {
-        return footprint == null ? 0 : footprint.steps();
+    int fetches() {
+        return footprint == null ? 0 : footprint.fetches();
     }
 
     int depth() {
@@ -157,7 +157,7 @@ final class Call implements Lease.Owner {
         }
         lease = null;
         footprint = null;
-        chance = null;
+        random = null;
         faults = 0;
     }
 

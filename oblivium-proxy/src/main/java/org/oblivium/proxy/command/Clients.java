@@ -76,8 +76,8 @@ public final class Clients {
         return limit;
     }
 
-    public void setLimit(int most) {
-        limit = most;
+    public void setLimit(int max) {
+        limit = max;
     }
 
     public void setTimeout(long seconds) {

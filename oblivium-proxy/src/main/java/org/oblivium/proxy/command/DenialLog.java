@@ -8,8 +8,8 @@ import java.util.Optional;
 
 /** The latest refused commands and passwords, for {@code ACL LOG}. A repeat within a minute raises a count. */
 public final class DenialLog {
-    private static final int MOST_ENTRIES = 128;
-    private static final int MOST_TEXT_BYTES = 1024;
+    private static final int MAX_ENTRIES = 128;
+    private static final int MAX_TEXT_BYTES = 1024;
     private static final long GROUPING_MILLIS = 60_000;
 
     private record Event(Denial.Reason reason, String context, String object, String user) {}
@@ -36,7 +36,7 @@ public final class DenialLog {
                 1 + earlier.map(Entry::count).orElse(0L),
                 now,
                 shortened(session.describe(now).strip())));
-        if (entries.size() > MOST_ENTRIES) {
+        if (entries.size() > MAX_ENTRIES) {
             entries.removeLast();
         }
     }
@@ -69,6 +69,6 @@ public final class DenialLog {
     }
 
     private static String shortened(String text) {
-        return text.substring(0, Math.min(text.length(), MOST_TEXT_BYTES));
+        return text.substring(0, Math.min(text.length(), MAX_TEXT_BYTES));
     }
 }

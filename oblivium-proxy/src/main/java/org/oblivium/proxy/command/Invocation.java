@@ -186,10 +186,10 @@ public final class Invocation {
 
     /** Gives the same values in each attempt at the command. */
     public RandomGenerator random() {
-        if (call.chance == null) {
-            call.chance = new Chance(instance.random(), allowance());
+        if (call.random == null) {
+            call.random = new ReplayableRandom(instance.random(), allowance());
         }
-        return call.chance;
+        return call.random;
     }
 
     /** The time that earlier attempts at the command took. */

@@ -28,7 +28,7 @@ final class Pipeline {
 
     /** The lease of the last command that ran and then paid for a second step. */
     @Nullable
-    Lease lastSecondStep;
+    Lease lastSecondFetch;
 
     /** Whether the last command that ran could have blocked, so that nothing was planned behind it. */
     boolean afterBlocking;
@@ -68,14 +68,14 @@ final class Pipeline {
     }
 
     /** Whether a command that has run still has the accesses of its second step on their way. */
-    boolean payingSecondStep() {
-        return lastSecondStep != null && lastSecondStep.waiting();
+    boolean payingSecondFetch() {
+        return lastSecondFetch != null && lastSecondFetch.waiting();
     }
 
     /** Forgets the accesses on their way, which an outage may have ended for good. */
     void forgetPayments() {
         lastUnpaid = null;
-        lastSecondStep = null;
+        lastSecondFetch = null;
     }
 
     @Nullable

@@ -13,9 +13,9 @@ import org.oblivium.proxy.keyspace.Keyspace;
  */
 final class Planner {
     private final Runner runner;
-    private final Admission admission;
+    private final MemoryAdmission admission;
 
-    Planner(Runner runner, Admission admission) {
+    Planner(Runner runner, MemoryAdmission admission) {
         this.runner = runner;
         this.admission = admission;
     }
@@ -24,7 +24,7 @@ final class Planner {
     static boolean heldBack(Call call) {
         Pipeline pipeline = call.session.pipeline;
         return pipeline.paying()
-                && call.steps() == 0
+                && call.fetches() == 0
                 && call.block == null
                 && (pipeline.afterBlocking || call.isBarrier());
     }
@@ -44,13 +44,13 @@ final class Planner {
      */
     void planAgain(Pipeline pipeline, Keyspace keyspace) {
         Call running = pipeline.nextToRun();
-        if (running == null || running.steps() < 2 || keyspace.blocks().changesUpFront()) {
+        if (running == null || running.fetches() < 2 || keyspace.blocks().changesUpFront()) {
             return;
         }
         for (Call call = pipeline.nextToPlanAgain();
                 call != null && (call == running || !call.waitsForBlocks());
                 call = pipeline.nextToPlanAgain()) {
-            if (call.steps() == 1) {
+            if (call.fetches() == 1) {
                 runner.plan(call, keyspace, admission.forPlan());
             }
             pipeline.plannedAgain();
@@ -66,7 +66,7 @@ final class Planner {
             if (call.large) {
                 return;
             }
-            pipeline.lastWithBlocks = call.steps() > 0 ? call : pipeline.lastWithBlocks;
+            pipeline.lastWithBlocks = call.fetches() > 0 ? call : pipeline.lastWithBlocks;
         }
         call.planned = true;
         pipeline.planned(call);

@@ -72,7 +72,7 @@ final class Runner {
             transaction.abandon();
             return null;
         }
-        if (reply == null || (transaction.owes() && mustStep(call, footprint, keyspace))) {
+        if (reply == null || (transaction.owes() && mustFetchFirst(call, footprint, keyspace))) {
             call.faults++;
             transaction.plan();
             return null;
@@ -82,7 +82,7 @@ final class Runner {
             transaction.rollBackTo(0);
         }
         call.heldBytes = allowance.held() + transaction.promisedBytes();
-        payAndCommit(call, transaction, keyspace);
+        payAndApply(call, transaction, keyspace);
         return reply;
     }
 
@@ -90,38 +90,38 @@ final class Runner {
      * Whether a command that could end now, and pay afterwards, must ask for its blocks first. A command of the same
      * shape that reads them could not end, and the difference would show in what this one and those behind it pay.
      */
-    private static boolean mustStep(Call call, Footprint footprint, Keyspace keyspace) {
+    private static boolean mustFetchFirst(Call call, Footprint footprint, Keyspace keyspace) {
         if (call.wokenBy != null) {
             return false;
         }
         if (!keyspace.blocks().changesUpFront()) {
-            return footprint.steps() >= 2 && footprint.incomplete();
+            return footprint.fetches() >= 2 && footprint.incomplete();
         }
         // Here a step costs accesses of its own, and no read can do without one in a script, a transaction or a group.
         Command command = requireNonNull(call.command);
         return command.traits().in(Category.SCRIPTING)
                 || command.has(Flag.RUNS_TRANSACTION)
-                || (footprint.steps() == 0 && call.session.connection.relayed());
+                || (footprint.fetches() == 0 && call.session.connection.relayed());
     }
 
     /** A command that ends in place of a second step pays as for that step, and so do those behind it: see {@link Planner}. */
-    private void payAndCommit(Call call, Transaction transaction, Keyspace keyspace) {
+    private void payAndApply(Call call, Transaction transaction, Keyspace keyspace) {
         Pipeline pipeline = call.session.pipeline;
         Lease lease = requireNonNull(call.lease);
-        if (call.steps() == 1
-                && (transaction.owes() || pipeline.payingSecondStep())
+        if (call.fetches() == 1
+                && (transaction.owes() || pipeline.payingSecondFetch())
                 && !keyspace.blocks().changesUpFront()) {
             lease.forfeit();
-            pipeline.lastSecondStep = lease;
+            pipeline.lastSecondFetch = lease;
         }
-        commit(transaction);
+        apply(transaction);
         pipeline.lastUnpaid = lease.waiting() ? lease : pipeline.lastUnpaid;
         call.handOn();
     }
 
     /** A command of more than one round is never planned: its writes would miss their rounds, and its reads would not. */
     private static boolean foundLarge(Call call, Transaction transaction, Keyspace keyspace) {
-        return call.steps() == 0 && transaction.bill() > keyspace.blocks().roundAccesses();
+        return call.fetches() == 0 && transaction.bill() > keyspace.blocks().roundAccesses();
     }
 
     private static void putOff(Call call, Transaction transaction) {
@@ -153,7 +153,7 @@ final class Runner {
             Lease lease = keyspace.blocks().lease(Lease.Owner.whenReleased(() -> {}));
             Transaction transaction = begin(keyspace, new Footprint(lease, false), Allowance.unlimited());
             transaction.expire(EXPIRED_PER_TICK);
-            commit(transaction);
+            apply(transaction);
             lease.close();
         }
     }
@@ -162,16 +162,16 @@ final class Runner {
         return keyspace.begin(footprint, instance.now(), instance.eviction(), allowance);
     }
 
-    private void commit(Transaction transaction) {
-        transaction.commit();
+    private void apply(Transaction transaction) {
+        transaction.apply();
         instance.statistics().removed(transaction.expiredKeys(), transaction.evictedKeys());
     }
 
     private @Nullable Reply attempt(Call call, Transaction transaction) {
         long start = System.nanoTime();
         call.allowance = transaction.allowance();
-        if (call.chance != null) {
-            call.chance.rewind(transaction.allowance());
+        if (call.random != null) {
+            call.random.rewind(transaction.allowance());
         }
         try {
             Reply reply = new Invocation(instance, call, transaction).run();

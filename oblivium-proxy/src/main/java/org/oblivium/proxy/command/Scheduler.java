@@ -29,19 +29,19 @@ import org.oblivium.round.BlockService;
  * and nobody may take what it waited for.
  */
 public final class Scheduler implements BlockService.Observer {
-    private static final int MOST_UNANSWERED = 16_384;
-    private static final long MOST_WAITING_BYTES = 4 << 20;
+    private static final int MAX_UNANSWERED = 16_384;
+    private static final long MAX_WAITING_BYTES = 4 << 20;
 
     public static final String LOADING = "LOADING Redis is loading the dataset in memory";
 
     private final Instance instance;
     private final Runner runner;
-    private final Outlet outlet;
+    private final ReplyWriter outlet;
 
     private final MemoryBudget budget;
-    private final Admission admission;
+    private final MemoryAdmission admission;
     private final Planner planner;
-    private final Exclusive exclusive = new Exclusive();
+    private final KeyspaceLock exclusive = new KeyspaceLock();
     private final Runnable retry = this::proceed;
     private final Set<Session> parked = new LinkedHashSet<>();
     private @Nullable Keyspace keyspace;
@@ -65,9 +65,9 @@ public final class Scheduler implements BlockService.Observer {
 
         runner = new Runner(instance);
         budget = instance.budget();
-        admission = new Admission(budget, pipelineBytes);
+        admission = new MemoryAdmission(budget, pipelineBytes);
         planner = new Planner(runner, admission);
-        outlet = new Outlet(instance);
+        outlet = new ReplyWriter(instance);
     }
 
     /** Starts serving, or starts again after {@link #detach}. */
@@ -155,7 +155,7 @@ public final class Scheduler implements BlockService.Observer {
 
     /** Runs one of a leader's {@link SharedChanges} here. */
     public void obey(byte[][] words) {
-        Session nobody = new Session(0, new Nowhere(), instance.now(), true, budget);
+        Session nobody = new Session(0, new NullConnection(), instance.now(), true, budget);
         Command command = instance.commands().find(words);
         if (keyspace != null) {
             return;
@@ -197,7 +197,7 @@ public final class Scheduler implements BlockService.Observer {
             return;
         }
         if (session.connection.relayed() && !admission.takes(words)) {
-            Gate.missed(new Call(this, session, command, words));
+            Admission.missed(new Call(this, session, command, words));
             reject(
                     session,
                     words,
@@ -253,13 +253,13 @@ public final class Scheduler implements BlockService.Observer {
     }
 
     /** Takes the sweep that zeroes free blocks on by at most this many. It returns the count of whole sweeps, if there is a keyspace. */
-    public OptionalInt wipe(int mostBlocks) {
+    public OptionalInt wipe(int maxBlocks) {
         if (keyspace == null) {
             return OptionalInt.empty();
         }
         if (outage == null && keyspace.blocks().totalAccesses() < ration) {
-            keyspace.wipe((int) Math.min(
-                    Math.min(mostBlocks, keyspace.blocks().roundAccesses()), admission.mostAccesses() / 2 + 1));
+            keyspace.wipe((int)
+                    Math.min(Math.min(maxBlocks, keyspace.blocks().roundAccesses()), admission.maxAccesses() / 2 + 1));
         }
         return OptionalInt.of(keyspace.wipeSweeps());
     }
@@ -328,7 +328,7 @@ public final class Scheduler implements BlockService.Observer {
         plan(session);
         session.memory.recount();
         session.connection.pause(
-                pipeline.size() >= MOST_UNANSWERED || pipeline.waitingBytes() > (full() ? 0 : MOST_WAITING_BYTES));
+                pipeline.size() >= MAX_UNANSWERED || pipeline.waitingBytes() > (full() ? 0 : MAX_WAITING_BYTES));
         if (pipeline.ended() && pipeline.size() == 0) {
             session.connection.finish();
             instance.forget(session);
@@ -370,22 +370,22 @@ public final class Scheduler implements BlockService.Observer {
         if (Planner.heldBack(call)) {
             return null;
         }
-        Reply decided = Gate.check(instance, call);
+        Reply decided = Admission.check(instance, call);
         if (decided != null) {
             return decided;
         }
         Command command = requireNonNull(call.command);
         Kind kind = instance.shared().journals(command, call.words) ? Kind.DATA : command.kind();
         if (call.doubt != null && kind == Kind.DATA) {
-            Gate.missed(call);
+            Admission.missed(call);
             return call.doubt;
         }
         if (call.pending != null) {
             return call.pending.getNow(null);
         }
         if (outage != null && (kind == Kind.DATA || (keyspace == null && !command.has(Flag.LOADING)))) {
-            Gate.missed(call);
-            return Gate.refuse(instance, call, outage);
+            Admission.missed(call);
+            return Admission.refuse(instance, call, outage);
         }
         if (call.block != null && session.pipeline.ended()) {
             // Whatever it popped would go to a client that has left.
@@ -475,7 +475,7 @@ public final class Scheduler implements BlockService.Observer {
         if (refusal == null) {
             return awaitMemory(call);
         }
-        Gate.missed(call);
+        Admission.missed(call);
         return refusal;
     }
 
@@ -578,6 +578,6 @@ public final class Scheduler implements BlockService.Observer {
     }
 
     private boolean full() {
-        return keyspace != null && keyspace.blocks().heldAccesses() >= admission.mostAccesses();
+        return keyspace != null && keyspace.blocks().heldAccesses() >= admission.maxAccesses();
     }
 }

@@ -5,18 +5,19 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Deque;
 import java.util.List;
+import org.oblivium.proxy.command.internal.Flag;
 import org.oblivium.proxy.command.internal.HeapBytes;
 import org.oblivium.proxy.text.Text;
 
 /** The commands that kept the command thread longest. Time spent waiting for rounds does not count. */
 public final class SlowLog {
-    private static final int MOST_WORDS = 32;
-    private static final int MOST_BYTES = 128;
-    private static final long MOST_HEAP_BYTES = Runtime.getRuntime().maxMemory() / 64;
+    private static final int MAX_WORDS = 32;
+    private static final int MAX_BYTES = 128;
+    private static final long MAX_HEAP_BYTES = Runtime.getRuntime().maxMemory() / 64;
 
     private Deque<Reply> entries = new ArrayDeque<>();
     private long thresholdMicros = 10_000;
-    private int mostEntries = 128;
+    private int maxEntries = 128;
     private long nextId;
     private long bytes;
 
@@ -27,8 +28,8 @@ public final class SlowLog {
         thresholdMicros = micros;
     }
 
-    public void setLength(int most) {
-        mostEntries = most;
+    public void setLength(int max) {
+        maxEntries = max;
     }
 
     /** Newest first. */
@@ -57,20 +58,20 @@ public final class SlowLog {
         if (thresholdMicros < 0 || micros < thresholdMicros || call.command == null) {
             return;
         }
-        boolean secret = List.of("auth", "hello", "config|set", "acl|setuser").contains(call.command.name());
+        boolean secret = call.command.has(Flag.HOLDS_SECRETS);
         List<Reply> words = new ArrayList<>();
-        for (int i = 0; i < Math.min(call.words.length, MOST_WORDS); i++) {
+        for (int i = 0; i < Math.min(call.words.length, MAX_WORDS); i++) {
             byte[] word = call.words[i];
-            if (i == MOST_WORDS - 1 && call.words.length > MOST_WORDS) {
+            if (i == MAX_WORDS - 1 && call.words.length > MAX_WORDS) {
                 words.add(Reply.text("... (" + (call.words.length - i) + " more arguments)"));
             } else if (secret && i > 0) {
                 words.add(Reply.text("(redacted)"));
             } else {
                 words.add(
-                        word.length <= MOST_BYTES
+                        word.length <= MAX_BYTES
                                 ? Reply.bulk(word)
-                                : Reply.text(Text.of(Arrays.copyOf(word, MOST_BYTES)) + "... ("
-                                        + (word.length - MOST_BYTES) + " more bytes)"));
+                                : Reply.text(Text.of(Arrays.copyOf(word, MAX_BYTES)) + "... ("
+                                        + (word.length - MAX_BYTES) + " more bytes)"));
             }
         }
         entries.addFirst(Reply.array(
@@ -81,7 +82,7 @@ public final class SlowLog {
                 Reply.text(call.session.connection.remoteAddress()),
                 Reply.text(call.session.name())));
         bytes += HeapBytes.of(entries.getFirst());
-        while (entries.size() > mostEntries || bytes > MOST_HEAP_BYTES) {
+        while (entries.size() > maxEntries || bytes > MAX_HEAP_BYTES) {
             bytes -= HeapBytes.of(entries.removeLast());
         }
     }

@@ -19,7 +19,7 @@ public final class Standing {
     public static final byte[] UNCHANGED = {};
 
     private final Set<Subscription> subscriptions = new LinkedHashSet<>();
-    private @Nullable Choices choices;
+    private @Nullable Settings settings;
 
     record Subscription(Channels.Kind kind, String name, boolean made) {
         private static Subscription read(Unpacker in) {
@@ -32,7 +32,7 @@ public final class Standing {
     }
 
     /** {@code unconfirmed} is empty under a leader, and otherwise what this node took the user's logins to be. */
-    private record Choices(
+    private record Settings(
             long id,
             int database,
             int protocol,
@@ -43,9 +43,9 @@ public final class Standing {
             boolean noEvict,
             Session.ReplyMode replyMode,
             boolean watching) {
-        static Choices of(Session session, Instance instance, boolean led) {
+        static Settings of(Session session, Instance instance, boolean led) {
             boolean authenticated = !instance.clients().mustAuthenticate(session);
-            return new Choices(
+            return new Settings(
                     session.id(),
                     session.database(),
                     session.protocol(),
@@ -60,8 +60,8 @@ public final class Standing {
                     !session.watched.isEmpty() || session.watchIntactUntil != Long.MAX_VALUE);
         }
 
-        static Choices read(Unpacker in) {
-            return new Choices(
+        static Settings read(Unpacker in) {
+            return new Settings(
                     in.number(),
                     in.integer(),
                     in.integer(),
@@ -93,11 +93,11 @@ public final class Standing {
 
     /** Whether the client has given a password, or {@code otherwise} before its first reply. */
     public boolean authenticated(boolean otherwise) {
-        return choices == null ? otherwise : choices.authenticated;
+        return settings == null ? otherwise : settings.authenticated;
     }
 
     public int protocol() {
-        return choices == null ? 2 : choices.protocol;
+        return settings == null ? 2 : settings.protocol;
     }
 
     public boolean subscribed() {
@@ -106,9 +106,9 @@ public final class Standing {
 
     /** Takes the settings of the same client's session on another shard, and drops the subscriptions if that has none. */
     public void follow(Standing model) {
-        Choices theirs = model.choices;
+        Settings theirs = model.settings;
         if (theirs != null) {
-            choices = new Choices(
+            settings = new Settings(
                     theirs.id,
                     theirs.database,
                     theirs.protocol,
@@ -118,7 +118,7 @@ public final class Standing {
                     theirs.unconfirmed,
                     theirs.noEvict,
                     theirs.replyMode,
-                    choices != null && choices.watching);
+                    settings != null && settings.watching);
         }
         if (!model.subscribed()) {
             subscriptions.clear();
@@ -127,14 +127,14 @@ public final class Standing {
 
     /** All of it, as a change to a new session. */
     public byte[] whole() {
-        return choices == null ? UNCHANGED : choices.with(subscriptions);
+        return settings == null ? UNCHANGED : settings.with(subscriptions);
     }
 
     /** Takes in a change, on the node that has the client. */
     public void apply(byte[] change) {
         if (change.length > 0) {
             Unpacker in = new Unpacker(change);
-            choices = Choices.read(in);
+            settings = Settings.read(in);
             for (Subscription each : in.list(Subscription::read)) {
                 if (each.made) {
                     subscriptions.add(each);
@@ -147,12 +147,12 @@ public final class Standing {
 
     /** What has changed since the last call, on the node that has the session. */
     public byte[] takeChange(Instance instance, Session session, boolean led) {
-        Choices now = Choices.of(session, instance, led);
+        Settings now = Settings.of(session, instance, led);
         List<Subscription> changes = session.subscriptionChanges;
-        if (now.equals(choices) && changes.isEmpty()) {
+        if (now.equals(settings) && changes.isEmpty()) {
             return UNCHANGED;
         }
-        choices = now;
+        settings = now;
         byte[] change = now.with(changes);
         changes.clear();
         return change;
@@ -163,7 +163,7 @@ public final class Standing {
         if (whole.length == 0) {
             return false;
         }
-        Choices saved = Choices.read(new Unpacker(whole));
+        Settings saved = Settings.read(new Unpacker(whole));
         return !saved.unconfirmed.isEmpty()
                 && !saved.unconfirmed.equals(instance.users().named(saved.user).logins());
     }
@@ -174,7 +174,7 @@ public final class Standing {
             return;
         }
         Unpacker in = new Unpacker(change);
-        Choices saved = Choices.read(in);
+        Settings saved = Settings.read(in);
         instance.clients().renumber(session, saved.id);
         session.reset(false);
         if (saved.authenticated) {

@@ -38,7 +38,7 @@ public final class Statistics {
     }
 
     /** Scripts can make up codes. */
-    private static final int MOST_ERROR_CODES = 128;
+    private static final int MAX_ERROR_CODES = 128;
 
     private static final Pattern ERROR_CODE = Pattern.compile("[\\w-]{1,32}(?= )");
 
@@ -123,7 +123,7 @@ public final class Statistics {
     private void countCode(String error) {
         Matcher first = ERROR_CODE.matcher(error);
         String code = first.lookingAt() ? first.group() : "ERR";
-        if (errorCodes.size() < MOST_ERROR_CODES || errorCodes.containsKey(code)) {
+        if (errorCodes.size() < MAX_ERROR_CODES || errorCodes.containsKey(code)) {
             errorCodes.merge(code, 1L, Long::sum);
         }
     }

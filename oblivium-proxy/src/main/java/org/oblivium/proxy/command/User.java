@@ -16,8 +16,8 @@ import org.oblivium.spi.SettingException;
 
 /** A user's passwords and permissions, as Redis's ACL rules made them. It never changes: {@link #with} makes another. */
 public final class User {
-    private static final int MOST_RULE_BYTES = 256 << 10;
-    private static final int MOST_SELECTORS = 64;
+    private static final int MAX_RULE_BYTES = 256 << 10;
+    private static final int MAX_SELECTORS = 64;
     private static final int SELECTOR_BYTES = 16 << 10;
     private static final int BYTES_PER_RULE_BYTE = 16;
 
@@ -51,8 +51,8 @@ public final class User {
         String own = describe();
         long bytes = own.length()
                 + rules.stream().mapToLong(rule -> rule.length() + 1).sum();
-        if (bytes > MOST_RULE_BYTES) {
-            throw new SettingException("a user's rules may have " + MOST_RULE_BYTES + " bytes");
+        if (bytes > MAX_RULE_BYTES) {
+            throw new SettingException("a user's rules may have " + MAX_RULE_BYTES + " bytes");
         }
         User changed = new User(table);
         changed.enabled = enabled;
@@ -181,8 +181,8 @@ public final class User {
                 } else if (rule.matches("(?s).*\\)(\\s.*|\\))")) {
                     // A pattern that ends in a bracket would close the selector when it is read back from a file.
                     throw new SettingException(Selector.SYNTAX);
-                } else if (selectors.size() > MOST_SELECTORS) {
-                    throw new SettingException("a user may have " + MOST_SELECTORS + " selectors");
+                } else if (selectors.size() > MAX_SELECTORS) {
+                    throw new SettingException("a user may have " + MAX_SELECTORS + " selectors");
                 } else {
                     selectors.add(selector(rule.substring(1, rule.length() - 1)));
                 }

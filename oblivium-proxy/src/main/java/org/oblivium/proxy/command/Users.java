@@ -16,11 +16,11 @@ import org.oblivium.spi.SettingException;
 public final class Users {
     public static final String DEFAULT = "default";
 
-    private static final int MOST_USERS = 4096;
-    private static final int MOST_NAME_BYTES = 256;
+    private static final int MAX_USERS = 4096;
+    private static final int MAX_NAME_BYTES = 256;
 
     /** No user is added past this. Those that there are may grow to twice as much, so that one can always be turned off. */
-    private static final long MOST_HEAP_BYTES = Runtime.getRuntime().maxMemory() / 16;
+    private static final long MAX_HEAP_BYTES = Runtime.getRuntime().maxMemory() / 16;
 
     /** A group commits all users with each change, so commands may not make them larger than this together. */
     private static final int MAX_TOTAL_BYTES = 16 << 20;
@@ -75,8 +75,8 @@ public final class Users {
         SortedMap<String, User> changed = new TreeMap<>(byName);
         put(changed, name, named(name), rules);
         long heap = heapBytes(changed);
-        long mostHeap = byName.containsKey(name) ? 2 * MOST_HEAP_BYTES : MOST_HEAP_BYTES;
-        if (heap > mostHeap && !name.equals(DEFAULT)) {
+        long maxHeap = byName.containsKey(name) ? 2 * MAX_HEAP_BYTES : MAX_HEAP_BYTES;
+        if (heap > maxHeap && !name.equals(DEFAULT)) {
             throw new SettingException("all users together may take a sixteenth of the proxy's heap");
         }
         int bytes = print(changed).length();
@@ -159,12 +159,12 @@ public final class Users {
     private static void put(SortedMap<String, User> users, String name, User before, List<String> rules) {
         if (!User.isWord(name)) {
             throw new SettingException("Usernames can't contain spaces or null characters");
-        } else if (name.isEmpty() || name.length() > MOST_NAME_BYTES) {
-            throw new SettingException("a user's name must have 1 to " + MOST_NAME_BYTES + " bytes");
+        } else if (name.isEmpty() || name.length() > MAX_NAME_BYTES) {
+            throw new SettingException("a user's name must have 1 to " + MAX_NAME_BYTES + " bytes");
         }
         users.put(name, before.with(rules));
-        if (users.size() > MOST_USERS) {
-            throw new SettingException("there may be " + MOST_USERS + " users");
+        if (users.size() > MAX_USERS) {
+            throw new SettingException("there may be " + MAX_USERS + " users");
         }
     }
 

@@ -205,7 +205,7 @@ final class BlockOverlay {
             return;
         }
         Lease lease = footprint.lease;
-        boolean whole = footprint.steps() < (keyspace.blocks.changesUpFront() ? 1 : 2);
+        boolean whole = footprint.fetches() < (keyspace.blocks.changesUpFront() ? 1 : 2);
         int owed = whole ? bill : bill - footprint.billed();
         IntSet readLater = alsoRead.isEmpty() ? IntSet.of() : new IntOpenHashSet(alsoRead);
         IntArrayList others = new IntArrayList();
@@ -225,7 +225,7 @@ final class BlockOverlay {
         int[] firstBlocks = new int[keys.size()];
         Arrays.setAll(firstBlocks, i -> keys.get(i).firstBlock());
         footprint.pick(allocated);
-        footprint.stepped(bill, faulted, firstBlocks);
+        footprint.fetched(bill, faulted, firstBlocks);
     }
 
     /** Makes the writes and promises real, and pays what is still owed. */

@@ -13,14 +13,14 @@ import org.oblivium.round.Lease;
  */
 public final class Footprint {
     /** No more of a command's new blocks than this are kept in memory for the commands behind it. */
-    private static final int MOST_HANDED_ON = 16;
+    private static final int MAX_HANDED_ON = 16;
 
     final Lease lease;
     private final boolean woken;
     private @Nullable IntSet pinned;
     private IntList picked = IntList.of();
     private int[] firstBlocks = IntArrays.EMPTY_ARRAY;
-    private int steps;
+    private int fetches;
     private int depth;
     private int billed;
     private boolean incomplete;
@@ -31,8 +31,8 @@ public final class Footprint {
         this.woken = woken;
     }
 
-    public int steps() {
-        return steps;
+    public int fetches() {
+        return fetches;
     }
 
     /** How many of its steps could only be taken once the one before had brought its blocks. */
@@ -47,7 +47,7 @@ public final class Footprint {
 
     /** Keeps the blocks that this command has created in memory until a later one has run, whose plan could not know them. */
     public void handOn(Lease later) {
-        if (picked.size() <= MOST_HANDED_ON) {
+        if (picked.size() <= MAX_HANDED_ON) {
             picked.forEach(later::keep);
         }
     }
@@ -62,10 +62,10 @@ public final class Footprint {
         return woken || bill <= billed;
     }
 
-    void stepped(int bill, boolean faulted, int[] newFirstBlocks) {
+    void fetched(int bill, boolean faulted, int[] newFirstBlocks) {
         firstBlocks = newFirstBlocks;
-        depth += steps == 0 || incomplete ? 1 : 0;
-        steps++;
+        depth += fetches == 0 || incomplete ? 1 : 0;
+        fetches++;
         billed = Math.max(billed, bill);
         incomplete = faulted;
     }

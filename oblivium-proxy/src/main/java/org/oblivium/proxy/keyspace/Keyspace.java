@@ -146,8 +146,8 @@ public final class Keyspace {
     }
 
     /** Takes the sweep that zeroes free blocks on by at most this many, unless its last step is still {@link #wiping}. */
-    public void wipe(int mostBlocks) {
-        wiper.advance(mostBlocks);
+    public void wipe(int maxBlocks) {
+        wiper.advance(maxBlocks);
     }
 
     public boolean wiping() {

@@ -7,9 +7,9 @@ import java.util.Arrays;
  * What the directory knows of one page of a collection. A page is one block, unless it holds a single item that needs
  * more. Stored under its first block, it is the next page's first block, and then these fields.
  *
- * @param fence no more than any key in the page, and more than any before it; ignored in the first page
+ * @param separator no more than any key in the page, and more than any before it; ignored in the first page
  */
-record Page(int count, int bytes, Extents blocks, byte[] fence) {
+record Page(int count, int bytes, Extents blocks, byte[] separator) {
     static final int NONE = -1;
 
     static Page decode(byte[] record) {
@@ -26,11 +26,11 @@ record Page(int count, int bytes, Extents blocks, byte[] fence) {
         ByteBuffer out =
                 ByteBuffer.allocate(encodedBytes()).putInt(next).putInt(count).putInt(bytes);
         blocks.write(out);
-        return out.put(fence).array();
+        return out.put(separator).array();
     }
 
     int encodedBytes() {
-        return 3 * Integer.BYTES + blocks.encodedBytes() + fence.length;
+        return 3 * Integer.BYTES + blocks.encodedBytes() + separator.length;
     }
 
     int id() {

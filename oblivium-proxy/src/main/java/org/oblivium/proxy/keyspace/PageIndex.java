@@ -16,12 +16,12 @@ final class PageIndex {
     /** Heap that a page takes besides its record, when it is in a list. */
     private static final int PAGE_OVERHEAD_BYTES = 150;
 
-    private static final int LEAST_CACHE = 4096;
+    private static final int MIN_CACHE = 4096;
     private static final int CHEAP_TO_REBUILD = 8;
 
     private final BytesTable records;
     private final Int2ObjectOpenHashMap<List<Page>> byHead = new Int2ObjectOpenHashMap<>();
-    private int trimAt = LEAST_CACHE;
+    private int trimAt = MIN_CACHE;
     private long bytes;
 
     PageIndex(BytesTable records, Allocator allocator) {
@@ -98,7 +98,7 @@ final class PageIndex {
     void trim() {
         if (byHead.size() > trimAt) {
             byHead.values().removeIf(pages -> pages.size() <= CHEAP_TO_REBUILD);
-            trimAt = LEAST_CACHE + 2 * byHead.size();
+            trimAt = MIN_CACHE + 2 * byHead.size();
         }
     }
 

@@ -360,7 +360,7 @@ public final class PagedMap {
         int low = 0;
         for (int high = list.size() - 1; low < high; ) {
             int middle = (low + high + 1) >>> 1;
-            if (Arrays.compareUnsigned(list.get(middle).fence(), itemKey) <= 0) {
+            if (Arrays.compareUnsigned(list.get(middle).separator(), itemKey) <= 0) {
                 low = middle;
             } else {
                 high = middle - 1;

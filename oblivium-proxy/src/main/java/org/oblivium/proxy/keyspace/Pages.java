@@ -26,7 +26,7 @@ final class Pages {
     /** The heap that an item takes besides its bytes. */
     static final int ITEM_BYTES = 80;
 
-    private static final byte[] NO_FENCE = {};
+    private static final byte[] NO_SEPARATOR = {};
 
     private final Key key;
     private final Transaction transaction;
@@ -171,16 +171,16 @@ final class Pages {
             for (int j = 0; j < own.length; j++) {
                 overlay.write(key, own[j], Arrays.copyOfRange(out.array(), j * blockSize, (j + 1) * blockSize));
             }
-            byte[] fence = i > 0
-                    ? fence(pieces.get(i - 1), piece)
-                    : from > 0 ? pages.get(from).fence() : NO_FENCE;
-            added.add(new Page(piece.size(), bytes, Extents.NONE.plus(own), fence));
+            byte[] separator = i > 0
+                    ? separator(pieces.get(i - 1), piece)
+                    : from > 0 ? pages.get(from).separator() : NO_SEPARATOR;
+            added.add(new Page(piece.size(), bytes, Extents.NONE.plus(own), separator));
         }
         transaction.splice(pages, from, to, added);
     }
 
     /** The shortest start of a piece's first key that is more than every key before it. */
-    private static byte[] fence(List<Item> before, List<Item> piece) {
+    private static byte[] separator(List<Item> before, List<Item> piece) {
         byte[] first = piece.get(0).key();
         return Arrays.copyOf(
                 first, Arrays.mismatch(before.get(before.size() - 1).key(), first) + 1);

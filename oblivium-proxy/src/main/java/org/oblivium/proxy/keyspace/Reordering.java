@@ -124,7 +124,7 @@ final class Reordering {
                 failed++;
                 lastCause = String.valueOf(cause.getMessage());
             }
-            transaction.commit();
+            transaction.apply();
             footprint.lease.close();
         }
 

@@ -22,11 +22,11 @@ public final class Runs {
     private Runs() {}
 
     /** The keys that use any of these blocks, up to a number of them. */
-    public static List<Name> keysIn(Tables tables, BitSet blocks, int most) {
+    public static List<Name> keysIn(Tables tables, BitSet blocks, int max) {
         List<Name> found = new ArrayList<>();
         walk(tables, (name, extents, bytes) -> {
             boolean known = !found.isEmpty() && found.get(found.size() - 1).equals(name);
-            if (!known && found.size() < most && Arrays.stream(extents.all()).anyMatch(blocks::get)) {
+            if (!known && found.size() < max && Arrays.stream(extents.all()).anyMatch(blocks::get)) {
                 found.add(name);
             }
         });
@@ -73,7 +73,7 @@ public final class Runs {
     private static Extents copyPages(List<Page> pages, BytesTable records, LongFunction<Extents> placer) {
         List<Page> moved = new ArrayList<>(pages.size());
         pages.forEach(
-                page -> moved.add(new Page(page.count(), page.bytes(), placer.apply(page.bytes()), page.fence())));
+                page -> moved.add(new Page(page.count(), page.bytes(), placer.apply(page.bytes()), page.separator())));
         for (int i = 0; i < moved.size(); i++) {
             records.put(
                     moved.get(i).id(),

@@ -14,7 +14,7 @@ import org.oblivium.proxy.keyspace.internal.Allowance;
 import org.oblivium.spi.Scheme;
 
 /**
- * One attempt at a command. It ends in {@link #commit}, or in a rollback that leaves no trace.
+ * One attempt at a command. It ends in {@link #apply}, or in a rollback that leaves no trace.
  *
  * <p>The directory is changed in place, with a log to undo it, so that a command sees its own changes without a second
  * code path. Nothing else runs, and no commit is cut, while an attempt is open. Blocks go through a {@link
@@ -34,7 +34,7 @@ public final class Transaction {
     private static final int FREEING_BYTES = 8;
 
     /** A sweep for expired keys stops once it has taken this much. */
-    private static final int MOST_EXPIRY_BYTES = 4 << 20;
+    private static final int MAX_EXPIRY_BYTES = 4 << 20;
 
     final Allowance allowance;
     final Keyspace keyspace;
@@ -133,12 +133,12 @@ public final class Transaction {
         }
     }
 
-    /** Removes up to {@code most} keys that are past their time. */
-    public void expire(int most) {
+    /** Removes up to {@code max} keys that are past their time. */
+    public void expire(int max) {
         for (int database = 0; database < Keyspace.DATABASES; database++) {
             Database table = keyspace.database(database);
             boolean more = true;
-            while (more && expiredKeys < most && allowance.total() < MOST_EXPIRY_BYTES && table.expiring() > 0) {
+            while (more && expiredKeys < max && allowance.total() < MAX_EXPIRY_BYTES && table.expiring() > 0) {
                 more = live(table, table.soonestToExpire()) == null;
             }
         }
@@ -183,7 +183,7 @@ public final class Transaction {
         undo.push(() -> keyspace.attachments.put(number, before));
     }
 
-    /** Runs the action after {@link #commit}, unless this point is rolled back. */
+    /** Runs the action after {@link #apply}, unless this point is rolled back. */
     public void afterwards(Runnable action) {
         allowance.keep(ACTION_BYTES);
         afterwards.add(action);
@@ -231,10 +231,15 @@ public final class Transaction {
         blocks.prepay();
     }
 
-    /** Keeps the changes, which enter the next commit together, and pays for the blocks. */
-    public void commit() {
+    /** Makes the changes final and pays for the blocks. The changes enter the journal's next commit together. */
+    public void apply() {
         blocks.settle();
         afterwards.forEach(Runnable::run);
+    }
+
+    /** The released name of {@link #apply}. It does not commit the journal. */
+    public void commit() {
+        apply();
     }
 
     /** The entry in a used slot. One that is past its time is removed, so that no change of clock brings it back. */

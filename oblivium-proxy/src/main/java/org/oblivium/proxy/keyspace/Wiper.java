@@ -33,11 +33,11 @@ final class Wiper {
     }
 
     /** Starts on the next blocks, unless the last ones are still under way. */
-    void advance(int most) {
+    void advance(int max) {
         if (!busy) {
             busy = true;
             int first = progress.get(POSITION);
-            new Batch(first, Math.min(first + most, keyspace.blocks.geometry().capacity())).fetch();
+            new Batch(first, Math.min(first + max, keyspace.blocks.geometry().capacity())).fetch();
         }
     }
 

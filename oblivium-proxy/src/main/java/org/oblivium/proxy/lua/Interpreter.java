@@ -173,11 +173,11 @@ public final class Interpreter {
     private void pushHost() {
         pushTable(Map.of(
                 "search",
-                Rehearsal::search,
+                PatternGuard::search,
                 "find_plain",
-                Rehearsal::findPlain,
+                PatternGuard::findPlain,
                 "guard_joins",
-                Joins::guard,
+                ConcatGuard::guard,
                 "memory_limit",
                 caller -> {
                     caller.push((double) requireNonNull(run).memoryBytes() / 1024);
@@ -190,7 +190,7 @@ public final class Interpreter {
                     requireNonNull(run).seeded = new SplittableRandom((long) caller.number(1));
                     return 0;
                 }));
-        lua.push(Joins.CHECK);
+        lua.push(ConcatGuard.CHECK);
         lua.setField(-2, "join_check");
         pushCheck();
         pushTable(Map.of(

@@ -65,7 +65,7 @@ final class Json {
     }
 
     private void writeTable(int depth) {
-        if (depth > LuaStack.MOST_DEPTH) {
+        if (depth > LuaStack.MAX_DEPTH) {
             throw new Raised("Cannot serialise, excessive nesting (" + depth + ")");
         }
         int[] shape = stack.shape();
@@ -134,7 +134,7 @@ final class Json {
     }
 
     private void readTable(boolean object, int depth) {
-        if (depth > LuaStack.MOST_DEPTH) {
+        if (depth > LuaStack.MAX_DEPTH) {
             throw new Raised("Found too many nested data structures (" + depth + ") at character " + (at + 1));
         }
         String end = object ? "}" : "]";

@@ -5,11 +5,11 @@ import java.util.function.LongConsumer;
 
 /** Lets Java code that works for a script notice that the script must end. Lua's own checks do not run meanwhile. */
 final class Limits {
-    private static final int STEPS_PER_CHECK = 1024;
+    private static final int WORK_PER_CHECK = 1024;
 
     private final BooleanSupplier mustStop;
     private final LongConsumer memory;
-    private int steps;
+    private int work;
 
     /** {@code memory} throws if the attempt has no room for that many bytes. */
     Limits(BooleanSupplier mustStop, LongConsumer memory) {
@@ -18,9 +18,9 @@ final class Limits {
     }
 
     /** Counts a small piece of work, and checks now and then. */
-    void step() {
-        if (++steps == STEPS_PER_CHECK) {
-            steps = 0;
+    void countWork() {
+        if (++work == WORK_PER_CHECK) {
+            work = 0;
             check();
         }
     }

@@ -11,7 +11,7 @@ import party.iroiro.luajava.lua51.Lua51Natives;
 
 /** A Lua stack whose strings are bytes, held in Java as one character for each. The binding's own would corrupt them. */
 record LuaStack(Lua lua, Limits limits) {
-    static final int MOST_DEPTH = 200;
+    static final int MAX_DEPTH = 200;
 
     private static final int SPARE_SLOTS = 8;
 
@@ -66,7 +66,7 @@ record LuaStack(Lua lua, Limits limits) {
 
     /** Lua does not check a push itself, and one past the end of the stack would overwrite memory. */
     void makeRoom() {
-        limits.step();
+        limits.countWork();
         if (lua.getLuaNatives().lua_checkstack(lua.getPointer(), SPARE_SLOTS) == 0) {
             throw new Raised("too many results");
         }

@@ -10,7 +10,7 @@ import party.iroiro.luajava.Lua;
 /** {@code cmsgpack}. */
 final class MessagePack {
     /** A table that lies deeper is packed as nil, which is also what ends a cycle. */
-    private static final int MOST_PACKED_DEPTH = 16;
+    private static final int MAX_PACKED_DEPTH = 16;
 
     private final LuaStack stack;
     private final Lua lua;
@@ -58,7 +58,7 @@ final class MessagePack {
 
     private void write(int depth) {
         stack.checkSize(out.length());
-        switch (depth >= MOST_PACKED_DEPTH && lua.isTable(-1) ? Lua.LuaType.NIL : stack.type(-1)) {
+        switch (depth >= MAX_PACKED_DEPTH && lua.isTable(-1) ? Lua.LuaType.NIL : stack.type(-1)) {
             case BOOLEAN -> put(lua.toBoolean(-1) ? 0xc3 : 0xc2, 0, 0);
             case NUMBER -> writeNumber(lua.toNumber(-1));
             case STRING -> {
@@ -123,7 +123,7 @@ final class MessagePack {
     private void read(ByteBuffer in, int depth) {
         stack.makeRoom();
         int code = Byte.toUnsignedInt(in.get());
-        if (depth > LuaStack.MOST_DEPTH) {
+        if (depth > LuaStack.MAX_DEPTH) {
             throw new Raised("Too many nested data structures in input.");
         }
         switch (code < 0x80 || code >= 0xe0 ? 0 : code < 0xa0 ? code & 0xf0 : code < 0xc0 ? 0xa0 : code) {

@@ -10,8 +10,8 @@ import org.jspecify.annotations.Nullable;
 
 /** One item of a Lua 5.1 pattern. */
 sealed interface PatternItem {
-    /** From {@code least} to {@code most} bytes of a set. */
-    record Run(BitSet set, int least, int most, boolean lazy) implements PatternItem {}
+    /** From {@code min} to {@code max} bytes of a set. */
+    record Run(BitSet set, int min, int max, boolean lazy) implements PatternItem {}
 
     record Open(int capture) implements PatternItem {}
 
@@ -32,8 +32,8 @@ sealed interface PatternItem {
     }
 
     /** The items of a pattern with no anchor in front. As in Lua, it ends at a zero byte. */
-    static List<PatternItem> parse(String pattern, int mostCaptures) {
-        return new Parser(pattern.split("\0", 2)[0], mostCaptures).all();
+    static List<PatternItem> parse(String pattern, int maxCaptures) {
+        return new Parser(pattern.split("\0", 2)[0], maxCaptures).all();
     }
 
     final class Parser {
@@ -50,14 +50,14 @@ sealed interface PatternItem {
                 'z', ranges("\0\0"));
 
         private final String pattern;
-        private final int mostCaptures;
+        private final int maxCaptures;
         private final Deque<Integer> unclosed = new ArrayDeque<>();
         private int captures;
         private int at;
 
-        private Parser(String pattern, int mostCaptures) {
+        private Parser(String pattern, int maxCaptures) {
             this.pattern = pattern;
-            this.mostCaptures = mostCaptures;
+            this.maxCaptures = maxCaptures;
         }
 
         private List<PatternItem> all() {
@@ -75,7 +75,7 @@ sealed interface PatternItem {
                 if (!take(")")) {
                     unclosed.push(captures);
                 }
-                return captures < mostCaptures ? new Open(captures++) : Mark.MALFORMED;
+                return captures < maxCaptures ? new Open(captures++) : Mark.MALFORMED;
             } else if (take(")")) {
                 return unclosed.isEmpty() ? Mark.MALFORMED : new Close(unclosed.pop());
             } else if (at == pattern.length() - 1 && take("$")) {

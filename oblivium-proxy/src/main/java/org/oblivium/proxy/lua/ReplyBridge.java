@@ -63,7 +63,7 @@ final class ReplyBridge {
             case NUMBER -> Reply.of(Math.abs(lua.toNumber(-1)) < 0x1p63 ? (long) lua.toNumber(-1) : Long.MIN_VALUE);
             case BOOLEAN -> resp3 ? new Reply.Bool(lua.toBoolean(-1)) : lua.toBoolean(-1) ? Reply.of(1) : Reply.NULL;
             case TABLE ->
-                depth > LuaStack.MOST_DEPTH ? Reply.error("ERR reached lua stack limit") : readTable(depth + 1);
+                depth > LuaStack.MAX_DEPTH ? Reply.error("ERR reached lua stack limit") : readTable(depth + 1);
             default -> Reply.NULL;
         };
     }

@@ -22,7 +22,7 @@ public final class GroupClock implements InstantSource {
     private static final long NOTABLE_LEAD_MILLIS = 1000;
 
     /** A time that is further ahead than this was wrong, and would expire new keys early for weeks. */
-    private static final long MOST_LEAD_MILLIS = TimeUnit.DAYS.toMillis(1);
+    private static final long MAX_LEAD_MILLIS = TimeUnit.DAYS.toMillis(1);
 
     /** The largest step back of this node's own clock that is smoothed. */
     private static final long MAX_STEP_BACK_MILLIS = 2000;
@@ -50,7 +50,7 @@ public final class GroupClock implements InstantSource {
         }
         // An inherited lead only shrinks, unless this node's own clock steps back.
         mark = new Mark(
-                lead > MOST_LEAD_MILLIS ? 0 : recorded.get(0),
+                lead > MAX_LEAD_MILLIS ? 0 : recorded.get(0),
                 System.nanoTime(),
                 Math.max(0, lead) + MAX_STEP_BACK_MILLIS);
         return () -> recorded.set(0, advance());

@@ -17,8 +17,8 @@ import org.oblivium.proxy.relay.Message.Attached;
 import org.oblivium.proxy.relay.Message.Detach;
 import org.oblivium.proxy.relay.Message.Health;
 import org.oblivium.proxy.relay.Message.Hello;
+import org.oblivium.proxy.relay.Message.LeaderTerm;
 import org.oblivium.proxy.relay.Message.Open;
-import org.oblivium.proxy.relay.Message.Reign;
 import org.oblivium.proxy.relay.Message.Resumed;
 import org.oblivium.proxy.relay.Message.Share;
 import org.oblivium.raft.Pipe;
@@ -36,16 +36,16 @@ public final class Hub {
     private static final long GRACE_NANOS = TimeUnit.MILLISECONDS.toNanos(300);
 
     /** A reign's number is its term, and then this many bits that count the reigns in the term. */
-    private static final int REIGN_BITS = 24;
+    private static final int RESTART_BITS = 24;
 
     private final Executor commandThread;
     private final Instance instance;
     private final Scheduler scheduler;
-    private final Set<Line> lines = new LinkedHashSet<>();
+    private final Set<Link> links = new LinkedHashSet<>();
     private final Deque<Runnable> held = new ArrayDeque<>();
-    private Reign reign = new Reign(0, "");
-    private long lastReign;
-    private @Nullable Realm realm;
+    private LeaderTerm announced = new LeaderTerm(0, "");
+    private long lastTermNumber;
+    private @Nullable Leadership leadership;
     private boolean inGrace;
     private long graceEnds;
     private boolean retiring;
@@ -53,7 +53,8 @@ public final class Hub {
     private Origin self = new Origin(0, "", "", 0, 0);
     private String outage = "";
 
-    private record Realm(long term, BlockService blocks, Receipts receipts, LeaderUsers users, byte[] charter) {}
+    private record Leadership(
+            long term, BlockService blocks, Receipts receipts, LeaderUsers users, byte[] storeDescription) {}
 
     public Hub(Executor commandThread, Instance instance, Scheduler scheduler) {
         this.commandThread = commandThread;
@@ -61,8 +62,9 @@ public final class Hub {
         this.scheduler = scheduler;
         ownUsers = new MemberUsers(instance);
         instance.shared()
-                .listen(words ->
-                        visits().filter(visit -> !visit.local()).forEach(visit -> visit.send(new Share(words))));
+                .listen(words -> attachments()
+                        .filter(attachment -> !attachment.local())
+                        .forEach(attachment -> attachment.send(new Share(words))));
     }
 
     /** The name under which a group's hubs are served. */
@@ -79,19 +81,19 @@ public final class Hub {
 
     /** Takes a pipe from another node. Any thread may call it. */
     public Pipe.Listener accept(Pipe pipe) {
-        Line line = new Line(Wire.over(commandThread, pipe), false);
-        commandThread.execute(line::begin);
-        return Wire.listener(commandThread, line::receive, (cause, mismatched) -> {
-            line.endVisit();
-            lines.remove(line);
+        Link link = new Link(Wire.over(commandThread, pipe), false);
+        commandThread.execute(link::begin);
+        return Wire.listener(commandThread, link::receive, (cause, mismatched) -> {
+            link.detach();
+            links.remove(link);
         });
     }
 
     /** Takes a wire to this node's own uplink, and returns one from it. */
     Wire accept(Wire back) {
-        Line line = new Line(back, true);
-        line.begin();
-        return Wire.local(commandThread, line::receive);
+        Link link = new Link(back, true);
+        link.begin();
+        return Wire.local(commandThread, link::receive);
     }
 
     /** Learns which member this hub belongs to, and returns that member's side of the users. */
@@ -101,75 +103,82 @@ public final class Hub {
     }
 
     /** Begins a reign. The scheduler must have been given the keyspace that is on these blocks. */
-    public void reign(long term, BlockService blocks, byte[] charter) {
+    public void reign(long term, BlockService blocks, byte[] storeDescription) {
         LeaderUsers users = new LeaderUsers(
                 instance,
                 blocks,
                 self,
                 ownUsers,
-                () -> visits().filter(visit -> visit.member && !visit.local()).toList());
+                () -> attachments()
+                        .filter(attachment -> attachment.member && !attachment.local())
+                        .toList());
         instance.shared().journalUsersIn(users);
-        realm = new Realm(term, blocks, new Receipts(blocks.tables()), users, charter);
+        leadership = new Leadership(term, blocks, new Receipts(blocks.tables()), users, storeDescription);
         outage = "";
-        lastReign = Math.max(lastReign + 1, term << REIGN_BITS);
-        announce(new Reign(lastReign, ""));
+        lastTermNumber = Math.max(lastTermNumber + 1, term << RESTART_BITS);
+        announce(new LeaderTerm(lastTermNumber, ""));
         inGrace = true;
         graceEnds = System.nanoTime() + GRACE_NANOS;
     }
 
     /** Ends any reign. Call it before the scheduler loses its keyspace, or the commands would be given errors. */
-    public void resign(String trouble) {
-        if (realm != null || !trouble.equals(reign.trouble())) {
-            realm = null;
+    public void resign(String problem) {
+        if (leadership != null || !problem.equals(announced.problem())) {
+            leadership = null;
             instance.shared().journalUsersIn(null);
-            announce(new Reign(0, trouble));
+            announce(new LeaderTerm(0, problem));
         }
     }
 
     /** Drops the sessions that are being given errors, before the scheduler gets a keyspace. */
     public void clear() {
-        lines.forEach(Line::endVisit);
+        links.forEach(Link::detach);
     }
 
     /** Takes no more commands in this reign, so that the leadership can pass with none under way. */
     public void retire() {
-        retiring = realm != null;
+        retiring = leadership != null;
     }
 
     /** Undoes {@link #retire}. The commands that were dropped are sent again, since this starts a new reign. */
     public void carryOn() {
-        Realm kept = realm;
+        Leadership kept = leadership;
         if (retiring && kept != null) {
-            reign(kept.term, kept.blocks, kept.charter);
+            reign(kept.term, kept.blocks, kept.storeDescription);
         }
     }
 
     /** Call it about ten times a second. */
     public void tick() {
-        if (realm != null) {
-            visits().map(visit -> visit.account).filter(Objects::nonNull).forEach(Receipts.Account::seen);
-            realm.receipts.forgetAbsent();
+        if (leadership != null) {
+            attachments()
+                    .map(attachment -> attachment.receipts)
+                    .filter(Objects::nonNull)
+                    .forEach(Receipts.OfOrigin::seen);
+            leadership.receipts.forgetAbsent();
             if (!outage.equals(instance.outage())) {
                 outage = instance.outage();
-                visits().filter(visit -> visit.greeted).forEach(visit -> visit.send(new Health(outage)));
+                attachments()
+                        .filter(attachment -> attachment.greeted)
+                        .forEach(attachment -> attachment.send(new Health(outage)));
             }
         }
         endGrace();
     }
 
-    private void announce(Reign next) {
+    private void announce(LeaderTerm next) {
         clear();
         held.clear();
         inGrace = false;
         retiring = false;
-        reign = next;
-        lines.forEach(line -> line.wire.send(next));
+        announced = next;
+        links.forEach(link -> link.wire.send(next));
     }
 
     private void endGrace() {
         if (inGrace
                 && (System.nanoTime() - graceEnds > 0
-                        || lines.stream().allMatch(line -> line.visit != null && line.visit.resumed()))) {
+                        || links.stream().allMatch(link -> link.attachment != null && link.attachment.resumed()))) {
             inGrace = false;
             while (!held.isEmpty()) {
                 held.remove().run();
@@ -177,34 +186,34 @@ public final class Hub {
         }
     }
 
-    private Stream<Visit> visits() {
-        return lines.stream().map(line -> line.visit).filter(Objects::nonNull);
+    private Stream<Attachment> attachments() {
+        return links.stream().map(link -> link.attachment).filter(Objects::nonNull);
     }
 
-    private final class Line {
+    private final class Link {
         final Wire wire;
         private final boolean local;
 
         @Nullable
-        Visit visit;
+        Attachment attachment;
 
-        Line(Wire wire, boolean local) {
+        Link(Wire wire, boolean local) {
             this.wire = wire;
             this.local = local;
         }
 
         void begin() {
-            lines.add(this);
-            wire.send(reign);
+            links.add(this);
+            wire.send(announced);
         }
 
         void receive(List<Message> messages) {
             for (Message message : messages) {
-                Visit current = visit;
+                Attachment current = attachment;
                 if (message instanceof Attach attach) {
                     attach(attach);
                 } else if (message instanceof Detach) {
-                    endVisit();
+                    detach();
                 } else if (message instanceof Hello hello) {
                     greet(hello);
                 } else if (current != null && !retiring) {
@@ -220,40 +229,41 @@ public final class Hub {
         }
 
         private void greet(Hello hello) {
-            Visit current = visit;
-            if (current != null && realm != null) {
+            Attachment current = attachment;
+            if (current != null && leadership != null) {
                 current.greeted = true;
                 current.send(new Health(outage));
                 UserReport users = hello.users();
                 // A leader that is handing over commits nothing new. The member reports again to the next.
                 if (users != null && !retiring) {
                     current.member = true;
-                    realm.users.report(current, local ? ownUsers.report() : users);
+                    leadership.users.report(current, local ? ownUsers.report() : users);
                 }
             }
         }
 
         private void attach(Attach attach) {
-            endVisit();
-            Realm served = realm;
+            detach();
+            Leadership served = leadership;
             long origin = attach.origin().incarnation();
-            if (attach.reign() != reign.number()
-                    || visits().anyMatch(other ->
-                            other.origin.incarnation() == origin && other.attachment > attach.attachment())) {
+            if (attach.leaderTerm() != announced.number()
+                    || attachments()
+                            .anyMatch(other ->
+                                    other.origin.incarnation() == origin && other.number > attach.attachment())) {
                 return;
             }
             // What the origin sent on a pipe that it has given up must not run after this.
-            lines.stream()
-                    .filter(line -> line.visit != null && line.visit.origin.incarnation() == origin)
-                    .forEach(Line::endVisit);
-            Visit begun = new Visit(
+            links.stream()
+                    .filter(link -> link.attachment != null && link.attachment.origin.incarnation() == origin)
+                    .forEach(Link::detach);
+            Attachment begun = new Attachment(
                     instance,
                     scheduler,
                     wire,
                     local,
                     attach,
                     served == null ? null : served.receipts.of(origin, attach.attachment()));
-            visit = begun;
+            attachment = begun;
             if (served == null) {
                 begun.send(new Attached(attach.attachment(), new byte[0]));
                 return;
@@ -261,12 +271,12 @@ public final class Hub {
             if (!local) {
                 instance.shared().all().forEach(words -> begun.send(new Share(words)));
             }
-            served.blocks.afterCommit(() -> begun.send(new Attached(attach.attachment(), served.charter)));
+            served.blocks.afterCommit(() -> begun.send(new Attached(attach.attachment(), served.storeDescription)));
         }
 
-        void endVisit() {
-            Visit ended = visit;
-            visit = null;
+        void detach() {
+            Attachment ended = attachment;
+            attachment = null;
             if (ended != null) {
                 ended.end();
             }

@@ -32,14 +32,19 @@ final class LeaderUsers implements UserJournal {
     private final BytesTable table;
     private final Origin self;
     private final MemberUsers own;
-    private final Supplier<List<Visit>> followers;
+    private final Supplier<List<Attachment>> followers;
 
     /**
      * Puts the journal's users in force, with what this node's own settings change.
      *
      * @param followers gives the other members that are attached and have reported
      */
-    LeaderUsers(Instance instance, BlockService blocks, Origin self, MemberUsers own, Supplier<List<Visit>> followers) {
+    LeaderUsers(
+            Instance instance,
+            BlockService blocks,
+            Origin self,
+            MemberUsers own,
+            Supplier<List<Attachment>> followers) {
         this.instance = instance;
         this.blocks = blocks;
         this.self = self;
@@ -62,21 +67,21 @@ final class LeaderUsers implements UserJournal {
     }
 
     /** Takes in a member's settings. Call it before the member's sessions are opened. */
-    void report(Visit visit, UserReport report) {
+    void report(Attachment attachment, UserReport report) {
         UserRecord record = record();
-        record.report(visit.origin, report);
+        record.report(attachment.origin, report);
         try {
-            if (enforce(record, visit.origin)) {
+            if (enforce(record, attachment.origin)) {
                 share();
             }
         } catch (SettingException e) {
-            LOG.error("the users of node {} have NOT taken effect: {}", visit.origin.node(), e.getMessage());
+            LOG.error("the users of node {} have NOT taken effect: {}", attachment.origin.node(), e.getMessage());
             record = record();
         }
-        if (record.owesSave(visit.origin)) {
-            requestSave(record, visit);
+        if (record.owesSave(attachment.origin)) {
+            requestSave(record, attachment);
         } else {
-            visit.send(new UsersDiffer(shortened(record.differences(report))));
+            attachment.send(new UsersDiffer(shortened(record.differences(report))));
         }
     }
 
@@ -90,7 +95,7 @@ final class LeaderUsers implements UserJournal {
     public void loaded() {
         own.reread();
         update(record -> record.matchFile(instance.users().print(), self, own.report()));
-        blocks.afterCommit(() -> followers.get().forEach(visit -> visit.send(new RereadUsers())));
+        blocks.afterCommit(() -> followers.get().forEach(attachment -> attachment.send(new RereadUsers())));
     }
 
     @Override
@@ -100,12 +105,12 @@ final class LeaderUsers implements UserJournal {
             record.matchFile(instance.users().print(), self, own.report());
             record.requestSave(text, self);
         });
-        followers.get().forEach(visit -> requestSave(saved, visit));
+        followers.get().forEach(attachment -> requestSave(saved, attachment));
     }
 
-    private void requestSave(UserRecord record, Visit visit) {
+    private void requestSave(UserRecord record, Attachment attachment) {
         SaveUsers request = new SaveUsers(record.lastSave(), record.savedText());
-        blocks.afterCommit(() -> visit.send(request));
+        blocks.afterCommit(() -> attachment.send(request));
     }
 
     private UserRecord update(Consumer<UserRecord> change) {

@@ -6,18 +6,18 @@ import org.oblivium.proxy.command.Reply;
 
 /** What passes between an {@link Uplink} and a {@link Hub}. */
 sealed interface Message {
-    /** Hub to uplink: it serves in this reign, or with 0 not at all. {@code trouble} is why a leader cannot. */
-    record Reign(long number, String trouble) implements Message {}
+    /** Hub to uplink: it serves in this reign, or with 0 not at all. {@code problem} is why a leader cannot. */
+    record LeaderTerm(long number, String problem) implements Message {}
 
     /**
      * Uplink to hub: it wants to be served in this reign, or with 0 to have errors for want of a leader.
      *
      * @param attachment counts the uplink's attempts
      */
-    record Attach(long reign, long attachment, Origin origin) implements Message {}
+    record Attach(long leaderTerm, long attachment, Origin origin) implements Message {}
 
     /** The origin is known, and all that it had sent before is committed or void. */
-    record Attached(long attachment, byte[] charter) implements Message {}
+    record Attached(long attachment, byte[] storeDescription) implements Message {}
 
     /** The uplink has opened all its sessions again. */
     record Resumed() implements Message {}

@@ -13,10 +13,10 @@ import org.oblivium.proxy.relay.Message.End;
 import org.oblivium.proxy.relay.Message.Gone;
 import org.oblivium.proxy.relay.Message.Health;
 import org.oblivium.proxy.relay.Message.Hello;
+import org.oblivium.proxy.relay.Message.LeaderTerm;
 import org.oblivium.proxy.relay.Message.Open;
 import org.oblivium.proxy.relay.Message.Phase;
 import org.oblivium.proxy.relay.Message.Push;
-import org.oblivium.proxy.relay.Message.Reign;
 import org.oblivium.proxy.relay.Message.Request;
 import org.oblivium.proxy.relay.Message.RereadUsers;
 import org.oblivium.proxy.relay.Message.Resumed;
@@ -67,12 +67,12 @@ final class MessageCodec {
             out.number(7).number(gone.session());
         } else if (message instanceof Close close) {
             out.number(8).number(close.session()).flag(close.atOnce());
-        } else if (message instanceof Reign reign) {
-            out.number(9).number(reign.number()).text(reign.trouble());
+        } else if (message instanceof LeaderTerm leaderTerm) {
+            out.number(9).number(leaderTerm.number()).text(leaderTerm.problem());
         } else if (message instanceof Attach attach) {
             Origin origin = attach.origin();
             out.number(10)
-                    .number(attach.reign())
+                    .number(attach.leaderTerm())
                     .number(attach.attachment())
                     .number(origin.incarnation())
                     .text(origin.node())
@@ -80,7 +80,7 @@ final class MessageCodec {
                     .number(origin.port())
                     .number(origin.pid());
         } else if (message instanceof Attached attached) {
-            out.number(11).number(attached.attachment()).bytes(attached.charter());
+            out.number(11).number(attached.attachment()).bytes(attached.storeDescription());
         } else if (message instanceof Share share) {
             out.number(12).list(Arrays.asList(share.words()), Packer::bytes);
         } else if (message instanceof Hello hello) {
@@ -118,7 +118,7 @@ final class MessageCodec {
             case 6 -> new End(in.number());
             case 7 -> new Gone(in.number());
             case 8 -> new Close(in.number(), in.flag());
-            case 9 -> new Reign(in.number(), in.text());
+            case 9 -> new LeaderTerm(in.number(), in.text());
             case 10 ->
                 new Attach(
                         in.number(),

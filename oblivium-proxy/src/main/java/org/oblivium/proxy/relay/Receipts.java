@@ -37,10 +37,10 @@ final class Receipts {
     private final BytesTable answers;
     private final BitSet usedOrigins = new BitSet();
     private final BitSet usedAnswers = new BitSet();
-    private final Map<Long, Account> accounts = new HashMap<>();
+    private final Map<Long, OfOrigin> byOrigin = new HashMap<>();
 
     /** One origin's receipts. */
-    final class Account {
+    final class OfOrigin {
         final long since;
         private final long origin;
         private final int slot;
@@ -50,12 +50,12 @@ final class Receipts {
 
         private long lastSeen = System.nanoTime();
 
-        private Account(int slot, long origin, long since) {
+        private OfOrigin(int slot, long origin, long since) {
             this.slot = slot;
             this.origin = origin;
             this.since = since;
             usedOrigins.set(slot);
-            accounts.put(origin, this);
+            byOrigin.put(origin, this);
         }
 
         void keep(Answer answer) {
@@ -112,10 +112,10 @@ final class Receipts {
     Receipts(Tables tables) {
         origins = tables.bytes(ORIGINS);
         answers = tables.bytes(ANSWERS);
-        Map<Integer, Account> bySlot = new HashMap<>();
+        Map<Integer, OfOrigin> bySlot = new HashMap<>();
         for (int slot = origins.nextKey(0); slot >= 0; slot = origins.nextKey(slot + 1)) {
             Unpacker in = open(origins, slot);
-            bySlot.put(slot, new Account(slot, in.number(), in.number()));
+            bySlot.put(slot, new OfOrigin(slot, in.number(), in.number()));
         }
         for (int slot = answers.nextKey(0); slot >= 0; slot = answers.nextKey(slot + 1)) {
             Unpacker in = open(answers, slot);
@@ -124,28 +124,28 @@ final class Receipts {
     }
 
     /** The origin's account, which is begun with this attachment if it has none. */
-    Account of(long origin, long attachment) {
-        Account account = accounts.get(origin);
-        if (account == null) {
-            account = new Account(usedOrigins.nextClearBit(0), origin, attachment);
+    OfOrigin of(long origin, long attachment) {
+        OfOrigin receipts = byOrigin.get(origin);
+        if (receipts == null) {
+            receipts = new OfOrigin(usedOrigins.nextClearBit(0), origin, attachment);
             origins.put(
-                    account.slot,
+                    receipts.slot,
                     new Packer()
                             .number(VERSION)
                             .number(origin)
                             .number(attachment)
                             .toBytes());
         }
-        return account;
+        return receipts;
     }
 
     void forgetAbsent() {
-        for (Account account : List.copyOf(accounts.values())) {
-            if (System.nanoTime() - account.lastSeen > KEEP_NANOS) {
-                account.retain(Set.of());
-                accounts.remove(account.origin);
-                origins.remove(account.slot);
-                usedOrigins.clear(account.slot);
+        for (OfOrigin receipts : List.copyOf(byOrigin.values())) {
+            if (System.nanoTime() - receipts.lastSeen > KEEP_NANOS) {
+                receipts.retain(Set.of());
+                byOrigin.remove(receipts.origin);
+                origins.remove(receipts.slot);
+                usedOrigins.clear(receipts.slot);
             }
         }
     }

@@ -23,8 +23,8 @@ import org.oblivium.proxy.relay.Message.Settled;
  * standing, the commands that have no answer yet, and those of an open transaction.
  */
 public final class Relay implements Service.Caller {
-    private static final int MOST_UNANSWERED = 16_384;
-    private static final long MOST_WAITING_BYTES = 4 << 20;
+    private static final int MAX_UNANSWERED = 16_384;
+    private static final long MAX_WAITING_BYTES = 4 << 20;
 
     private static final byte[][] NO_WORDS = {};
 
@@ -171,9 +171,8 @@ public final class Relay implements Service.Caller {
     }
 
     void throttle() {
-        client.pause(!ready()
-                || waiting.size() >= MOST_UNANSWERED
-                || waitingBytes > (uplink.full() ? 0 : MOST_WAITING_BYTES));
+        client.pause(
+                !ready() || waiting.size() >= MAX_UNANSWERED || waitingBytes > (uplink.full() ? 0 : MAX_WAITING_BYTES));
     }
 
     private void add(Sent sent) {

@@ -25,8 +25,8 @@ import org.oblivium.proxy.relay.Message.Detach;
 import org.oblivium.proxy.relay.Message.Gone;
 import org.oblivium.proxy.relay.Message.Health;
 import org.oblivium.proxy.relay.Message.Hello;
+import org.oblivium.proxy.relay.Message.LeaderTerm;
 import org.oblivium.proxy.relay.Message.Push;
-import org.oblivium.proxy.relay.Message.Reign;
 import org.oblivium.proxy.relay.Message.RereadUsers;
 import org.oblivium.proxy.relay.Message.Resumed;
 import org.oblivium.proxy.relay.Message.SaveUsers;
@@ -55,7 +55,7 @@ public final class Uplink implements Service {
     /** The node around the uplink. */
     public interface Owner {
         /** A leader serves, with this description of the store. */
-        void attached(byte[] charter);
+        void attached(byte[] storeDescription);
 
         /** See {@link org.oblivium.proxy.command.SharedChanges}. */
         void share(byte[][] words);
@@ -104,9 +104,9 @@ public final class Uplink implements Service {
         @Nullable
         Wire wire;
 
-        Reign reign = new Reign(0, "");
+        LeaderTerm reign = new LeaderTerm(0, "");
         long nextDial = System.nanoTime();
-        String trouble = "";
+        String problem = "";
         boolean met;
 
         Contact(String name) {
@@ -155,10 +155,10 @@ public final class Uplink implements Service {
     public String outage() {
         return "CLUSTERDOWN "
                 + everyone()
-                        .map(contact -> contact.reign.trouble())
-                        .filter(trouble -> !trouble.isEmpty())
+                        .map(contact -> contact.reign.problem())
+                        .filter(problem -> !problem.isEmpty())
                         .findFirst()
-                        .map(trouble -> "the leader cannot serve: " + trouble)
+                        .map(problem -> "the leader cannot serve: " + problem)
                         .orElse("The cluster is down");
     }
 
@@ -191,14 +191,14 @@ public final class Uplink implements Service {
         }
         contact.pipe = dialler.dial(
                 peer, Wire.listener(commandThread, messages -> receive(contact, messages), (cause, mismatched) -> {
-                    if (!cause.equals(contact.trouble) && (contact.met || mismatched)) {
+                    if (!cause.equals(contact.problem) && (contact.met || mismatched)) {
                         LOG.warn("node {} {}", contact.name, cause);
-                        contact.trouble = cause;
+                        contact.problem = cause;
                     }
                     contact.pipe = null;
                     contact.wire = null;
                     contact.met = false;
-                    contact.reign = new Reign(0, "");
+                    contact.reign = new LeaderTerm(0, "");
                     contact.nextDial = System.nanoTime() + REDIAL_NANOS;
                     choose();
                 }));
@@ -240,7 +240,7 @@ public final class Uplink implements Service {
     private void receive(Contact from, List<Message> messages) {
         Set<Relay> touched = new LinkedHashSet<>();
         for (Message message : messages) {
-            if (message instanceof Reign reign) {
+            if (message instanceof LeaderTerm reign) {
                 hear(from, reign);
             } else if (from == chosen) {
                 receiveFromLeader(message, touched);
@@ -262,11 +262,11 @@ public final class Uplink implements Service {
         }
     }
 
-    private void hear(Contact from, Reign reign) {
-        if (!from.trouble.isEmpty()) {
+    private void hear(Contact from, LeaderTerm reign) {
+        if (!from.problem.isEmpty()) {
             LOG.info("node {} is back", from.name);
         }
-        from.trouble = "";
+        from.problem = "";
         from.met = true;
         from.reign = reign;
         // Any announcement ends the hub's visits, a repeated "no reign" too.
@@ -280,7 +280,7 @@ public final class Uplink implements Service {
         led = chosenReign != 0;
         if (led) {
             greet();
-            owner.attached(attached.charter());
+            owner.attached(attached.storeDescription());
         }
         relays.values().forEach(Relay::open);
         send(new Resumed());

@@ -10,7 +10,7 @@ final class ClientMemory implements RespDecoder.Memory {
     private static final int COMMAND_BYTES = 384;
 
     /** Memory is reserved in steps, so that a small command consults the budget once. */
-    private static final int STEP_BYTES = 1024;
+    private static final int MIN_RESERVATION_BYTES = 1024;
 
     /** The socket that the memory is for. */
     interface Owner {
@@ -62,13 +62,13 @@ final class ClientMemory implements RespDecoder.Memory {
     public boolean reserve(long total) {
         long more = total + COMMAND_BYTES - arriving.bytes();
         if (more > 0) {
-            long step = Math.max(more, STEP_BYTES);
-            waiting = !sockets.admits(this, step);
+            long reservation = Math.max(more, MIN_RESERVATION_BYTES);
+            waiting = !sockets.admits(this, reservation);
             if (waiting) {
                 sockets.budget.whenFreed(resume);
                 return false;
             }
-            arriving.add(step);
+            arriving.add(reservation);
         }
         commandBytes = total;
         return true;

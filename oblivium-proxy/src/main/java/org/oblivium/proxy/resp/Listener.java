@@ -73,7 +73,7 @@ public final class Listener implements AutoCloseable {
     /** Starts listening on one more port, and returns it. {@code services} is given that port, and makes what serves it. */
     public int open(InetSocketAddress address, Tls tls, RespLimits limits, IntFunction<Service> services) {
         CompletableFuture<Service> service = new CompletableFuture<>();
-        TlsEntrance entrance = tls.identity() == null ? null : new TlsEntrance(tls);
+        ClientTls entrance = tls.identity() == null ? null : new ClientTls(tls);
         ChannelFuture bound = new ServerBootstrap()
                 .group(group)
                 .channel(Epoll.isAvailable() ? EpollServerSocketChannel.class : NioServerSocketChannel.class)

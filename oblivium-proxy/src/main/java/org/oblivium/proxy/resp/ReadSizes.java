@@ -7,8 +7,8 @@ import io.netty.channel.DefaultMaxMessagesRecvByteBufAllocator;
  * small while memory is low: what has been read must be held, even if it cannot be parsed yet.
  */
 final class ReadSizes extends DefaultMaxMessagesRecvByteBufAllocator {
-    private static final int LEAST_BYTES = 2 << 10;
-    private static final int MOST_BYTES = 64 << 10;
+    private static final int MIN_BYTES = 2 << 10;
+    private static final int MAX_BYTES = 64 << 10;
 
     private final SocketMemory memory;
     private final ClientMemory client;
@@ -22,20 +22,20 @@ final class ReadSizes extends DefaultMaxMessagesRecvByteBufAllocator {
     @SuppressWarnings("deprecation") // Netty's interface still names the old type of handle.
     public Handle newHandle() {
         return new MaxMessageHandle() {
-            private int next = LEAST_BYTES;
+            private int next = MIN_BYTES;
 
             @Override
             public int guess() {
-                return memory.mayReadMuch(client) ? next : LEAST_BYTES;
+                return memory.mayReadMuch(client) ? next : MIN_BYTES;
             }
 
             @Override
             public void lastBytesRead(int bytes) {
                 super.lastBytesRead(bytes);
                 if (bytes >= next) {
-                    next = Math.min(MOST_BYTES, 4 * next);
+                    next = Math.min(MAX_BYTES, 4 * next);
                 } else if (bytes > 0 && bytes < next / 4) {
-                    next = Math.max(LEAST_BYTES, next / 2);
+                    next = Math.max(MIN_BYTES, next / 2);
                 }
             }
         };

@@ -22,7 +22,7 @@ final class SocketMemory {
     private final Set<ClientMemory> clients = new LinkedHashSet<>();
 
     /** The clients with a large command on its way. The first has the turn. */
-    private final Set<ClientMemory> line = new LinkedHashSet<>();
+    private final Set<ClientMemory> queue = new LinkedHashSet<>();
 
     private long turnBegan;
     private long commitsSeen;
@@ -55,9 +55,9 @@ final class SocketMemory {
 
     /** Whether the client's socket may be read in large pieces, which might have to wait unparsed. */
     boolean mayReadMuch(ClientMemory client) {
-        return line.isEmpty()
+        return queue.isEmpty()
                 ? budget.used(Use.BUFFERS) <= budget.capacity() / 8
-                : line.iterator().next() == client;
+                : queue.iterator().next() == client;
     }
 
     /** Whether the client's arriving command may take {@code more} bytes now. */
@@ -68,22 +68,22 @@ final class SocketMemory {
         }
         long submitted = budget.used(Use.SUBMITTED);
         long left = budget.free() - more;
-        if (line.isEmpty() && budget.used(Use.ARRIVING) + submitted + more <= capacity / 4 && left >= capacity / 4) {
+        if (queue.isEmpty() && budget.used(Use.ARRIVING) + submitted + more <= capacity / 4 && left >= capacity / 4) {
             return true;
         } else if (client.awaitsReplies()) {
             // Its own commands will free memory, unless one blocks; and then it must not hold up the line.
             return false;
         }
-        if (line.add(client) && line.size() == 1) {
+        if (queue.add(client) && queue.size() == 1) {
             turnBegan = System.nanoTime();
         }
-        return line.iterator().next() == client && submitted <= capacity / 8 && left >= capacity / 8;
+        return queue.iterator().next() == client && submitted <= capacity / 8 && left >= capacity / 8;
     }
 
     void leaveLine(ClientMemory client) {
-        if (!line.isEmpty()) {
-            turnBegan = line.iterator().next() == client ? System.nanoTime() : turnBegan;
-            line.remove(client);
+        if (!queue.isEmpty()) {
+            turnBegan = queue.iterator().next() == client ? System.nanoTime() : turnBegan;
+            queue.remove(client);
         }
     }
 
@@ -112,11 +112,11 @@ final class SocketMemory {
                     .toList()
                     .forEach(ClientMemory::evict);
         }
-        if (!line.isEmpty()) {
-            ClientMemory first = line.iterator().next();
+        if (!queue.isEmpty()) {
+            ClientMemory first = queue.iterator().next();
             if (first.waiting() && budget.commitsWillFree() && budget.commits() != commitsSeen) {
                 turnBegan = now;
-            } else if (now - turnBegan > TURN_NANOS && (first.waiting() || line.size() > 1)) {
+            } else if (now - turnBegan > TURN_NANOS && (first.waiting() || queue.size() > 1)) {
                 first.refuseArriving();
             }
         }

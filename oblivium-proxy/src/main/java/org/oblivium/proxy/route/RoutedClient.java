@@ -28,8 +28,8 @@ import org.oblivium.proxy.text.Text;
  * over while the primary shard has no leader. Replies leave in the order of the commands.
  */
 final class RoutedClient implements Service.Caller {
-    private static final int MOST_UNANSWERED = 16_384;
-    private static final long MOST_HELD_BYTES = 4 << 20;
+    private static final int MAX_UNANSWERED = 16_384;
+    private static final long MAX_HELD_BYTES = 4 << 20;
 
     /** This changes nothing, anyone may send it, and its answer brings the session's standing. */
     private static final byte[][] PROBE = {Text.bytes("hello")};
@@ -37,10 +37,10 @@ final class RoutedClient implements Service.Caller {
     private final Router router;
     private final Connection client;
     private final Routing routing;
-    private final StepBarrier stepBarrier;
-    private final @Nullable Leg[] legs;
-    private Leg primary;
-    private final Deque<Outcome> outcomes = new ArrayDeque<>();
+    private final FetchBarrier fetchBarrier;
+    private final @Nullable ShardSession[] shardSessions;
+    private ShardSession primary;
+    private final Deque<PendingReply> pending = new ArrayDeque<>();
     private final Deque<Held> held = new ArrayDeque<>();
     private long heldBytes;
 
@@ -50,7 +50,7 @@ final class RoutedClient implements Service.Caller {
     private final Account transactions;
     private final MemoryBudget budget;
 
-    private boolean barred;
+    private boolean awaitingReply;
 
     /** Whether a shard has been asked if the client is logged in, for the sake of the first held command. */
     private boolean probed;
@@ -61,7 +61,7 @@ final class RoutedClient implements Service.Caller {
     /** A command that waits behind a barrier, or with no words an error. */
     private record Held(byte[][] words, String error) {}
 
-    private static final class Outcome {
+    private static final class PendingReply {
         final Route route;
         final Reply[] replies;
         int missing;
@@ -77,7 +77,7 @@ final class RoutedClient implements Service.Caller {
 
         long replyBytes;
 
-        Outcome(Route route) {
+        PendingReply(Route route) {
             this.route = route;
             replies = new Reply[route.parts().size()];
             missing = route.parts().stream()
@@ -93,10 +93,10 @@ final class RoutedClient implements Service.Caller {
         waitingReplies = budget.open(Use.BUFFERS);
         transactions = budget.open(Use.KEPT);
         routing = new Routing(router, budget, transactions);
-        stepBarrier = new StepBarrier(router);
-        legs = new Leg[router.uplinks().size()];
-        primary = new Leg(primaryShard, null);
-        legs[primaryShard] = primary;
+        fetchBarrier = new FetchBarrier(router);
+        shardSessions = new ShardSession[router.uplinks().size()];
+        primary = new ShardSession(primaryShard, null);
+        shardSessions[primaryShard] = primary;
     }
 
     @Override
@@ -126,7 +126,7 @@ final class RoutedClient implements Service.Caller {
     }
 
     boolean idle() {
-        return outcomes.isEmpty() && held.isEmpty();
+        return pending.isEmpty() && held.isEmpty();
     }
 
     private void hold(Held command) {
@@ -139,9 +139,9 @@ final class RoutedClient implements Service.Caller {
 
     private void advance() {
         boolean answered = answer();
-        while (!barred && !closed && !held.isEmpty() && !stepBarrier.holds(held.getFirst().words)) {
+        while (!awaitingReply && !closed && !held.isEmpty() && !fetchBarrier.holds(held.getFirst().words)) {
             choosePrimary();
-            if (!probed && unauthenticated() && needsStanding(held.getFirst())) {
+            if (!probed && unauthenticated() && needsLoginState(held.getFirst())) {
                 probed = true;
                 dispatch(Route.to(Route.PRIMARY, PROBE, Route.Kind.SESSION)).probe = true;
                 break;
@@ -150,9 +150,9 @@ final class RoutedClient implements Service.Caller {
             Held next = held.remove();
             heldBytes -= Queued.bytes(next.words);
             Standing standing = primary.relay.standing();
-            boolean plain = !unauthenticated() && (standing.protocol() == 3 || !standing.subscribed());
-            Route route = next.words.length == 0 ? routing.reject(next.error) : routing.route(next.words, plain);
-            stepBarrier.sent(next.words, route);
+            boolean unrestricted = !unauthenticated() && (standing.protocol() == 3 || !standing.subscribed());
+            Route route = next.words.length == 0 ? routing.reject(next.error) : routing.route(next.words, unrestricted);
+            fetchBarrier.sent(next.words, route);
             dispatch(route).command = true;
             answered |= answer();
         }
@@ -162,22 +162,22 @@ final class RoutedClient implements Service.Caller {
         if (ended && idle()) {
             close(false);
         } else if (ended
-                && barred
-                && outcomes.getLast().route.kind() == Route.Kind.BLOCKING
-                && outcomes.getLast().route.parts().size() == 1) {
+                && awaitingReply
+                && pending.getLast().route.kind() == Route.Kind.BLOCKING
+                && pending.getLast().route.parts().size() == 1) {
             // Whatever it waited for would go to a client that has left.
-            leg(outcomes.getLast().route.parts().get(0).shard()).relay.end();
+            shardSession(pending.getLast().route.parts().get(0).shard()).relay.end();
         }
         client.pause(!ready()
-                || outcomes.size() + held.size() >= MOST_UNANSWERED
-                || heldBytes > MOST_HELD_BYTES
-                || Arrays.stream(legs).anyMatch(leg -> leg != null && leg.paused));
+                || pending.size() + held.size() >= MAX_UNANSWERED
+                || heldBytes > MAX_HELD_BYTES
+                || Arrays.stream(shardSessions).anyMatch(shardSession -> shardSession != null && shardSession.paused));
     }
 
     private void choosePrimary() {
         if (router.home() == Router.NO_HOME
                 && !router.uplinks().get(primary.shard).led()) {
-            router.firstServingShard().ifPresent(shard -> primary = leg(shard));
+            router.firstServingShard().ifPresent(shard -> primary = shardSession(shard));
         }
     }
 
@@ -185,33 +185,33 @@ final class RoutedClient implements Service.Caller {
      * The commands of a client that seems not to have logged in go to the primary shard as they are, to be refused. That
      * is only right if the shard agrees, and it may need no password although this node's settings suggest one.
      */
-    private boolean needsStanding(Held command) {
+    private boolean needsLoginState(Held command) {
         return command.words.length > 0 && !routing.isSessionCommand(command.words);
     }
 
-    private Outcome dispatch(Route route) {
-        Outcome outcome = new Outcome(route);
-        outcome.protocol = route.kind() == Route.Kind.SESSION
+    private PendingReply dispatch(Route route) {
+        PendingReply entry = new PendingReply(route);
+        entry.protocol = route.kind() == Route.Kind.SESSION
                 ? 0
                 : primary.relay.standing().protocol();
-        outcomes.add(outcome);
-        barred = route.kind() != Route.Kind.PLAIN;
+        pending.add(entry);
+        awaitingReply = route.kind() != Route.Kind.PLAIN;
         for (int i = 0; i < route.parts().size(); i++) {
-            Leg leg = leg(route.parts().get(i).shard());
+            ShardSession shardSession = shardSession(route.parts().get(i).shard());
             for (byte[][] words : route.parts().get(i).commands()) {
-                leg.expected.add(Map.entry(outcome, i));
-                leg.relay.submit(words);
+                shardSession.expected.add(Map.entry(entry, i));
+                shardSession.relay.submit(words);
             }
         }
-        return outcome;
+        return entry;
     }
 
     private boolean answer() {
         boolean any = false;
-        while (!closed && !outcomes.isEmpty() && outcomes.getFirst().missing == 0) {
-            Outcome done = outcomes.remove();
+        while (!closed && !pending.isEmpty() && pending.getFirst().missing == 0) {
+            PendingReply done = pending.remove();
             waitingReplies.add(-done.replyBytes);
-            stepBarrier.answered(done.route);
+            fetchBarrier.answered(done.route);
             List<Reply> replies = Arrays.asList(done.replies);
             Reply reply = done.route.merge().apply(replies);
             boolean sessionInDoubt = done.route.kind() == Route.Kind.SESSION && Routing.isOutage(reply);
@@ -222,15 +222,16 @@ final class RoutedClient implements Service.Caller {
                 client.send(reply, protocol);
             }
             any = true;
-            barred &= done.route.kind() == Route.Kind.PLAIN;
+            awaitingReply &= done.route.kind() == Route.Kind.PLAIN;
             if (sessionInDoubt) {
                 // The commands behind a SELECT or an AUTH would run on other shards in the old database, or as the old
                 // user.
                 close(false);
             } else if (done.route.kind() == Route.Kind.SESSION) {
-                Arrays.stream(legs)
-                        .filter(leg -> leg != null && leg != primary)
-                        .forEach(leg -> requireNonNull(leg).relay.standLike(primary.relay));
+                Arrays.stream(shardSessions)
+                        .filter(shardSession -> shardSession != null && shardSession != primary)
+                        .forEach(shardSession ->
+                                requireNonNull(shardSession).relay.standLike(primary.relay));
             } else if (done.route.kind() == Route.Kind.SUBSCRIPTION
                     && replies.stream()
                                     .map(Reply.Failed.class::isInstance)
@@ -245,10 +246,10 @@ final class RoutedClient implements Service.Caller {
     }
 
     /** Shards cannot be held back, so a client whose replies pile up behind a slow one is closed, as if it did not read. */
-    private void charge(Outcome outcome, Reply reply) {
+    private void charge(PendingReply entry, Reply reply) {
         if (!closed) {
             long bytes = HeapBytes.of(reply);
-            outcome.replyBytes += bytes;
+            entry.replyBytes += bytes;
             waitingReplies.add(bytes);
             if (waitingReplies.bytes() > budget.fairShare() && budget.used(Use.BUFFERS) > budget.capacity() / 8 * 7) {
                 close(true);
@@ -256,13 +257,13 @@ final class RoutedClient implements Service.Caller {
         }
     }
 
-    private Leg leg(int shard) {
-        Leg leg = shard == Route.PRIMARY ? primary : legs[shard];
-        if (leg == null) {
-            leg = new Leg(shard, primary.relay);
-            legs[shard] = leg;
+    private ShardSession shardSession(int shard) {
+        ShardSession shardSession = shard == Route.PRIMARY ? primary : shardSessions[shard];
+        if (shardSession == null) {
+            shardSession = new ShardSession(shard, primary.relay);
+            shardSessions[shard] = shardSession;
         }
-        return leg;
+        return shardSession;
     }
 
     private void close(boolean atOnce) {
@@ -273,7 +274,7 @@ final class RoutedClient implements Service.Caller {
             waitingReplies.set(0);
             transactions.set(0);
             client.forget();
-            Arrays.stream(legs).filter(Objects::nonNull).forEach(leg -> leg.relay.end());
+            Arrays.stream(shardSessions).filter(Objects::nonNull).forEach(shardSession -> shardSession.relay.end());
             if (atOnce) {
                 client.abort();
             } else {
@@ -283,20 +284,20 @@ final class RoutedClient implements Service.Caller {
     }
 
     /** The client as one shard's uplink sees it. */
-    private final class Leg implements Connection {
+    private final class ShardSession implements Connection {
         final int shard;
         final Relay relay;
-        final Deque<Map.Entry<Outcome, Integer>> expected = new ArrayDeque<>();
+        final Deque<Map.Entry<PendingReply, Integer>> expected = new ArrayDeque<>();
         boolean paused;
 
-        Leg(int shard, @Nullable Relay model) {
+        ShardSession(int shard, @Nullable Relay model) {
             this.shard = shard;
             relay = router.uplinks().get(shard).open(this, model);
         }
 
         @Override
         public void answer(Reply reply, int protocol) {
-            Map.Entry<Outcome, Integer> place = expected.remove();
+            Map.Entry<PendingReply, Integer> place = expected.remove();
             place.getKey().replies[place.getValue()] = reply;
             charge(place.getKey(), reply);
             place.getKey().missing--;
@@ -308,16 +309,16 @@ final class RoutedClient implements Service.Caller {
             if (reply instanceof Reply.Failed) {
                 // The shard turns the session away, and is about to end it.
                 if (expected.isEmpty()) {
-                    outcomes.add(new Outcome(Route.answer(reply)));
+                    pending.add(new PendingReply(Route.answer(reply)));
                 } else {
                     answer(reply, protocol);
                 }
-            } else if (outcomes.isEmpty()
-                    || outcomes.stream().noneMatch(outcome -> outcome.route.kind() == Route.Kind.SUBSCRIPTION)) {
+            } else if (pending.isEmpty()
+                    || pending.stream().noneMatch(entry -> entry.route.kind() == Route.Kind.SUBSCRIPTION)) {
                 client.send(reply, protocol);
             } else {
-                outcomes.add(new Outcome(Route.answer(reply)));
-                charge(outcomes.getLast(), reply);
+                pending.add(new PendingReply(Route.answer(reply)));
+                charge(pending.getLast(), reply);
             }
         }
 
@@ -342,10 +343,10 @@ final class RoutedClient implements Service.Caller {
             ended = true;
             held.clear();
             // A later reply would be taken for the one that is missing.
-            while (!expected.isEmpty() && outcomes.contains(expected.getFirst().getKey())) {
-                outcomes.removeLast();
+            while (!expected.isEmpty() && pending.contains(expected.getFirst().getKey())) {
+                pending.removeLast();
             }
-            barred = false;
+            awaitingReply = false;
             advance();
         }
 

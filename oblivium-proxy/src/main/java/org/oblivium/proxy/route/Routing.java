@@ -65,8 +65,8 @@ final class Routing {
         return command != null && command.traits().dispatch().changesSession();
     }
 
-    /** {@code plain} says that the client is logged in and may send any command, so that errors here are the right ones. */
-    Route route(byte[][] words, boolean plain) {
+    /** {@code unrestricted} says that the client is logged in and may send any command, so that errors here are the right ones. */
+    Route route(byte[][] words, boolean unrestricted) {
         Command command;
         try {
             command = router.commands().resolve(words);
@@ -75,11 +75,11 @@ final class Routing {
         }
         Dispatch dispatch = command.traits().dispatch();
         if (dispatch == Dispatch.SUBSCRIPTION && queued == null) {
-            return Spanning.everywhere(slots, words, Spanning::first, Route.Kind.SUBSCRIPTION);
+            return ScatterGather.everywhere(slots, words, ScatterGather::first, Route.Kind.SUBSCRIPTION);
         } else if (dispatch == Dispatch.SESSION_RESET) {
             endTransaction();
             return Route.to(Route.PRIMARY, words, Route.Kind.SESSION);
-        } else if (!plain && !dispatch.changesSession()) {
+        } else if (!unrestricted && !dispatch.changesSession()) {
             return Route.to(Route.PRIMARY, words, Route.Kind.PLAIN);
         }
         try {
@@ -130,8 +130,8 @@ final class Routing {
 
     private Route toShards(Command command, byte[][] words) {
         Dispatch dispatch = command.traits().dispatch();
-        Route spanning = router.home() == Router.NO_HOME ? Spanning.data(slots, command, words) : null;
-        spanning = spanning == null ? Spanning.configuration(slots, command, words) : spanning;
+        Route spanning = router.home() == Router.NO_HOME ? ScatterGather.data(slots, command, words) : null;
+        spanning = spanning == null ? ScatterGather.configuration(slots, command, words) : spanning;
         if (spanning != null) {
             return spanning;
         }
@@ -188,11 +188,11 @@ final class Routing {
         if (command.has(Flag.NO_MULTI) || needsRouter(dispatch)) {
             throw new Refusal("ERR Command not allowed inside a transaction");
         }
-        boolean spans = Spanning.configuration(slots, command, words) != null
+        boolean spans = ScatterGather.configuration(slots, command, words) != null
                 || (router.home() == Router.NO_HOME
                         && !command.keys().any()
                         && dispatch != Dispatch.ALL_INFO
-                        && Spanning.data(slots, command, words) != null);
+                        && ScatterGather.data(slots, command, words) != null);
         if (spans && slots.shards() > 1) {
             throw new Refusal("CROSSSLOT " + spelling(command) + " spans all shards, so it cannot be in a transaction");
         }
@@ -225,7 +225,8 @@ final class Routing {
             return abandon(Reply.NULL_ARRAY);
         }
         commands.add(words);
-        Route route = new Route(List.of(new Route.Part(boundShard(), commands)), Spanning::first, Route.Kind.PLAIN);
+        Route route =
+                new Route(List.of(new Route.Part(boundShard(), commands)), ScatterGather::first, Route.Kind.PLAIN);
         long sent = queuedHeapBytes;
         queuedHeapBytes = 0;
         endTransaction();

@@ -22,7 +22,7 @@ public record LongDouble(@Nullable BigDecimal value) {
 
     private static final int SIGNIFICAND_BITS = 64;
     private static final int MAX_EXPONENT = 16384;
-    private static final int LEAST_UNIT = -16445;
+    private static final int MIN_UNIT = -16445;
     private static final int FAR_OUT_OF_RANGE = 40_000;
     private static final Pattern INFINITY = Pattern.compile("(?i)[+-]?inf(inity)?");
     private static final Pattern DECIMAL =
@@ -78,7 +78,7 @@ public record LongDouble(@Nullable BigDecimal value) {
         int magnitude = (int) Math.floor((exact.precision() - exact.scale() - 1) * Math.log(10) / Math.log(2));
         int unit = magnitude - SIGNIFICAND_BITS - 1;
         unit += exact.abs().multiply(powerOfTwo(-unit)).toBigInteger().bitLength() - SIGNIFICAND_BITS;
-        unit = Math.max(unit, LEAST_UNIT);
+        unit = Math.max(unit, MIN_UNIT);
         BigDecimal significand = exact.multiply(powerOfTwo(-unit)).setScale(0, RoundingMode.HALF_EVEN);
         return significand.toBigInteger().abs().bitLength() + unit > MAX_EXPONENT
                 ? null

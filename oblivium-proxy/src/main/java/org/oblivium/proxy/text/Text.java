@@ -29,10 +29,10 @@ public final class Text {
         return of(lower);
     }
 
-    /** What C's {@code %.*s} prints: at most {@code most} bytes, up to the first zero. */
-    public static String quoted(byte[] bytes, int most) {
+    /** What C's {@code %.*s} prints: at most {@code max} bytes, up to the first zero. */
+    public static String quoted(byte[] bytes, int max) {
         int length = 0;
-        while (length < Math.min(most, bytes.length) && bytes[length] != 0) {
+        while (length < Math.min(max, bytes.length) && bytes[length] != 0) {
             length++;
         }
         return new String(bytes, 0, length, ISO_8859_1);

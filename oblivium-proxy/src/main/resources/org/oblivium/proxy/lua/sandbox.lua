@@ -108,7 +108,7 @@ function table.concat(...)
   return concat(...)
 end
 
--- A search that could take long is rehearsed by the host, which can be stopped. Each repetition in a pattern can
+-- A search that could take long is first run by the host, which can be stopped. Each repetition in a pattern can
 -- multiply its cost by the length of the text.
 local function is_cheap(text, pattern)
   local degree = degrees[pattern]
@@ -121,7 +121,7 @@ local function is_cheap(text, pattern)
   return (#text + 1) ^ degree * (#pattern + 1) <= CHEAP_SEARCH
 end
 
-local function rehearse(text, pattern, from, most, replacement)
+local function guard_search(text, pattern, from, most, replacement)
   local anchored = pattern:byte() == 94
   return host.search(text, anchored and pattern:sub(2) or pattern, tonumber(from) or 1, anchored, most, replacement or '')
 end
@@ -133,7 +133,7 @@ function string.find(...)
     if plain or not find(pattern, '^[^%z^$*+?.([%%-]*[$^*+?.([%%-]') then
       if #text * #pattern > CHEAP_SEARCH then host.find_plain(text, pattern, tonumber(from) or 1) end
     elseif not is_cheap(text, pattern) then
-      rehearse(text, pattern, from, 1)
+      guard_search(text, pattern, from, 1)
     end
   end
   return find(...)
@@ -142,7 +142,7 @@ end
 function string.match(...)
   local text, pattern, from = ...
   text, pattern = as_text(text), as_text(pattern)
-  if text and pattern and not is_cheap(text, pattern) then rehearse(text, pattern, from, 1) end
+  if text and pattern and not is_cheap(text, pattern) then guard_search(text, pattern, from, 1) end
   return match(...)
 end
 
@@ -174,7 +174,7 @@ function string.gsub(...)
   if not (text and pattern) then return gsub(...) end
   local fixed = as_text(replacement)
   if not is_cheap(text, pattern) or (#text + 1) * size(fixed) > CHEAP_SEARCH then
-    reserve((select(2, rehearse(text, pattern, 1, tonumber(most) or #text + 1, fixed))))
+    reserve((select(2, guard_search(text, pattern, 1, tonumber(most) or #text + 1, fixed))))
   end
   if type(replacement) ~= 'table' and type(replacement) ~= 'function' then return gsub(...) end
   return gsub(text, pattern, metered(replacement), most)

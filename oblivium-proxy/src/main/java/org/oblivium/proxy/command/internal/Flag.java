@@ -48,6 +48,8 @@ public enum Flag implements Attribute {
     CHANGES_USERS,
     /** It changes settings, which a leader passes to its followers. */
     CHANGES_SETTINGS,
+    /** Its arguments may hold a password, so the slow log leaves them out. */
+    HOLDS_SECRETS,
     /** Its first argument is a channel, to which the user needs access. */
     NAMES_CHANNEL,
     /** All its arguments are channels, to which the user needs access. */

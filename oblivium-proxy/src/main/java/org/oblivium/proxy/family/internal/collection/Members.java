@@ -26,7 +26,7 @@ public final class Members {
     public static final int COMPACT = 128;
 
     private static final int PREFIX_BYTES = 1 + Integer.BYTES;
-    private static final long MOST_REPEATS = 1 << 22;
+    private static final long MAX_REPEATS = 1 << 22;
 
     /** The heap that it takes to draw one member and find its place. */
     private static final long SAMPLE_BYTES = 96;
@@ -115,8 +115,8 @@ public final class Members {
         if (count >= size || size == 0) {
             return all();
         }
-        if (count < -MOST_REPEATS) {
-            throw Errors.err("value is out of range: at most " + MOST_REPEATS + " random elements can be asked for");
+        if (count < -MAX_REPEATS) {
+            throw Errors.err("value is out of range: at most " + MAX_REPEATS + " random elements can be asked for");
         }
         map.allowance().use(SAMPLE_BYTES * Math.abs(count));
         IntStream ranks = IntStream.generate(() -> random.nextInt(size));

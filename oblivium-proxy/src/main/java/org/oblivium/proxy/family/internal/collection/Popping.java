@@ -12,17 +12,17 @@ import org.oblivium.proxy.keyspace.ValueType;
 /**
  * What the pops of lists and sorted sets share: they try keys in turn, and may wait for one of them.
  *
- * @param front whether to take from the left, or the lowest scores
+ * @param head whether to take from the left, or the lowest scores
  */
-public record Popping(List<byte[]> names, boolean front, long count) {
+public record Popping(List<byte[]> names, boolean head, long count) {
     /** The arguments of {@code LMPOP} and {@code ZMPOP}, from the count of keys at {@code index} on. */
-    public static Popping parse(Invocation call, int index, String front, String back) {
+    public static Popping parse(Invocation call, int index, String head, String tail) {
         long keys = call.integer(index, 1, Long.MAX_VALUE, "numkeys should be greater than 0");
         if (keys >= call.count() - index - 1L) {
             throw Errors.syntax();
         }
         int where = index + (int) keys + 1;
-        boolean fromFront = call.either(where, front, back);
+        boolean fromHead = call.either(where, head, tail);
         long count = 1;
         if (where + 1 < call.count()) {
             if (!call.option(where + 1).equals("count") || where + 2 == call.count()) {
@@ -33,12 +33,12 @@ public record Popping(List<byte[]> names, boolean front, long count) {
         if (where + 3 < call.count()) {
             throw Errors.syntax();
         }
-        return new Popping(call.from(index + 1).subList(0, (int) keys), fromFront, count);
+        return new Popping(call.from(index + 1).subList(0, (int) keys), fromHead, count);
     }
 
     /** The keys of a command such as {@code BLPOP}, whose last word is its timeout. */
-    public static Popping one(Invocation call, boolean front) {
-        return new Popping(call.from(1).subList(0, call.count() - 2), front, 1);
+    public static Popping one(Invocation call, boolean head) {
+        return new Popping(call.from(1).subList(0, call.count() - 2), head, 1);
     }
 
     /** A timeout in seconds, as milliseconds; 0 is for ever. */

@@ -20,8 +20,8 @@ public record Span(int from, int to) {
     }
 
     /** Up to {@code count} ranks at one end. */
-    public static Span atEnd(boolean front, long count, int size) {
-        return new Span(0, size).limit(0, count, !front);
+    public static Span atEnd(boolean head, long count, int size) {
+        return new Span(0, size).limit(0, count, !head);
     }
 
     public int size() {

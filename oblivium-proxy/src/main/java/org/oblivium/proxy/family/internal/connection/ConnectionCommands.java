@@ -2,6 +2,7 @@ package org.oblivium.proxy.family.internal.connection;
 
 import static org.oblivium.proxy.command.internal.Flag.ALLOW_BUSY;
 import static org.oblivium.proxy.command.internal.Flag.FAST;
+import static org.oblivium.proxy.command.internal.Flag.HOLDS_SECRETS;
 import static org.oblivium.proxy.command.internal.Flag.LOADING;
 import static org.oblivium.proxy.command.internal.Flag.NOT_QUEUED;
 import static org.oblivium.proxy.command.internal.Flag.NO_AUTH;
@@ -36,8 +37,8 @@ public final class ConnectionCommands {
         rows.local("ping", -1, flags(FAST, WHILE_SUBSCRIBED), ConnectionCommands::ping);
         rows.local("echo", 2, flags(LOADING, STALE, FAST), call -> Reply.bulk(call.bytes(1)));
         rows.session("select", 2, flags(LOADING, STALE, FAST, Dispatch.SESSION), ConnectionCommands::select);
-        rows.session("auth", -2, GREETING_FLAGS.and(Dispatch.SESSION), ConnectionCommands::auth);
-        rows.session("hello", -1, GREETING_FLAGS.and(Dispatch.HANDSHAKE), ConnectionCommands::hello);
+        rows.session("auth", -2, GREETING_FLAGS.and(HOLDS_SECRETS, Dispatch.SESSION), ConnectionCommands::auth);
+        rows.session("hello", -1, GREETING_FLAGS.and(HOLDS_SECRETS, Dispatch.HANDSHAKE), ConnectionCommands::hello);
         rows.session(
                 "reset",
                 1,

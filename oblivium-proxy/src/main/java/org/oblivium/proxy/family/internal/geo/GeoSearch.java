@@ -199,9 +199,8 @@ final class GeoSearch {
         double reach = sine >= 1 ? 180 : Math.toDegrees(2 * Math.asin(sine)) + 1e-6;
         long west = Position.cell(centre.longitude() - reach, 180);
         long east = Position.cell(centre.longitude() + reach, 180);
-        long south = Math.max(0, Position.cell(centre.latitude() - rise, Position.MOST_LATITUDE));
-        long north =
-                Math.min((1 << Position.BITS) - 1, Position.cell(centre.latitude() + rise, Position.MOST_LATITUDE));
+        long south = Math.max(0, Position.cell(centre.latitude() - rise, Position.MAX_LATITUDE));
+        long north = Math.min((1 << Position.BITS) - 1, Position.cell(centre.latitude() + rise, Position.MAX_LATITUDE));
         int shift = Long.SIZE - Long.numberOfLeadingZeros(Math.max(east - west, north - south) / CELLS_ACROSS);
         NavigableSet<Long> cells = new TreeSet<>();
         for (long column = west >> shift; column <= east >> shift; column++) {

@@ -9,12 +9,12 @@ import org.oblivium.proxy.text.Doubles;
 /** A place on Earth, in degrees. As a score it is 26 bits of each coordinate, interleaved, as in Redis. */
 record Position(double longitude, double latitude) {
     static final double EARTH_METRES = 6372797.560856;
-    static final double MOST_LATITUDE = 85.05112878;
+    static final double MAX_LATITUDE = 85.05112878;
     static final int BITS = 26;
 
     static Position parse(Invocation call, int index) {
         Position position = new Position(call.decimal(index), call.decimal(index + 1));
-        if (Math.abs(position.longitude) > 180 || Math.abs(position.latitude) > MOST_LATITUDE) {
+        if (Math.abs(position.longitude) > 180 || Math.abs(position.latitude) > MAX_LATITUDE) {
             throw Errors.err(
                     "invalid longitude,latitude pair " + plain(position.longitude) + "," + plain(position.latitude));
         }
@@ -24,7 +24,7 @@ record Position(double longitude, double latitude) {
     /** The centre of the cell that a score names. */
     static Position of(double score) {
         long bits = (long) score;
-        return new Position(centre(everyOther(bits >>> 1), 180), centre(everyOther(bits), MOST_LATITUDE));
+        return new Position(centre(everyOther(bits >>> 1), 180), centre(everyOther(bits), MAX_LATITUDE));
     }
 
     static long interleave(long column, long row) {
@@ -41,7 +41,7 @@ record Position(double longitude, double latitude) {
     }
 
     double score() {
-        return (double) interleave(cell(longitude, 180), cell(latitude, MOST_LATITUDE));
+        return (double) interleave(cell(longitude, 180), cell(latitude, MAX_LATITUDE));
     }
 
     /** The standard geohash, whose latitudes reach the poles. Redis has bits for only ten of its eleven letters. */

@@ -167,7 +167,7 @@ public final class ListCommands {
     private static Reply popMany(Invocation call, boolean waiting) {
         Popping popping = Popping.parse(call, waiting ? 2 : 1, "left", "right");
         Function<Key, Reply> pop = key ->
-                Reply.array(Reply.bulk(key.name()), Reply.bulks(take(call, key, popping.front(), popping.count())));
+                Reply.array(Reply.bulk(key.name()), Reply.bulks(take(call, key, popping.head(), popping.count())));
         return waiting
                 ? popping.orWait(call, ValueType.LIST, Popping.timeout(call, 1), pop)
                 : Objects.requireNonNullElse(popping.tryEach(call, pop), Reply.NULL_ARRAY);
@@ -298,14 +298,14 @@ public final class ListCommands {
         return count >= 0 ? Reply.array(found) : found.isEmpty() ? Reply.NULL : found.get(0);
     }
 
-    /** The ranks of up to {@code most} equal elements. It reads ever longer stretches, so an early match is cheap. */
-    private static int[] find(PagedMap list, byte[] element, boolean backwards, long most, long reach) {
+    /** The ranks of up to {@code max} equal elements. It reads ever longer stretches, so an early match is cheap. */
+    private static int[] find(PagedMap list, byte[] element, boolean backwards, long max, long reach) {
         IntArrayList found = new IntArrayList();
         Span all = Span.atEnd(!backwards, reach, list.size());
-        for (long seen = 0; seen < all.size() && found.size() < most; ) {
-            Span stretch = all.limit(seen, most >= all.size() ? -1 : FIRST_STRETCH + 15 * seen, backwards);
+        for (long seen = 0; seen < all.size() && found.size() < max; ) {
+            Span stretch = all.limit(seen, max >= all.size() ? -1 : FIRST_STRETCH + 15 * seen, backwards);
             List<Item> items = list.range(stretch.from(), stretch.to());
-            for (int i = 0; i < items.size() && found.size() < most; i++) {
+            for (int i = 0; i < items.size() && found.size() < max; i++) {
                 int offset = backwards ? items.size() - 1 - i : i;
                 if (Arrays.equals(items.get(offset).value(), element)) {
                     found.add(stretch.from() + offset);

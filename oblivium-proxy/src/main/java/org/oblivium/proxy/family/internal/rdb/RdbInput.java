@@ -20,7 +20,7 @@ public final class RdbInput {
     /** The heap that an element takes besides its bytes, as it is unpacked and listed. */
     private static final int ELEMENT_BYTES = 64;
 
-    private static final int MOST_UNPACKED_BYTES = 256 << 20;
+    private static final int MAX_UNPACKED_BYTES = 256 << 20;
 
     private final ByteBuffer in;
     private final Allowance allowance;
@@ -186,7 +186,7 @@ public final class RdbInput {
         require(packedBytes >= 0
                 && packedBytes <= in.remaining()
                 && length >= 0
-                && length <= Math.min(MOST_UNPACKED_BYTES, 88 * packedBytes));
+                && length <= Math.min(MAX_UNPACKED_BYTES, 88 * packedBytes));
         allowance.use(length);
         byte[] out = new byte[(int) length];
         for (int at = 0; at < length; ) {

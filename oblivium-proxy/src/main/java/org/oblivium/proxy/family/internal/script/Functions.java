@@ -39,7 +39,7 @@ import org.oblivium.proxy.text.Words;
 /** {@code FUNCTION} and {@code FCALL}. The libraries' code is durable with the keyspace, as one {@code FUNCTION DUMP}. */
 final class Functions {
     private static final int ATTACHMENT = 0;
-    private static final int MOST_BYTES = 16 << 20;
+    private static final int MAX_BYTES = 16 << 20;
     private static final int LIBRARY_CODE = 0xf5;
 
     private record Library(String name, String id, String code, List<Interpreter.Registered> functions) {}
@@ -172,8 +172,8 @@ final class Functions {
 
     private Reply save(Invocation call, List<Library> all) {
         byte[] dump = dump(call, all);
-        if (dump.length > MOST_BYTES) {
-            throw new Refusal("OOM all libraries together may have " + MOST_BYTES + " bytes");
+        if (dump.length > MAX_BYTES) {
+            throw new Refusal("OOM all libraries together may have " + MAX_BYTES + " bytes");
         }
         call.transaction().attach(ATTACHMENT, dump);
         return Reply.OK;

@@ -2,6 +2,7 @@ package org.oblivium.proxy.family.internal.server;
 
 import static org.oblivium.proxy.command.internal.Flag.ADMIN;
 import static org.oblivium.proxy.command.internal.Flag.CHANGES_USERS;
+import static org.oblivium.proxy.command.internal.Flag.HOLDS_SECRETS;
 import static org.oblivium.proxy.command.internal.Flag.LOADING;
 import static org.oblivium.proxy.command.internal.Flag.NO_SCRIPT;
 import static org.oblivium.proxy.command.internal.Flag.STALE;
@@ -33,7 +34,7 @@ import org.slf4j.LoggerFactory;
 public final class AclCommands {
     private static final Flags PLAIN = flags(NO_SCRIPT, LOADING, STALE);
     private static final Flags ADMIN_ONLY = flags(ADMIN, NO_SCRIPT, LOADING, STALE);
-    private static final int MOST_PASSWORD_BITS = 4096;
+    private static final int MAX_PASSWORD_BITS = 4096;
 
     private AclCommands() {}
 
@@ -53,7 +54,11 @@ public final class AclCommands {
         rows.local("acl|dryrun", -4, ADMIN_ONLY, AclCommands::dryRun);
         rows.local("acl|log", -2, ADMIN_ONLY, AclCommands::log);
         rows.local("acl|save", 2, ADMIN_ONLY.and(CHANGES_USERS, Dispatch.CONFIGURE_ALL), AclCommands::save);
-        rows.session("acl|setuser", -3, ADMIN_ONLY.and(CHANGES_USERS, Dispatch.CONFIGURE_ALL), AclCommands::set);
+        rows.session(
+                "acl|setuser",
+                -3,
+                ADMIN_ONLY.and(CHANGES_USERS, HOLDS_SECRETS, Dispatch.CONFIGURE_ALL),
+                AclCommands::set);
         rows.session("acl|deluser", -3, ADMIN_ONLY.and(CHANGES_USERS, Dispatch.CONFIGURE_ALL), AclCommands::delete);
         rows.session(
                 "acl|load",
@@ -173,12 +178,12 @@ public final class AclCommands {
 
     private static Reply newPassword(Invocation call) {
         long bits = hasArgument(call) ? call.integer(2) : 256;
-        if (bits <= 0 || bits > MOST_PASSWORD_BITS) {
+        if (bits <= 0 || bits > MAX_PASSWORD_BITS) {
             throw Errors.err(
                     "ACL GENPASS argument must be the number of bits for the output password, a positive number up to "
-                            + MOST_PASSWORD_BITS);
+                            + MAX_PASSWORD_BITS);
         }
-        byte[] bytes = new byte[MOST_PASSWORD_BITS / Byte.SIZE];
+        byte[] bytes = new byte[MAX_PASSWORD_BITS / Byte.SIZE];
         call.instance().random().nextBytes(bytes);
         return Reply.text(HexFormat.of().formatHex(bytes).substring(0, (int) (bits + 3) / 4));
     }

@@ -3,6 +3,7 @@ package org.oblivium.proxy.family.internal.server;
 import static java.util.Objects.requireNonNull;
 import static org.oblivium.proxy.command.internal.Flag.ADMIN;
 import static org.oblivium.proxy.command.internal.Flag.CHANGES_SETTINGS;
+import static org.oblivium.proxy.command.internal.Flag.HOLDS_SECRETS;
 import static org.oblivium.proxy.command.internal.Flag.LOADING;
 import static org.oblivium.proxy.command.internal.Flag.NO_SCRIPT;
 import static org.oblivium.proxy.command.internal.Flag.STALE;
@@ -56,7 +57,11 @@ public final class ConfigCommands {
         CommandTable.Family rows = table.family("server", Flags.NONE);
         rows.container("config");
         rows.local("config|get", -3, ADMIN_ONLY, ConfigCommands::get);
-        rows.session("config|set", -4, ADMIN_ONLY.and(CHANGES_SETTINGS, Dispatch.CONFIGURE_ALL), ConfigCommands::set);
+        rows.session(
+                "config|set",
+                -4,
+                ADMIN_ONLY.and(CHANGES_SETTINGS, HOLDS_SECRETS, Dispatch.CONFIGURE_ALL),
+                ConfigCommands::set);
         rows.local("config|resetstat", 2, ADMIN_ONLY.and(Dispatch.CONFIGURE_ALL), ConfigCommands::resetStatistics);
         rows.local(
                 "config|rewrite",

@@ -21,7 +21,7 @@ import org.oblivium.proxy.keyspace.Keyspace;
 
 /** {@code INFO}: the sections and fields that clients and tools read, and one of Oblivium's own. */
 final class Info {
-    private static final List<String> USUAL = List.of(
+    private static final List<String> DEFAULT_SECTIONS = List.of(
             "Server",
             "Clients",
             "Memory",
@@ -49,11 +49,12 @@ final class Info {
         Set<String> wanted =
                 IntStream.range(1, call.count()).mapToObj(call::option).collect(Collectors.toSet());
         boolean all = wanted.contains("all") || wanted.contains("everything");
-        boolean usual = wanted.isEmpty() || wanted.contains("default");
+        boolean defaults = wanted.isEmpty() || wanted.contains("default");
         Info info = new Info(call.instance(), call.host());
-        Stream.concat(USUAL.stream(), Stream.of(COMMAND_STATS))
-                .filter(name ->
-                        all || (usual && USUAL.contains(name)) || wanted.contains(name.toLowerCase(Locale.ROOT)))
+        Stream.concat(DEFAULT_SECTIONS.stream(), Stream.of(COMMAND_STATS))
+                .filter(name -> all
+                        || (defaults && DEFAULT_SECTIONS.contains(name))
+                        || wanted.contains(name.toLowerCase(Locale.ROOT)))
                 .forEach(info::section);
         return new Reply.Verbatim(info.text.toString());
     }

@@ -252,7 +252,7 @@ public final class SortedSetCommands {
         Popping popping = Popping.parse(call, waiting ? 2 : 1, "min", "max");
         Function<Key, Reply> pop = key -> Reply.array(
                 Reply.bulk(key.name()),
-                Reply.array(take(call, key, popping.front(), popping.count()).stream()
+                Reply.array(take(call, key, popping.head(), popping.count()).stream()
                         .map(member -> Reply.array(member.pair()))
                         .toList()));
         return waiting

@@ -113,8 +113,8 @@ record Bitfield(String verb, boolean signed, int width, long offset, long operan
             if (overflow.equals("fail")) {
                 return Reply.NULL;
             }
-            long most = (1L << (signed ? width - 1 : width)) - 1;
-            result = exact.signum() > 0 ? most : signed ? -most - 1 : 0;
+            long max = (1L << (signed ? width - 1 : width)) - 1;
+            result = exact.signum() > 0 ? max : signed ? -max - 1 : 0;
         }
         for (int i = 0; i < width; i++) {
             Bitmaps.setBit(bytes, offset % 8 + i, result >> (width - 1 - i) & 1);

@@ -18,13 +18,13 @@ import org.oblivium.proxy.keyspace.ValueType;
  */
 final class CommonSubsequence {
     /** Redis keeps four bytes for each cell, and allows itself 512 MiB. */
-    private static final long MOST_CELLS = 128 << 20;
+    private static final long MAX_CELLS = 128 << 20;
 
     private static final long MATCH_BYTES = 256;
 
     private final byte[] first;
     private final byte[] second;
-    private final BitSet stepAlongFirst = new BitSet();
+    private final BitSet advanceInFirst = new BitSet();
     private final int length;
 
     /** Equal stretches of the two strings. */
@@ -39,7 +39,7 @@ final class CommonSubsequence {
             for (int j = 0; j < second.length; j++) {
                 row[j + 1] = first[i] == second[j] ? above[j] + 1 : Math.max(above[j + 1], row[j]);
                 if (above[j + 1] > row[j]) {
-                    stepAlongFirst.set(i * second.length + j);
+                    advanceInFirst.set(i * second.length + j);
                 }
             }
             int[] spare = above;
@@ -70,7 +70,7 @@ final class CommonSubsequence {
         }
         StringValue one = keys.get(0).string();
         StringValue other = keys.get(1).string();
-        if ((one.length() + 1L) * (other.length() + 1L) > MOST_CELLS) {
+        if ((one.length() + 1L) * (other.length() + 1L) > MAX_CELLS) {
             throw Errors.err("Insufficient memory, transient memory for LCS exceeds proto-max-bulk-len");
         }
         long shorter = Math.min(one.length(), other.length());
@@ -98,7 +98,7 @@ final class CommonSubsequence {
             }
             if (run > 0) {
                 matches.add(new Match(i, j, run));
-            } else if (stepAlongFirst.get((i - 1) * second.length + j - 1)) {
+            } else if (advanceInFirst.get((i - 1) * second.length + j - 1)) {
                 i--;
             } else {
                 j--;

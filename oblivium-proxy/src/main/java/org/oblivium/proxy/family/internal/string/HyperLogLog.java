@@ -21,8 +21,8 @@ final class HyperLogLog {
     private static final int REGISTERS = 1 << INDEX_BITS;
     private static final int RANK_BITS = Long.SIZE - INDEX_BITS;
     private static final int DENSE_BYTES = HEADER_BYTES + REGISTERS * 6 / 8;
-    private static final int MOST_SPARSE_BYTES = 3000;
-    private static final int MOST_SPARSE_RANK = 32;
+    private static final int MAX_SPARSE_BYTES = 3000;
+    private static final int MAX_SPARSE_RANK = 32;
 
     private final byte[] registers = new byte[REGISTERS];
     private boolean dense;
@@ -110,7 +110,7 @@ final class HyperLogLog {
                 out.write(0x40 | (run - 1) >> 8);
             }
             out.write(rank == 0 ? run - 1 : 0x80 | (rank - 1) << 2 | (run - 1));
-            if (rank > MOST_SPARSE_RANK || HEADER_BYTES + out.size() > MOST_SPARSE_BYTES) {
+            if (rank > MAX_SPARSE_RANK || HEADER_BYTES + out.size() > MAX_SPARSE_BYTES) {
                 return null;
             }
         }

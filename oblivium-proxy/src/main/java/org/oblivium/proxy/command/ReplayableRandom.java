@@ -5,13 +5,13 @@ import java.util.random.RandomGenerator;
 import org.oblivium.proxy.keyspace.internal.Allowance;
 
 /** One command's random numbers. Each attempt gets the same ones, or it would chase other blocks every time. */
-final class Chance implements RandomGenerator {
+final class ReplayableRandom implements RandomGenerator {
     private final RandomGenerator source;
     private final LongArrayList drawn = new LongArrayList();
     private int next;
     private Allowance allowance;
 
-    Chance(RandomGenerator source, Allowance allowance) {
+    ReplayableRandom(RandomGenerator source, Allowance allowance) {
         this.allowance = allowance;
         this.source = source;
     }

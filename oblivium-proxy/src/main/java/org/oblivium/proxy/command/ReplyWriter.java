@@ -7,13 +7,13 @@ import java.util.Deque;
 import java.util.List;
 
 /** Sends replies and messages, in each connection's order, once nothing holds them. */
-final class Outlet {
+final class ReplyWriter {
     private final Instance instance;
     private final List<Session> unflushed = new ArrayList<>();
     private List<Call> messages = new ArrayList<>();
     private List<Call> committing = List.of();
 
-    Outlet(Instance instance) {
+    ReplyWriter(Instance instance) {
         this.instance = instance;
     }
 

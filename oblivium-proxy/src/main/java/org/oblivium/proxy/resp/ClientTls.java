@@ -15,15 +15,15 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Puts TLS on clients' sockets. Only the command thread uses it. */
-final class TlsEntrance {
-    private static final Logger LOG = LoggerFactory.getLogger(TlsEntrance.class);
+final class ClientTls {
+    private static final Logger LOG = LoggerFactory.getLogger(ClientTls.class);
     private static final long QUIET_NANOS = TimeUnit.MINUTES.toNanos(1);
 
     private final SSLContext context;
     private final SSLParameters parameters;
     private long lastWarning = System.nanoTime() - QUIET_NANOS;
 
-    TlsEntrance(Tls tls) {
+    ClientTls(Tls tls) {
         context = tls.context();
         parameters = tls.serverParameters();
     }

@@ -7,10 +7,10 @@ import party.iroiro.luajava.JFunction;
 import party.iroiro.luajava.Lua;
 import party.iroiro.luajava.lua51.Lua51;
 
-class RehearsalTest {
+class PatternGuardTest {
     /** Lua's matcher runs after the rehearsal, so a rehearsal that went another way would bound nothing. */
     @Test
-    void theRehearsalOfAPatternFindsWhatLuaFinds() {
+    void theGuardFindsWhatLuaFinds() {
         String script = """
         local items = {'a', 'b', '.', '%a', '%S', '%p', '[ab]', '[^a]', '[]-a]', '[%d(]', '*', '+', '-', '?', '(', ')',
           '(a*)', '()', '%1', '%b()', '%f[a]', '$', '^', '[', '%'}
@@ -33,7 +33,7 @@ class RehearsalTest {
         try (Lua lua = new Lua51()) {
             lua.openLibraries();
             lua.push((JFunction)
-                    thread -> Rehearsal.search(new LuaStack(thread, new Limits(() -> false, bytes -> {}))));
+                    thread -> PatternGuard.search(new LuaStack(thread, new Limits(() -> false, bytes -> {}))));
             lua.setGlobal("search");
             lua.run(script);
             assertThat(lua.toNumber(-1)).isGreaterThan(3000);

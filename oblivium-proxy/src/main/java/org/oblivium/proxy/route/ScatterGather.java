@@ -23,12 +23,12 @@ import org.oblivium.proxy.command.internal.Dispatch;
 import org.oblivium.proxy.text.Text;
 
 /** The commands that go to several shards, and how their replies are joined. None is atomic across shards. */
-final class Spanning {
+final class ScatterGather {
 
     private static final Pattern SUMMED = Pattern.compile(
             "(used_blocks|capacity_blocks|lost_blocks|rounds|directory_bytes|used_memory|maxmemory|expired_keys|evicted_keys|blocked_clients|total_commands_processed|db\\d+):.*");
 
-    private Spanning() {}
+    private ScatterGather() {}
 
     /** The route of a command that changes every shard's set-up alike, or null for any other. */
     static @Nullable Route configuration(Slots slots, Command command, byte[][] words) {
@@ -44,7 +44,7 @@ final class Spanning {
                     Route.Kind.PLAIN);
         }
         return dispatch == Dispatch.CONFIGURE_ALL
-                ? everywhere(slots, words, Spanning::first, Route.Kind.BLOCKING)
+                ? everywhere(slots, words, ScatterGather::first, Route.Kind.BLOCKING)
                 : null;
     }
 
@@ -55,10 +55,10 @@ final class Spanning {
             case SPLIT_PAIRS ->
                 words.length % 2 == 0
                         ? Route.to(Route.PRIMARY, words, Route.Kind.PLAIN)
-                        : new Route(split(slots, words, 2), orError(Spanning::first), Route.Kind.PLAIN);
-            case SPLIT_SUM -> new Route(split(slots, words, 1), orError(Spanning::sum), Route.Kind.PLAIN);
-            case ALL_SUM -> everywhere(slots, words, Spanning::sum, Route.Kind.PLAIN);
-            case ALL_FIRST -> everywhere(slots, words, Spanning::first, Route.Kind.PLAIN);
+                        : new Route(split(slots, words, 2), orError(ScatterGather::first), Route.Kind.PLAIN);
+            case SPLIT_SUM -> new Route(split(slots, words, 1), orError(ScatterGather::sum), Route.Kind.PLAIN);
+            case ALL_SUM -> everywhere(slots, words, ScatterGather::sum, Route.Kind.PLAIN);
+            case ALL_FIRST -> everywhere(slots, words, ScatterGather::first, Route.Kind.PLAIN);
             case ALL_CONCATENATE ->
                 everywhere(
                         slots,
@@ -67,12 +67,12 @@ final class Spanning {
                                 .flatMap(reply -> items(reply).stream())
                                 .toList()),
                         Route.Kind.PLAIN);
-            case ALL_PICK_ONE -> everywhere(slots, words, Spanning::any, Route.Kind.PLAIN);
+            case ALL_PICK_ONE -> everywhere(slots, words, ScatterGather::any, Route.Kind.PLAIN);
             case ALL_INFO ->
                 new Route(
-                        everywhere(slots, words, Spanning::first, Route.Kind.PLAIN)
+                        everywhere(slots, words, ScatterGather::first, Route.Kind.PLAIN)
                                 .parts(),
-                        Spanning::info,
+                        ScatterGather::info,
                         Route.Kind.PLAIN);
             case CURSOR -> scan(slots, words);
             case ATOMIC_ON_ALL ->
@@ -104,12 +104,12 @@ final class Spanning {
                 .orElseGet(() -> merge.apply(replies));
     }
 
-    /** Deals the arguments out in groups of {@code step}, each led by a key. The parts are in the order of their shards. */
-    private static List<Route.Part> split(Slots slots, byte[][] words, int step) {
+    /** Deals the arguments out in groups of {@code groupSize}, each led by a key. The parts are in the order of their shards. */
+    private static List<Route.Part> split(Slots slots, byte[][] words, int groupSize) {
         SortedMap<Integer, List<byte[]>> shares = new TreeMap<>();
-        for (int i = 1; i < words.length; i += step) {
+        for (int i = 1; i < words.length; i += groupSize) {
             shares.computeIfAbsent(slots.shardOf(words[i]), unused -> new ArrayList<>(List.of(words[0])))
-                    .addAll(Arrays.asList(words).subList(i, i + step));
+                    .addAll(Arrays.asList(words).subList(i, i + groupSize));
         }
         return shares.entrySet().stream()
                 .map(share -> Route.Part.of(share.getKey(), share.getValue().toArray(byte[][]::new)))
@@ -182,7 +182,7 @@ final class Spanning {
         texts.stream()
                 .flatMap(String::lines)
                 .filter(SUMMED.asMatchPredicate())
-                .forEach(line -> totals.merge(field(line), line, Spanning::add));
+                .forEach(line -> totals.merge(field(line), line, ScatterGather::add));
         StringBuilder joined = new StringBuilder();
         texts.get(0)
                 .lines()

@@ -31,14 +31,14 @@ import org.oblivium.proxy.relay.Message.Request;
  * <p>A write gets a receipt. So do the commands before it whose replies the client's node has yet to confirm: run again,
  * they would see that write. Commands after the last write need none, since running them again is harmless.
  */
-final class Guest implements Connection {
+final class ForwardedSession implements Connection {
     private static final Reply IN_DOUBT =
             Reply.error("CLUSTERDOWN the leader was lost; the outcome of this command is unknown");
 
     private static final int LARGE_REPLY_BYTES = 4096;
     private static final int ANSWER_BYTES = 192;
 
-    private final Visit visit;
+    private final Attachment attachment;
     private final Open opening;
     private final Standing standing = new Standing();
     private final LongArrayFIFOQueue submitted = new LongArrayFIFOQueue(4);
@@ -57,24 +57,24 @@ final class Guest implements Connection {
 
     private record Unconfirmed(long sequence, long bytes) {}
 
-    Guest(Visit visit, Open opening) {
-        this.visit = visit;
+    ForwardedSession(Attachment attachment, Open opening) {
+        this.attachment = attachment;
         this.opening = opening;
-        unconfirmedMemory = visit.instance.budget().open(Use.BUFFERS);
-        queuedMemory = visit.instance.budget().open(Use.KEPT);
-        boolean disowned = Standing.isDisowned(visit.instance, opening.standing());
-        session = disowned ? null : visit.instance.clients().admit(this);
+        unconfirmedMemory = attachment.instance.budget().open(Use.BUFFERS);
+        queuedMemory = attachment.instance.budget().open(Use.KEPT);
+        boolean disowned = Standing.isDisowned(attachment.instance, opening.standing());
+        session = disowned ? null : attachment.instance.clients().admit(this);
         if (disowned) {
             finish();
         } else if (session == null) {
             send(Reply.error("ERR max number of clients reached"), 2);
             finish();
         } else {
-            Standing.restore(visit.instance, session, opening.standing());
-            if (visit.account != null && visit.instance.users().mustLeave(session)) {
+            Standing.restore(attachment.instance, session, opening.standing());
+            if (attachment.receipts != null && attachment.instance.users().mustLeave(session)) {
                 // The user was deleted, or lost a channel, while the client's node was away.
                 drop();
-                visit.send(new Close(opening.session(), true));
+                attachment.send(new Close(opening.session(), true));
             }
         }
     }
@@ -84,12 +84,12 @@ final class Guest implements Connection {
         if (session == null || closed) {
             return;
         }
-        Receipts.Account account = visit.account;
-        boolean again = request.firstAttachment() != visit.attachment;
-        Answer receipt = again && account != null ? account.find(opening.session(), request.sequence()) : null;
+        Receipts.OfOrigin receipts = attachment.receipts;
+        boolean again = request.firstAttachment() != attachment.number;
+        Answer receipt = again && receipts != null ? receipts.find(opening.session(), request.sequence()) : null;
         if (receipt != null) {
-            Standing.restore(visit.instance, session, receipt.standing());
-            visit.send(receipt);
+            Standing.restore(attachment.instance, session, receipt.standing());
+            attachment.send(receipt);
             return;
         }
         if (again && submitted.isEmpty() && isForbiddenMulti(session, request.words())) {
@@ -100,26 +100,26 @@ final class Guest implements Connection {
         }
         submitted.enqueue(request.sequence());
         if (request.words().length == 0) {
-            visit.scheduler.reject(session, Reply.error(request.refusal()));
-        } else if (account == null && changesShared(request.words())) {
-            visit.scheduler.reject(
+            attachment.scheduler.reject(session, Reply.error(request.refusal()));
+        } else if (receipts == null && changesShared(request.words())) {
+            attachment.scheduler.reject(
                     session, Reply.error("CLUSTERDOWN settings and users cannot be changed without a leader"));
         } else {
-            boolean doubtful = again && (account == null || request.firstAttachment() < account.since);
-            visit.scheduler.submit(
+            boolean doubtful = again && (receipts == null || request.firstAttachment() < receipts.since);
+            attachment.scheduler.submit(
                     session, request.words(), Duration.ofMillis(request.ageMillis()), doubtful ? IN_DOUBT : null);
         }
     }
 
     private boolean isForbiddenMulti(Session of, byte[][] words) {
-        Command command = words.length == 1 ? visit.instance.commands().find(words) : null;
+        Command command = words.length == 1 ? attachment.instance.commands().find(words) : null;
         return command != null
                 && command.has(Flag.OPENS_TRANSACTION)
-                && visit.instance.users().check(of, command, words) != null;
+                && attachment.instance.users().check(of, command, words) != null;
     }
 
     private boolean changesShared(byte[][] words) {
-        Command command = visit.instance.commands().find(words);
+        Command command = attachment.instance.commands().find(words);
         return command != null && (command.has(Flag.CHANGES_SETTINGS) || command.has(Flag.CHANGES_USERS));
     }
 
@@ -130,14 +130,14 @@ final class Guest implements Connection {
         while (!unrecorded.isEmpty() && unrecorded.getFirst().sequence() <= sequence) {
             unrecorded.remove();
         }
-        if (visit.account != null) {
-            visit.account.settle(opening.session(), sequence);
+        if (attachment.receipts != null) {
+            attachment.receipts.settle(opening.session(), sequence);
         }
     }
 
     void end() {
         if (session != null && !closed) {
-            visit.scheduler.end(session);
+            attachment.scheduler.end(session);
         }
     }
 
@@ -148,7 +148,7 @@ final class Guest implements Connection {
         unconfirmedMemory.set(0);
         queuedMemory.set(0);
         if (session != null) {
-            visit.scheduler.drop(session);
+            attachment.scheduler.drop(session);
         }
     }
 
@@ -161,19 +161,19 @@ final class Guest implements Connection {
     public void ran(Reply reply, int protocol, boolean wrote) {
         Queued queued = requireNonNull(session).queued();
         Phase phase = queued == null ? Phase.PLAIN : queued.spoiled() ? Phase.SPOILED : Phase.QUEUEING;
-        byte[] change = standing.takeChange(visit.instance, session, visit.account != null);
+        byte[] change = standing.takeChange(attachment.instance, session, attachment.receipts != null);
         Answer answer = new Answer(opening.session(), submitted.dequeueLong(), phase, change, protocol, reply);
         unsent.add(answer);
         queuedMemory.set(phase == Phase.PLAIN ? 0 : queuedMemory.bytes() + ANSWER_BYTES);
         if (phase == Phase.SPOILED
-                && queuedMemory.bytes() > visit.instance.budget().capacity() / 4) {
+                && queuedMemory.bytes() > attachment.instance.budget().capacity() / 4) {
             // Nothing else would stop a client that never ends a transaction which has already failed.
             abort();
         }
-        if (visit.account != null) {
+        if (attachment.receipts != null) {
             unrecorded.add(answer);
             while (wrote && !unrecorded.isEmpty()) {
-                visit.account.keep(unrecorded.remove());
+                attachment.receipts.keep(unrecorded.remove());
             }
         }
     }
@@ -210,7 +210,7 @@ final class Guest implements Connection {
 
     private void tell(Message message) {
         if (!closed) {
-            visit.send(message);
+            attachment.send(message);
         }
     }
 
@@ -224,7 +224,7 @@ final class Guest implements Connection {
 
     @Override
     public Host host(Host own) {
-        return visit.host(own);
+        return attachment.host(own);
     }
 
     @Override

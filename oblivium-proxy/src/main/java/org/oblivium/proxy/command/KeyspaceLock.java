@@ -8,8 +8,8 @@ import org.jspecify.annotations.Nullable;
  * <p>Short commands that have already asked for their blocks still end beside a long one, as they would have done if they
  * had not needed to wait. They can wake a blocked command, which then goes first and keeps all others out.
  */
-final class Exclusive {
-    private static final int LONG_STEPS = 3;
+final class KeyspaceLock {
+    private static final int LONG_FETCHES = 3;
 
     private @Nullable Call claimant;
     private @Nullable Call woken;
@@ -35,7 +35,7 @@ final class Exclusive {
 
     /** The same for a call that must be tried again, if it keeps finding new blocks missing. */
     void claimIfLong(Call call) {
-        if (Math.max(call.faults, call.depth()) >= LONG_STEPS) {
+        if (Math.max(call.faults, call.depth()) >= LONG_FETCHES) {
             claim(call);
         }
     }
@@ -54,7 +54,7 @@ final class Exclusive {
     boolean shutsOut(Call call) {
         return !isFree()
                 && holder() != call
-                && (hasWoken() || (call.steps() == 0 && !call.planned) || call.steps() >= LONG_STEPS);
+                && (hasWoken() || (call.fetches() == 0 && !call.planned) || call.fetches() >= LONG_FETCHES);
     }
 
     /** Whether the holder is a command of another connection. */

@@ -11,7 +11,7 @@ import org.oblivium.proxy.command.internal.Flag;
  * would then show which shards its keys are on. Once it has waited here, it pays once on any shard. Commands of the same
  * name are let through, since they take their steps together.
  */
-final class StepBarrier {
+final class FetchBarrier {
 
     private final Router router;
 
@@ -21,7 +21,7 @@ final class StepBarrier {
     private String awaitedName = "";
     private @Nullable Route awaited;
 
-    StepBarrier(Router router) {
+    FetchBarrier(Router router) {
         this.router = router;
         needed = router.home() == Router.NO_HOME
                 && router.uplinks().size() > 1
@@ -35,7 +35,7 @@ final class StepBarrier {
 
     void sent(byte[][] words, Route route) {
         Command command = needed ? find(words) : null;
-        if (command != null && takesSteps(command)) {
+        if (command != null && takesSeveralFetches(command)) {
             awaitedName = command.name();
             awaited = route;
         }
@@ -53,7 +53,7 @@ final class StepBarrier {
         return words.length == 0 ? null : router.commands().find(words);
     }
 
-    private static boolean takesSteps(Command command) {
+    private static boolean takesSeveralFetches(Command command) {
         return command.has(Flag.CHAINED_FETCHES) && !command.has(Flag.SINGLE_FETCH);
     }
 }

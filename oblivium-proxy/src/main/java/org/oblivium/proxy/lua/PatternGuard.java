@@ -10,22 +10,22 @@ import org.oblivium.proxy.lua.LuaStack.Raised;
  * <p>Lua's matcher cannot be interrupted, and a short pattern can keep it busy for years. This one backtracks in the same
  * order, so once it has finished in time, Lua's will too. Results and errors still come from Lua's own.
  */
-final class Rehearsal {
-    private static final int MOST_CAPTURES = 32;
+final class PatternGuard {
+    private static final int MAX_CAPTURES = 32;
     private static final int PATTERN_ITEM_BYTES = 128;
-    private static final int STEPS_PER_CHECK = 1 << 16;
+    private static final int WORK_PER_CHECK = 1 << 16;
     private static final int NO_MATCH = -1;
     private static final int MALFORMED = -2;
 
     private final LuaStack stack;
     private final ByteBuffer text;
     private final int length;
-    private final int[] starts = new int[MOST_CAPTURES];
-    private final int[] ends = new int[MOST_CAPTURES];
+    private final int[] starts = new int[MAX_CAPTURES];
+    private final int[] ends = new int[MAX_CAPTURES];
     private List<PatternItem> items = List.of();
-    private long steps;
+    private long work;
 
-    private Rehearsal(LuaStack stack) {
+    private PatternGuard(LuaStack stack) {
         this.stack = stack;
         text = stack.view(1);
         length = text.limit();
@@ -33,10 +33,10 @@ final class Rehearsal {
 
     /** Takes the text, the string to find, and where to start. */
     static int findPlain(LuaStack stack) {
-        Rehearsal rehearsal = new Rehearsal(stack);
+        PatternGuard guard = new PatternGuard(stack);
         ByteBuffer wanted = stack.view(2);
-        for (int at = rehearsal.start(stack.number(3)); at <= rehearsal.length - wanted.limit(); at++) {
-            if (wanted.limit() == 0 || (rehearsal.text.get(at) == wanted.get(0) && rehearsal.holds(at, wanted))) {
+        for (int at = guard.start(stack.number(3)); at <= guard.length - wanted.limit(); at++) {
+            if (wanted.limit() == 0 || (guard.text.get(at) == wanted.get(0) && guard.holds(at, wanted))) {
                 break;
             }
         }
@@ -48,21 +48,21 @@ final class Rehearsal {
      * Returns where the next search would start, and the bytes that the replacements would have.
      */
     static int search(LuaStack stack) {
-        Rehearsal rehearsal = new Rehearsal(stack);
+        PatternGuard guard = new PatternGuard(stack);
         stack.limits().require((long) PATTERN_ITEM_BYTES * stack.length(2));
-        rehearsal.items = PatternItem.parse(stack.text(2), MOST_CAPTURES);
-        int next = rehearsal.start(stack.number(3));
+        guard.items = PatternItem.parse(stack.text(2), MAX_CAPTURES);
+        int next = guard.start(stack.number(3));
         boolean anchored = stack.lua().toBoolean(4);
         int left = (int) (long) stack.number(5);
         long[] uses = uses(stack.view(6));
         double bytes = 0;
         int at = next;
-        while (left > 0 && at <= rehearsal.length) {
-            int end = rehearsal.match(0, at);
+        while (left > 0 && at <= guard.length) {
+            int end = guard.match(0, at);
             if (end >= 0) {
                 left--;
                 next = Math.max(end, at + 1);
-                bytes += rehearsal.replacementBytes(uses, end - at);
+                bytes += guard.replacementBytes(uses, end - at);
             }
             left = anchored || end == MALFORMED ? 0 : left;
             at = Math.max(end, at + 1);
@@ -104,7 +104,7 @@ final class Rehearsal {
             spend(1);
             PatternItem item = items.get(i);
             if (item instanceof PatternItem.Run run) {
-                if (run.least() != run.most()) {
+                if (run.min() != run.max()) {
                     return repeat(run, i + 1, at);
                 }
                 at = takes(run, at) ? at + 1 : NO_MATCH;
@@ -130,11 +130,11 @@ final class Rehearsal {
 
     private int repeat(PatternItem.Run run, int rest, int from) {
         int count = 0;
-        while (!run.lazy() && count < run.most() && takes(run, from + count)) {
+        while (!run.lazy() && count < run.max() && takes(run, from + count)) {
             count++;
         }
         spend(count);
-        for (; count >= run.least(); count += run.lazy() ? 1 : -1) {
+        for (; count >= run.min(); count += run.lazy() ? 1 : -1) {
             int end = match(rest, from + count);
             if (end != NO_MATCH || (run.lazy() && !takes(run, from + count))) {
                 return end;
@@ -176,9 +176,9 @@ final class Rehearsal {
 
     /** Throws {@link Raised} once the script is out of time. */
     private void spend(int count) {
-        steps += count;
-        if (steps >= STEPS_PER_CHECK) {
-            steps = 0;
+        work += count;
+        if (work >= WORK_PER_CHECK) {
+            work = 0;
             stack.limits().check();
         }
     }

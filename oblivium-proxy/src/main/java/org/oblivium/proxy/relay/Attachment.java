@@ -19,14 +19,14 @@ import org.oblivium.proxy.relay.Message.Settled;
 import org.oblivium.proxy.relay.Message.Stop;
 
 /** One attachment of an uplink to this node's hub, with the sessions of its clients. */
-final class Visit {
+final class Attachment {
     final Instance instance;
     final Scheduler scheduler;
-    final long attachment;
+    final long number;
     final Origin origin;
 
     /** Null while this node only gives errors, for want of a leader. */
-    final Receipts.@Nullable Account account;
+    final Receipts.@Nullable OfOrigin receipts;
 
     /** Whether the uplink has said {@link Message.Hello}, and whether it did so as a member of the group. */
     boolean greeted;
@@ -35,46 +35,46 @@ final class Visit {
 
     private final Wire wire;
     private final boolean local;
-    private final Map<Long, Guest> guests = new HashMap<>();
+    private final Map<Long, ForwardedSession> sessions = new HashMap<>();
     private boolean resumed;
-    private boolean over;
+    private boolean ended;
 
-    Visit(
+    Attachment(
             Instance instance,
             Scheduler scheduler,
             Wire wire,
             boolean local,
             Attach attach,
-            Receipts.@Nullable Account account) {
+            Receipts.@Nullable OfOrigin receipts) {
         this.instance = instance;
         this.scheduler = scheduler;
         this.wire = wire;
         this.local = local;
-        this.account = account;
-        attachment = attach.attachment();
+        this.receipts = receipts;
+        number = attach.attachment();
         origin = attach.origin();
     }
 
     void take(Message message) {
-        if (over) {
+        if (ended) {
             return;
         }
         if (message instanceof Request request) {
-            requireNonNull(guests.get(request.session())).take(request);
+            requireNonNull(sessions.get(request.session())).take(request);
         } else if (message instanceof Settled settled) {
-            requireNonNull(guests.get(settled.session())).settle(settled.sequence());
+            requireNonNull(sessions.get(settled.session())).settle(settled.sequence());
         } else if (message instanceof Open open) {
-            guests.put(open.session(), new Guest(this, open));
+            sessions.put(open.session(), new ForwardedSession(this, open));
         } else if (message instanceof End end) {
-            requireNonNull(guests.get(end.session())).end();
+            requireNonNull(sessions.get(end.session())).end();
         } else if (message instanceof Gone gone) {
-            Guest guest = requireNonNull(guests.remove(gone.session()));
-            guest.drop();
-            guest.settle(Long.MAX_VALUE);
+            ForwardedSession session = requireNonNull(sessions.remove(gone.session()));
+            session.drop();
+            session.settle(Long.MAX_VALUE);
         } else if (message instanceof Resumed) {
             resumed = true;
-            if (account != null) {
-                account.retain(guests.keySet());
+            if (receipts != null) {
+                receipts.retain(sessions.keySet());
             }
         }
     }
@@ -88,15 +88,15 @@ final class Visit {
     }
 
     void send(Message message) {
-        if (!over) {
+        if (!ended) {
             wire.send(message);
         }
     }
 
     void end() {
-        over = true;
-        guests.values().forEach(Guest::drop);
-        guests.clear();
+        ended = true;
+        sessions.values().forEach(ForwardedSession::drop);
+        sessions.clear();
     }
 
     /** The node that the clients connected to, which is what {@code INFO} and {@code SHUTDOWN} mean. */

@@ -18,14 +18,14 @@ import org.oblivium.proxy.text.Text;
  * <p>One instruction joins up to 200 strings, and the binding offers no allocator that could refuse it. The check gets the
  * first operand's register and the count of operands. The input is what {@code string.dump} gave in this process.
  */
-final class Joins {
+final class ConcatGuard {
     /** No script can declare a variable of this name. */
     static final String CHECK = "(join)";
 
     private static final int HEADER_BYTES = 12;
-    private static final int MOST_REGISTERS = 250;
-    private static final int MOST_OPERAND = (1 << 18) - 1;
-    private static final int NO_JUMP = MOST_OPERAND >> 1;
+    private static final int MAX_REGISTERS = 250;
+    private static final int MAX_OPERAND = (1 << 18) - 1;
+    private static final int NO_JUMP = MAX_OPERAND >> 1;
     private static final int ADDED = 4;
 
     private static final int LOADK = 1;
@@ -44,7 +44,7 @@ final class Joins {
     private final ByteBuffer in;
     private final ByteBuf out;
 
-    private Joins(ByteBuffer in) {
+    private ConcatGuard(ByteBuffer in) {
         this.in = in.order(ByteOrder.LITTLE_ENDIAN);
         out = Unpooled.buffer(in.limit());
     }
@@ -52,12 +52,12 @@ final class Joins {
     /** Takes a dumped function, and returns it with the checks. */
     static int guard(LuaStack stack) {
         stack.limits().require(2L * LuaStack.STRING_COPIES * stack.length(1));
-        Joins joins = new Joins(stack.view(1));
+        ConcatGuard guard = new ConcatGuard(stack.view(1));
         // The binding has only little-endian builds. Byte 8 is the size of a size_t.
-        require(joins.in.get(6) == 1 && joins.in.get(8) == Long.BYTES);
-        joins.copy(HEADER_BYTES);
-        joins.function();
-        stack.push(joins.out.toString(ISO_8859_1));
+        require(guard.in.get(6) == 1 && guard.in.get(8) == Long.BYTES);
+        guard.copy(HEADER_BYTES);
+        guard.function();
+        stack.push(guard.out.toString(ISO_8859_1));
         return 1;
     }
 
@@ -81,7 +81,7 @@ final class Joins {
                 out.writeIntLE(code[++i]);
             }
         }
-        require(registers <= MOST_REGISTERS && (numbers.isEmpty() || constants + numbers.size() <= MOST_OPERAND));
+        require(registers <= MAX_REGISTERS && (numbers.isEmpty() || constants + numbers.size() <= MAX_OPERAND));
         out.setByte(registersAt, registers);
 
         out.writeIntLE(constants + 1 + numbers.size());

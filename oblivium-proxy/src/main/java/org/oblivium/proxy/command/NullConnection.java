@@ -1,7 +1,7 @@
 package org.oblivium.proxy.command;
 
 /** A connection with no client. */
-final class Nowhere implements Connection {
+final class NullConnection implements Connection {
     @Override
     public void send(Reply reply, int protocol) {}
 
