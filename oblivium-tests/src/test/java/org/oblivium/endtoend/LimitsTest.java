@@ -6,7 +6,6 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.SplittableRandom;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.oblivium.harness.Await;
 import org.oblivium.harness.Client;
@@ -16,7 +15,6 @@ import org.oblivium.harness.ServerProcess;
 import org.oblivium.proxy.text.Text;
 
 class LimitsTest {
-    @Tag("soak")
     @Test
     void valuesFromNothingToSixtyFourMebibytesSurviveAKillInAGibibyteHeap() {
         byte[] largest = new byte[64 << 20];

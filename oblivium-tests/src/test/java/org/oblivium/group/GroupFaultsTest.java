@@ -35,6 +35,12 @@ class GroupFaultsTest {
         run("waffle", List.of(Fault.values()));
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"pancake", "treebeard"})
+    void aLeaderDiesUnderLoad(String scheme) throws IOException {
+        run(scheme, List.of(Fault.KILL_LEADER));
+    }
+
     /** ORTOA's store runs a round before its commit, so taking a round over differs from every other scheme. */
     @Test
     void anOrtoaLeaderDiesAndItsSuccessorFreezes() throws IOException {

@@ -13,7 +13,6 @@ import java.util.stream.Stream;
 public final class Proxy extends ServerProcess {
     public static final Path ROOT = Path.of(System.getProperty("oblivium.root"));
     public static final String LAUNCHER = ROOT.resolve("oblivium").toString();
-    private static final String ELECTION_TIMEOUT = "OBLIVIUM_ELECTION_TIMEOUT";
 
     private final Map<String, String> settings = new LinkedHashMap<>();
     private String subcommand = "serve";
@@ -25,14 +24,12 @@ public final class Proxy extends ServerProcess {
         with("port=" + port, "dir=" + state(), "capacity=4096", "block-size=64").with(assignments);
 
         environment.put("JAVA_OPTS", QuickJvm.OPTIONS);
-        // A dozen JVMs on two cores can each stall for long enough to pass for dead.
-        environment.put(ELECTION_TIMEOUT, "500");
     }
 
     /** With the JVM's own choices, as a benchmark needs. */
     public Proxy tuned() {
         environment.remove("JAVA_OPTS");
-        environment.remove(ELECTION_TIMEOUT);
+
         return this;
     }
 
