@@ -47,10 +47,10 @@ class ArchitectureTest {
             proxy.keyspace: spi io round proxy.text
             proxy.command: spi io round proxy.text proxy.internal proxy.keyspace
             proxy.lua: spi io proxy.text proxy.keyspace proxy.command
-            proxy.family: spi proxy.text proxy.internal proxy.keyspace proxy.command proxy.lua
+            proxy.family: spi proxy.text proxy.internal proxy.keyspace proxy.command proxy.lua proxy.config
             proxy.resp: io crypto proxy.text proxy.internal proxy.command
             proxy.relay: spi io crypto journal raft round proxy.text proxy.internal proxy.keyspace proxy.command
-            proxy.config: spi io crypto store round raft proxy.text proxy.command
+            proxy.config: spi io crypto store round raft proxy.text proxy.internal proxy.command
             proxy.route: spi raft proxy.text proxy.internal proxy.keyspace proxy.command proxy.family proxy.relay \
                 proxy.config
             proxy.state: spi io crypto store journal round proxy.config
@@ -64,7 +64,7 @@ class ArchitectureTest {
             proxy.transfer: io proxy.text proxy.client
             proxy.audit.workload: spi
             proxy.audit.recording: spi io crypto store journal round proxy.audit.workload
-            proxy.audit.trace: spi io crypto round proxy.text proxy.keyspace proxy.command proxy.family \
+            proxy.audit.trace: spi io crypto round proxy.text proxy.internal proxy.keyspace proxy.command proxy.family \
                 proxy.audit.workload proxy.audit.recording
             proxy.bench: spi io crypto store proxy.internal proxy.config proxy.client proxy.report proxy.audit.workload
             proxy.audit.attack: spi proxy.audit.workload proxy.audit.recording proxy.audit

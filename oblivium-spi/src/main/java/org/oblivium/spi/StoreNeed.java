@@ -1,6 +1,11 @@
 package org.oblivium.spi;
 
-/** The kind of store that a scheme runs on. */
+import java.util.Optional;
+
+/**
+ * The kind of store that a scheme runs on. Code that must know something about a need asks one of these methods, so that
+ * a new kind answers in one place.
+ */
 public sealed interface StoreNeed {
     /** The most object bytes that one round may read, and the most that it may write. */
     int MAX_ROUND_BYTES = 256 << 20;
@@ -16,6 +21,36 @@ public sealed interface StoreNeed {
     /** See {@link Labelled}. */
     default int rowLength() {
         return 1;
+    }
+
+    /** The length of an object, or of a request to a step, as it is sent to the store. */
+    default int sentBytes() {
+        return payloadBytes() + Sealing.OVERHEAD;
+    }
+
+    /** The length of an object as the store keeps it, and as a read returns it. */
+    default int storedBytes() {
+        return sentBytes();
+    }
+
+    /** Whether the scheme talks to the store that the {@code backend} setting names. */
+    default boolean usesBackend() {
+        return true;
+    }
+
+    /** Whether each object has a fixed position, which a volume requires. */
+    default boolean positional() {
+        return false;
+    }
+
+    /** Whether the scheme is safe only on a volume, because it does not hide its reads. */
+    default boolean volumeOnly() {
+        return false;
+    }
+
+    /** The step that the store must run on each object, if there is one. */
+    default Optional<Step> serverStep() {
+        return Optional.empty();
     }
 
     /**
@@ -46,7 +81,12 @@ public sealed interface StoreNeed {
      *
      * @param volumeOnly whether the scheme does not hide its reads, and so is unsafe on a store that can watch them
      */
-    record Slots(int payloadBytes, long count, boolean volumeOnly) implements StoreNeed {}
+    record Slots(int payloadBytes, long count, boolean volumeOnly) implements StoreNeed {
+        @Override
+        public boolean positional() {
+            return true;
+        }
+    }
 
     /** No store, but the back shards of a {@link Sharding.Layered} scheme. */
     record Shards(int count) implements StoreNeed {
@@ -59,8 +99,28 @@ public sealed interface StoreNeed {
         public int partitions() {
             return count;
         }
+
+        @Override
+        public boolean usesBackend() {
+            return false;
+        }
     }
 
     /** Objects that only {@link Round#step} reads and changes. The scheme protects them itself. */
-    record Stepped(Step step, int payloadBytes, int objectBytes) implements StoreNeed {}
+    record Stepped(Step step, int payloadBytes, int objectBytes) implements StoreNeed {
+        @Override
+        public int sentBytes() {
+            return payloadBytes;
+        }
+
+        @Override
+        public int storedBytes() {
+            return objectBytes;
+        }
+
+        @Override
+        public Optional<Step> serverStep() {
+            return Optional.of(step);
+        }
+    }
 }

@@ -45,21 +45,25 @@ class TraceTest {
     Path folder;
 
     static Stream<byte[]> spellings() {
-        return Stream.concat(
-                Stream.of(
-                                CLEAN,
-                                CLEAN.strip(),
-                                "OK\n" + CLEAN,
-                                ("OK\n\n" + CLEAN).replace("\n", "\r\n"),
-                                CLEAN.replace("\n", "\r"),
-                                "\ufeff" + CLEAN,
-                                CLEAN.replace("\"a\"", "\"\\x61\""),
-                                CLEAN.replace("0 127.0.0.1:50000", "0 lua"),
-                                CLEAN.replace("127.0.0.1:50000", "[::1]:50000"),
-                                CLEAN.replace("127.0.0.1:50000", "unix:/run/my redis.sock"),
-                                "+OK\r\n" + CLEAN.replace("17000", "+17000"))
-                        .map(text -> text.getBytes(UTF_8)),
-                Stream.of(("\ufeff" + CLEAN).getBytes(UTF_16LE)));
+        return Stream.of(
+                        CLEAN,
+                        CLEAN.strip(),
+                        "OK\n" + CLEAN,
+                        ("OK\n\n" + CLEAN).replace("\n", "\r\n"),
+                        CLEAN.replace("\n", "\r"),
+                        "\ufeff" + CLEAN,
+                        CLEAN.replace("\"a\"", "\"\\x61\""),
+                        CLEAN.replace("0 127.0.0.1:50000", "0 lua"),
+                        CLEAN.replace("127.0.0.1:50000", "[::1]:50000"),
+                        CLEAN.replace("127.0.0.1:50000", "unix:/run/my redis.sock"),
+                        "+OK\r\n" + CLEAN.replace("17000", "+17000"))
+                .map(text -> text.getBytes(UTF_8));
+    }
+
+    @Test
+    void aTraceInUtf16IsRefusedWithTheCause() throws IOException {
+        Path trace = Files.write(folder.resolve("trace"), ("\ufeff" + CLEAN).getBytes(UTF_16LE));
+        assertThatThrownBy(() -> accesses(trace)).hasMessageContaining("saved as UTF-16; save it as UTF-8");
     }
 
     @ParameterizedTest(name = "{index}")

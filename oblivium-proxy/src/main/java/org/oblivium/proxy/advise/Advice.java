@@ -9,7 +9,6 @@ import java.util.Optional;
 import java.util.stream.DoubleStream;
 import org.oblivium.spi.Geometry;
 import org.oblivium.spi.SettingException;
-import org.oblivium.spi.StoreNeed;
 
 /**
  * A choice for an application.
@@ -126,7 +125,7 @@ public record Advice(Needs needs, Choice choice, List<String> reasons) {
         choice.settings()
                 .forEach((name, value) ->
                         file.append(name).append(' ').append(value).append('\n'));
-        boolean volume = choice.blueprint().store() instanceof StoreNeed.Slots slots && slots.volumeOnly();
+        boolean volume = choice.blueprint().store().volumeOnly();
         return file + "\n# Name your store here.\n"
                 + (volume ? "backend file:./oblivium-volume\n" : "backend embedded\n");
     }

@@ -3,7 +3,6 @@ package org.oblivium.proxy.advise;
 import java.util.Optional;
 import org.oblivium.spi.Cost;
 import org.oblivium.spi.Geometry;
-import org.oblivium.spi.Sealing;
 import org.oblivium.spi.Settings;
 import org.oblivium.spi.StoreNeed;
 import org.oblivium.store.Store;
@@ -43,9 +42,9 @@ public record Forecast(double bytesPerAccess, double storedBytes, double memoryB
 
     private static Forecast of(Choice choice, Data data, Cost.Load load, Cost cost) {
         StoreNeed need = choice.blueprint().store();
-        int sent = need.payloadBytes() + (need instanceof StoreNeed.Stepped ? 0 : Sealing.OVERHEAD);
-        int stored = need instanceof StoreNeed.Stepped stepped ? stepped.objectBytes() : sent;
-        boolean volume = need instanceof StoreNeed.Slots slots && slots.volumeOnly();
+        int sent = need.sentBytes();
+        int stored = need.storedBytes();
+        boolean volume = need.volumeOnly();
         double framing = volume
                 ? 0
                 : (cost.objectsRead() + cost.objectsWritten()) * (LABEL_WIRE_BYTES + OBJECT_WIRE_BYTES)

@@ -11,6 +11,7 @@ import org.oblivium.spi.Geometry;
 import org.oblivium.spi.SchemeProvider;
 import org.oblivium.spi.SettingException;
 import org.oblivium.spi.Settings;
+import org.oblivium.spi.Step;
 import org.oblivium.spi.StoreNeed;
 
 /**
@@ -66,14 +67,15 @@ public record Subject(String name, Map<String, String> settings, StoreKind store
         StoreNeed need = scheme.configure(geometry, new Settings(own)).store();
         StoreKind store = StoreKind.REDIS;
         boolean sharesKey = false;
-        if (need instanceof StoreNeed.Slots slots && slots.volumeOnly()) {
+        Step step = need.serverStep().orElse(null);
+        if (need.volumeOnly()) {
             store = StoreKind.VOLUME;
-        } else if (need instanceof StoreNeed.Stepped stepped && node) {
+        } else if (step != null && node) {
             store = StoreKind.NODE;
-            sharesKey = stepped.step().keyPurpose() != null;
-        } else if (need instanceof StoreNeed.Stepped stepped && stepped.step().script() == null) {
-            throw new SettingException("--no-node needs a step that runs as a script, and "
-                    + stepped.step().name() + " does not");
+            sharesKey = step.keyPurpose() != null;
+        } else if (step != null && step.script() == null) {
+            throw new SettingException(
+                    "--no-node needs a step that runs as a script, and " + step.name() + " does not");
         }
         Map<String, String> trial = new HashMap<>(own);
         trial.put(Option.BACKEND.word(), store == StoreKind.VOLUME ? "file:volume" : "redis://127.0.0.1");

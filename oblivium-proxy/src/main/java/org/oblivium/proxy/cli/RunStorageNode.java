@@ -47,8 +47,8 @@ final class RunStorageNode implements Runnable {
     @CommandLine.Option(
             names = "--bind",
             paramLabel = "ADDRESS",
-            description = "The address for proxies. Any but loopback needs requirepass. Default: 127.0.0.1")
-    private String bind = "127.0.0.1";
+            description = "The address for proxies. Any but loopback needs requirepass. Default: ${DEFAULT-VALUE}")
+    private String bind = Option.BIND.fallback();
 
     @CommandLine.Option(
             names = "--key-file",
@@ -81,8 +81,7 @@ final class RunStorageNode implements Runnable {
 
     @Override
     public void run() {
-        InetSocketAddress address =
-                new InetSocketAddress(bind, (int) SettingException.checkRange("port", port, 0, 65_535));
+        InetSocketAddress address = new InetSocketAddress(bind, (int) Option.PORT.parse(Integer.toString(port)));
         if (address.isUnresolved()) {
             throw new SettingException("bind must be one IP address or host name, not '" + bind + "'");
         }

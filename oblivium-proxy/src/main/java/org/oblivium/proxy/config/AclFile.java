@@ -7,6 +7,7 @@ import java.nio.file.StandardCopyOption;
 import org.oblivium.io.DurableFiles;
 import org.oblivium.io.Failure;
 import org.oblivium.proxy.command.Users;
+import org.oblivium.proxy.internal.TextFile;
 import org.oblivium.proxy.text.Text;
 import org.oblivium.spi.SettingException;
 
@@ -16,7 +17,7 @@ record AclFile(Path file) implements Users.Storage {
 
     @Override
     public String read() {
-        return Text.of(WordFile.contents(Option.ACLFILE.word(), file.toString(), MOST_BYTES));
+        return TextFile.read(Option.ACLFILE.word(), file.toString(), MOST_BYTES);
     }
 
     /** After a crash the file is the old one or the new one. */

@@ -84,12 +84,17 @@ public final class Backend {
             throw new SettingException(
                     "backend must be embedded, file:PATH, or a redis://, redis-cluster:// or redis-sentinel:// address; rediss for TLS");
         }
-        List<String> addresses = List.of(text.split(",(?=" + REDIS + ")"));
+        List<String> addresses = split(text);
         List<RedisAddress> servers = addresses.stream().map(credentials::store).toList();
         if (servers.size() > 1 && servers.stream().anyMatch(server -> server.tags() > 0)) {
             throw new SettingException("backend must name a cluster alone, with no other address beside it");
         }
         return new Backend(addresses, servers, null);
+    }
+
+    /** The addresses in the setting. A comma starts a new one only before a URI scheme, since a cluster lists its hosts too. */
+    static List<String> split(String text) {
+        return List.of(text.split(",(?=" + REDIS + ")"));
     }
 
     private static Path volumePath(String text) {
@@ -112,14 +117,14 @@ public final class Backend {
 
     /** Refuses a scheme that these stores cannot carry. */
     void check(String scheme, StoreNeed need) {
-        if (need instanceof StoreNeed.Shards) {
+        if (!need.usesBackend()) {
             return;
         }
-        if (volume == null && need instanceof StoreNeed.Slots slots && slots.volumeOnly()) {
+        if (volume == null && need.volumeOnly()) {
             throw new SettingException("backend must be file:PATH for " + scheme
                     + ", which does not hide its reads from a store that can watch them");
         }
-        if (volume != null && !(need instanceof StoreNeed.Slots)) {
+        if (volume != null && !need.positional()) {
             throw new SettingException("backend must be embedded or a redis:// address for " + scheme
                     + ": a file: volume has only numbered slots, and runs no step");
         }
@@ -130,7 +135,8 @@ public final class Backend {
     }
 
     /**
-     * Makes the stores, which connect when they are first read.
+     * Makes the stores, which connect when they are first read. This is the one place that picks a {@link Store} for a kind
+     * of backend and a kind of need.
      *
      * @param folder where an embedded store goes
      */
@@ -139,20 +145,24 @@ public final class Backend {
         if (volume != null) {
             return List.of(new VolumeStore(volume, (StoreNeed.Slots) need));
         }
+        if (need instanceof StoreNeed.Stepped stepped) {
+            return openForSteps(folder, layout.namespace(), stepped, key);
+        }
+        return addresses.isEmpty()
+                ? List.of(new EmbeddedStore(folder))
+                : servers.stream()
+                        .map(address -> RedisStores.forObjects(address, layout.namespace(), need))
+                        .toList();
+    }
+
+    private List<Store> openForSteps(Path folder, String namespace, StoreNeed.Stepped need, ScopedKey key) {
+        Step step = need.step();
         if (addresses.isEmpty()) {
-            Store store = new EmbeddedStore(folder);
-            return List.of(
-                    need instanceof StoreNeed.Stepped stepped
-                            ? new SteppingStore(
-                                    store,
-                                    stepped.objectBytes(),
-                                    () -> stepped.step().open(sealing(stepped.step(), key)))
-                            : store);
+            return List.of(new SteppingStore(
+                    new EmbeddedStore(folder), need.objectBytes(), () -> step.open(sealing(step, key))));
         }
         return servers.stream()
-                .map(address -> need instanceof StoreNeed.Stepped stepped
-                        ? RedisStores.forSteps(address, layout.namespace(), stepped, () -> claim(stepped.step(), key))
-                        : RedisStores.forObjects(address, layout.namespace(), need))
+                .map(address -> RedisStores.forSteps(address, namespace, need, () -> claim(step, key)))
                 .toList();
     }
 

@@ -27,8 +27,6 @@ import org.oblivium.spi.Settings;
 
 /** The settings of one run, all checked. Those that shape stored data are in {@link Layout}. */
 public final class Config {
-    private static final long MIB = 1 << 20;
-    private static final long HUGE = 1L << 40;
 
     private final Map<String, String> given;
     private final Map<Option, Long> numbers = new EnumMap<>(Option.class);
@@ -46,35 +44,11 @@ public final class Config {
     /** Refuses a bad setting with a {@link SettingException}. */
     public Config(Map<String, String> given) {
         this.given = Map.copyOf(given);
-        long heap = Runtime.getRuntime().maxMemory();
-        read(Option.PORT, 0, 65_535);
-        read(Option.METRICS_PORT, 0, 65_535);
-
-        read(Option.MAX_KEY_SIZE, 1, 512 * MIB);
-        read(Option.PROTO_MAX_BULK_LEN, 1024, 512 * MIB);
-        read(Option.MAX_ARGUMENTS, 16, 64 * MIB);
-        read(Option.MAX_COMMAND_SIZE, 1024, HUGE);
-        read(Option.MAX_DIRECTORY_SIZE, 0, HUGE);
-        read(Option.MAX_PIPELINE_SIZE, 1024, HUGE);
-        read(Option.MEMORY_BUDGET, 0, HUGE);
-        if (number(Option.MEMORY_BUDGET) != 0) {
-            read(Option.MEMORY_BUDGET, 4 * MIB, HUGE);
-        }
-        read(Option.CLIENT_QUERY_BUFFER_LIMIT, MIB, HUGE);
-        read(Option.MAX_CLIENT_OUTPUT_SIZE, MIB, 2047 * MIB);
-        read(Option.STORE_TIMEOUT, 1, 3600);
-        read(Option.HEAL_BUFFER_SIZE, 0, heap / 2);
-        read(Option.SNAPSHOT_AFTER, 1024, HUGE);
-        read(Option.ELECTION_TIMEOUT, 100, 60_000);
-        read(Option.ROUTER_EPOCH, 0, 1_000_000);
-        read(Option.ROUND_INTERVAL, 0, 60_000);
-        read(Option.ROUND_SIZE, 1, 1_000_000);
-        read(Option.ROUND_PADDING, 0, 1000);
-        read(Option.WIPE_RATE, 10, 1_000_000);
-        wipesDeleted = new Settings(given).flag(Option.WIPE_DELETED.word(), false);
-        numbers.replace(Option.MAX_DIRECTORY_SIZE, 0L, heap / 3);
-        numbers.replace(Option.HEAL_BUFFER_SIZE, 0L, Math.min(heap / 8, 256 * MIB));
-        acceptDataLoss = new Settings(given).flag(Option.ACCEPT_DATA_LOSS.word(), false);
+        Arrays.stream(Option.values())
+                .filter(Option::isCheckedByConfig)
+                .forEach(option -> numbers.put(option, option.parse(text(option))));
+        wipesDeleted = flag(Option.WIPE_DELETED);
+        acceptDataLoss = flag(Option.ACCEPT_DATA_LOSS);
         Credentials credentials = new Credentials(given);
         password = credentials.secret(Option.REQUIREPASS.word());
         tls = credentials.serverTls();
@@ -253,8 +227,8 @@ public final class Config {
         return visible;
     }
 
-    private void read(Option option, long min, long max) {
-        numbers.put(option, new Settings(Map.of(option.word(), text(option))).number(option.word(), 0, min, max));
+    private boolean flag(Option option) {
+        return new Settings(Map.of(option.word(), text(option))).flag(option.word(), false);
     }
 
     private Path path(Option option) {

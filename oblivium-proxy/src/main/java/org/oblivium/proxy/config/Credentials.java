@@ -6,15 +6,14 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import org.oblivium.crypto.Tls;
+import org.oblivium.proxy.internal.TextFile;
+import org.oblivium.proxy.text.Text;
 import org.oblivium.spi.SettingException;
-import org.oblivium.spi.Settings;
 import org.oblivium.store.RedisAddress;
 
 /** The settings that hold secrets and certificates. Each method refuses a bad one with a {@link SettingException}. */
 public final class Credentials {
     private static final int MOST_SECRET_BYTES = 4096;
-    private static final int MIN_REQUEST_BYTES = 64 << 10;
-    private static final int MAX_REQUEST_BYTES = 512 << 20;
 
     private final Map<String, String> given;
 
@@ -31,7 +30,8 @@ public final class Credentials {
         if (!text(name).isEmpty()) {
             throw new SettingException(name + " and " + fileSetting + " must not both be given");
         }
-        List<String> lines = new String(WordFile.contents(fileSetting, text(fileSetting), MOST_SECRET_BYTES), UTF_8)
+        List<String> lines = new String(
+                        Text.bytes(TextFile.read(fileSetting, text(fileSetting), MOST_SECRET_BYTES)), UTF_8)
                 .lines()
                 .filter(line -> !line.isEmpty())
                 .toList();
@@ -68,8 +68,7 @@ public final class Credentials {
     private int maxRequestBytes() {
         Option option = Option.BACKEND_MAX_REQUEST_SIZE;
         String size = text(option.word()).isEmpty() ? option.fallback() : text(option.word());
-        return (int) new Settings(Map.of(option.word(), size))
-                .number(option.word(), 0, MIN_REQUEST_BYTES, MAX_REQUEST_BYTES);
+        return (int) option.parse(size);
     }
 
     public KeySource key(Path file) {

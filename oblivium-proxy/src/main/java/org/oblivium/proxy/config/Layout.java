@@ -11,7 +11,6 @@ import org.oblivium.spi.Geometry;
 import org.oblivium.spi.SchemeProvider;
 import org.oblivium.spi.SettingException;
 import org.oblivium.spi.Settings;
-import org.oblivium.spi.StoreNeed;
 
 /**
  * The settings that shape stored data, and so are fixed at the first start.
@@ -56,13 +55,9 @@ public record Layout(
         Map<String, SchemeProvider> schemes = SchemeProvider.installed();
         SchemeProvider scheme = requireNonNull(schemes.get(
                 settings.choice(Option.SCHEME.word(), Option.SCHEME.fallback(), List.copyOf(schemes.keySet()))));
-        Geometry usual = scheme.defaultGeometry(new Geometry(
-                Integer.parseInt(Option.CAPACITY.fallback()), Integer.parseInt(Option.BLOCK_SIZE.fallback())));
-        Geometry geometry = new Geometry(
-                settings.integer(
-                        Option.CAPACITY.word(), usual.capacity(), Geometry.MIN_CAPACITY, Geometry.MAX_CAPACITY),
-                settings.integer(
-                        Option.BLOCK_SIZE.word(), usual.blockSize(), Geometry.MIN_BLOCK_SIZE, Geometry.MAX_BLOCK_SIZE));
+        Geometry defaults = defaultGeometry(scheme);
+        Geometry geometry = new Geometry((int) Option.CAPACITY.read(settings, defaults.capacity()), (int)
+                Option.BLOCK_SIZE.read(settings, defaults.blockSize()));
         String namespace = settings.text(Option.NAMESPACE.word(), Option.NAMESPACE.fallback());
         if (!namespace.matches("[\\w.-]{1,32}")) {
             throw new SettingException("namespace must be 1 to 32 letters, digits, dots, dashes or underscores");
@@ -74,11 +69,17 @@ public record Layout(
                 role == null ? scheme.configure(geometry, settings) : role.blueprint(scheme, geometry, settings);
         backend.check(scheme.name(), blueprint.store());
         Map<String, String> fixed = new LinkedHashMap<>(settings.resolved());
-        fixed.put(BACKEND_KIND, blueprint.store() instanceof StoreNeed.Shards ? NO_BACKEND : backend.kind());
+        fixed.put(BACKEND_KIND, blueprint.store().usesBackend() ? backend.kind() : NO_BACKEND);
         return new Layout(scheme, role == null ? geometry : role.geometry(geometry), blueprint, namespace, fixed);
     }
 
-    /** The same layout, with more at the end of the namespace that the store is given. */
+    /** The geometry of a new store of this scheme, if the operator gives neither a capacity nor a block size. */
+    public static Geometry defaultGeometry(SchemeProvider scheme) {
+        return scheme.defaultGeometry(new Geometry(
+                Integer.parseInt(Option.CAPACITY.fallback()), Integer.parseInt(Option.BLOCK_SIZE.fallback())));
+    }
+
+    /** The same layout, with a suffix added to the namespace that the store is given. */
     public Layout withSuffix(String suffix) {
         return new Layout(scheme, geometry, blueprint, namespace + suffix, fixed);
     }

@@ -1,10 +1,23 @@
 package org.oblivium.proxy.config;
 
-import java.util.Locale;
+import static java.util.Objects.requireNonNull;
+import static org.oblivium.proxy.config.Range.HEAP;
+import static org.oblivium.proxy.config.Range.MIB;
+import static org.oblivium.proxy.config.Range.TIB;
 
-/** The proxy's own settings. A scheme's are named by its provider. */
+import java.util.Locale;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.oblivium.spi.Geometry;
+import org.oblivium.spi.SettingException;
+import org.oblivium.spi.Settings;
+
+/**
+ * The proxy's own settings, each with its default, its range if it is a number, and its help. The flags, the variables,
+ * the settings file and the table in the docs all follow from these rows. A scheme's settings are named by its provider.
+ */
 public enum Option {
-    PORT("PORT", "6380", "The port for clients; 0 picks a free one."),
+    PORT("PORT", "6380", Range.of(0, 65_535), "The port for clients; 0 picks a free one."),
     BIND("ADDRESS", "127.0.0.1", "The address for clients. Any but loopback needs requirepass or aclfile."),
     DIR("FOLDER", "./oblivium-data", "The state folder: the only map to the data."),
     SCHEME("NAME", "waffle", "What to hide from the store. Fixed at the first start."),
@@ -14,8 +27,16 @@ public enum Option {
             "Where the sealed data goes: embedded, file:PATH, redis://[[user]:password@]host[:port][/database],"
                     + " redis-cluster://host:port,... or redis-sentinel://host:port,...#master; rediss for TLS."),
     NAMESPACE("NAME", "oblivium", "The prefix of this store's keys on a Redis backend. Fixed at the first start."),
-    CAPACITY("BLOCKS", "131072", "The number of blocks. Each key takes at least one. Fixed at the first start."),
-    BLOCK_SIZE("BYTES", "1024", "The bytes in a block; ortoa has a smaller default. Fixed at the first start."),
+    CAPACITY(
+            "BLOCKS",
+            "131072",
+            Range.atUse(Geometry.MIN_CAPACITY, Geometry.MAX_CAPACITY),
+            "The number of blocks. Each key takes at least one. Fixed at the first start."),
+    BLOCK_SIZE(
+            "BYTES",
+            "1024",
+            Range.atUse(Geometry.MIN_BLOCK_SIZE, Geometry.MAX_BLOCK_SIZE),
+            "The bytes in a block; ortoa has a smaller default. Fixed at the first start."),
     REQUIREPASS("SECRET", "", "The password that clients must give; with an aclfile, the default user's."),
     REQUIREPASS_FILE("FILE", "", "Holds that password."),
     ACLFILE("FILE", "", "A file of users and their permissions, in the format of Redis's."),
@@ -33,7 +54,10 @@ public enum Option {
     BACKEND_CERT_FILE("FILE", "", "A PEM certificate to show to the backend."),
     BACKEND_KEY_FILE("FILE", "", "That certificate's key."),
     BACKEND_MAX_REQUEST_SIZE(
-            "BYTES", "8mb", "The largest request to a Redis backend, and the most bytes of replies awaited from it."),
+            "BYTES",
+            "8mb",
+            Range.atUse(64 << 10, 512 * MIB),
+            "The largest request to a Redis backend, and the most bytes of replies awaited from it."),
     KEY_FILE("FILE", "", "The master key; by default master.key in the state folder."),
     KEY_PASSPHRASE("SECRET", "", "The passphrase of the key file."),
     KEY_PASSPHRASE_FILE("FILE", "", "Holds that passphrase."),
@@ -43,57 +67,96 @@ public enum Option {
     ELECTION_TIMEOUT(
             "MILLISECONDS",
             "400",
+            Range.of(100, 60_000),
             "A follower that hears no leader for one to three times this long stands for election."),
     TOPOLOGY("FILE", "", "The nodes and roles of a sharded deployment, in place of peers."),
-    ROUTER_EPOCH("MICROSECONDS", "500", "A router sends what it has gathered to all shards at this interval."),
+    ROUTER_EPOCH(
+            "MICROSECONDS",
+            "500",
+            Range.of(0, 1_000_000),
+            "A router sends what it has gathered to all shards at this interval."),
     ROUND_INTERVAL(
             "MILLISECONDS",
             "0",
+            Range.of(0, 60_000),
             "Starts a round at this interval, whatever clients do; 0 starts one as soon as there is work."),
-    ROUND_SIZE("ACCESSES", "100", "The accesses in every round, with a round-interval."),
+    ROUND_SIZE("ACCESSES", "100", Range.of(1, 1_000_000), "The accesses in every round, with a round-interval."),
     ROUND_PADDING(
             "PERCENT",
             "20",
+            Range.of(0, 1000),
             "How much may be added to the proxy's work in a round, so that its time follows from its size; 0 adds nothing."),
     WIPE_DELETED("yes|no", "no", "Sweep through all blocks without end, and zero those that are free."),
-    WIPE_RATE("BLOCKS", "500", "The most blocks that this sweep takes in a second."),
-    METRICS_PORT("PORT", "0", "The port for /metrics, /health and /ready; 0 turns it off."),
+    WIPE_RATE("BLOCKS", "500", Range.of(10, 1_000_000), "The most blocks that this sweep takes in a second."),
+    METRICS_PORT("PORT", "0", Range.of(0, 65_535), "The port for /metrics, /health and /ready; 0 turns it off."),
     METRICS_BIND("ADDRESS", "127.0.0.1", "The address for those, which need no password."),
-    MAXCLIENTS("COUNT", "10000", "The most clients at once."),
-    TIMEOUT("SECONDS", "0", "Closes a client that has been idle this long; 0 never does."),
+    MAXCLIENTS("COUNT", "10000", Range.atUse(1, 1_000_000), "The most clients at once."),
+    TIMEOUT(
+            "SECONDS",
+            "0",
+            Range.atUse(0, Integer.MAX_VALUE),
+            "Closes a client that has been idle this long; 0 never does."),
     MAXMEMORY_POLICY(
             "POLICY",
             "noeviction",
             "Which keys go when the blocks run out: noeviction, allkeys-lru, allkeys-random, volatile-lru, volatile-random or volatile-ttl."),
     NOTIFY_KEYSPACE_EVENTS("LETTERS", "", "The classes of keyspace notification to publish, as in Redis."),
     SLOWLOG_LOG_SLOWER_THAN(
-            "MICROSECONDS", "10000", "The time at which a command enters SLOWLOG; negative turns that off."),
-    SLOWLOG_MAX_LEN("COUNT", "128", "The entries that SLOWLOG keeps."),
-    LUA_TIME_LIMIT("MILLISECONDS", "5000", "Ends a script that has run this long, and undoes it."),
-    LUA_MEMORY_LIMIT("BYTES", "256mb", "Ends a script that takes Lua's memory past this, and undoes it."),
-    MAX_KEY_SIZE("BYTES", "64kb", "The longest key."),
-    PROTO_MAX_BULK_LEN("BYTES", "64mb", "The longest value or argument."),
-    MAX_ARGUMENTS("COUNT", "1048576", "The most arguments in a command."),
-    MAX_COMMAND_SIZE("BYTES", "256mb", "The most bytes of blocks that one command may touch."),
-    MAX_DIRECTORY_SIZE("BYTES", "0", "The most memory for key names and their records; 0 is a third of the heap."),
-    MEMORY_BUDGET("BYTES", "0", "The most memory for clients' commands and replies; 0 is what the heap has left."),
-    MAX_PIPELINE_SIZE("BYTES", "64mb", "The bytes of blocks under way at which the proxy stops reading from clients."),
-    CLIENT_QUERY_BUFFER_LIMIT("BYTES", "256mb", "The largest command that a client may send."),
-    MAX_CLIENT_OUTPUT_SIZE("BYTES", "256mb", "Closes a client that leaves this much unread."),
-    STORE_TIMEOUT("SECONDS", "5", "How long commands wait for a store that makes no progress."),
+            "MICROSECONDS",
+            "10000",
+            Range.atUse(-1, Long.MAX_VALUE),
+            "The time at which a command enters SLOWLOG; negative turns that off."),
+    SLOWLOG_MAX_LEN("COUNT", "128", Range.atUse(0, 1_000_000), "The entries that SLOWLOG keeps."),
+    LUA_TIME_LIMIT(
+            "MILLISECONDS", "5000", Range.atUse(1, 3_600_000), "Ends a script that has run this long, and undoes it."),
+    LUA_MEMORY_LIMIT(
+            "BYTES",
+            "256mb",
+            Range.atUse(4 * MIB, TIB),
+            "Ends a script that takes Lua's memory past this, and undoes it."),
+    MAX_KEY_SIZE("BYTES", "64kb", Range.of(1, 512 * MIB), "The longest key."),
+    PROTO_MAX_BULK_LEN("BYTES", "64mb", Range.of(1024, 512 * MIB), "The longest value or argument."),
+    MAX_ARGUMENTS("COUNT", "1048576", Range.of(16, 64 * MIB), "The most arguments in a command."),
+    MAX_COMMAND_SIZE("BYTES", "256mb", Range.of(1024, TIB), "The most bytes of blocks that one command may touch."),
+    MAX_DIRECTORY_SIZE(
+            "BYTES",
+            "0",
+            Range.of(1, TIB).zeroMeans(HEAP / 3),
+            "The most memory for key names and their records; 0 is a third of the heap."),
+    MEMORY_BUDGET(
+            "BYTES",
+            "0",
+            Range.of(4 * MIB, TIB).zeroMeans(0),
+            "The most memory for clients' commands and replies; 0 is what the heap has left."),
+    MAX_PIPELINE_SIZE(
+            "BYTES",
+            "64mb",
+            Range.of(1024, TIB),
+            "The bytes of blocks under way at which the proxy stops reading from clients."),
+    CLIENT_QUERY_BUFFER_LIMIT("BYTES", "256mb", Range.of(MIB, TIB), "The largest command that a client may send."),
+    MAX_CLIENT_OUTPUT_SIZE(
+            "BYTES", "256mb", Range.of(MIB, 2047 * MIB), "Closes a client that leaves this much unread."),
+    STORE_TIMEOUT("SECONDS", "5", Range.of(1, 3600), "How long commands wait for a store that makes no progress."),
     HEAL_BUFFER_SIZE(
             "BYTES",
             "0",
+            Range.of(1, HEAP / 2).zeroMeans(Math.min(HEAP / 8, 256 * MIB)),
             "The recent writes kept for a store that loses them; 0 is an eighth of the heap, up to 256mb."),
-    SNAPSHOT_AFTER("BYTES", "128mb", "The least size of journal that is replaced by a snapshot."),
+    SNAPSHOT_AFTER("BYTES", "128mb", Range.of(1024, TIB), "The least size of journal that is replaced by a snapshot."),
     ACCEPT_DATA_LOSS(
             "yes|no", "no", "Starts on a store that has lost writes for good. The blocks in them read as errors.");
 
     private final String label;
     private final String fallback;
+    private final @Nullable Range range;
     private final String description;
 
     Option(String label, String fallback, String description) {
+        this(label, fallback, null, description);
+    }
+
+    Option(String label, String fallback, @Nullable Range range, String description) {
+        this.range = range;
         this.label = label;
         this.fallback = fallback;
         this.description = description;
@@ -114,11 +177,31 @@ public enum Option {
         return label.equals("SECRET");
     }
 
+    /** The default, as an operator would write it; empty if there is none. */
     public String fallback() {
         return fallback;
     }
 
     public String description() {
         return description;
+    }
+
+    /**
+     * Reads a value of a numeric setting.
+     *
+     * @throws SettingException if the text is no number, or is outside the setting's range
+     */
+    public long parse(String text) {
+        return read(new Settings(Map.of(word(), text)), 0);
+    }
+
+    /** Reads a numeric setting whose default depends on other settings. */
+    long read(Settings settings, long defaultValue) {
+        return requireNonNull(range, "the setting is not a number").read(settings, word(), defaultValue);
+    }
+
+    /** Whether this is a number that {@link Config} checks at the start, and offers through {@link Config#number}. */
+    boolean isCheckedByConfig() {
+        return range != null && !range.checkedAtUse();
     }
 }

@@ -49,8 +49,8 @@ public record ShardRole(boolean oram, int number, Sharding.Shape shape) {
                 throw new SettingException(name + " must be set in the topology file, so that all nodes agree");
             }
         });
-        String[] servers = node.text(Option.BACKEND).split(",(?=redis)", -1);
-        own.put(Option.BACKEND.word(), servers[number % servers.length]);
+        List<String> addresses = Backend.split(node.text(Option.BACKEND));
+        own.put(Option.BACKEND.word(), addresses.get(number % addresses.size()));
         own.put(
                 Option.NAMESPACE.word(),
                 own.getOrDefault(Option.NAMESPACE.word(), Option.NAMESPACE.fallback()) + "-" + number);

@@ -18,7 +18,6 @@ import org.oblivium.proxy.route.Router;
 import org.oblivium.proxy.text.Text;
 import org.oblivium.raft.Peer;
 import org.oblivium.spi.SettingException;
-import org.oblivium.spi.Settings;
 import org.slf4j.LoggerFactory;
 
 /** The ports of a node in a sharded deployment: its router's, and one for each shard of keys that it is a member of. */
@@ -41,8 +40,7 @@ final class Entrances implements Role, Uplink.Owner {
         this.config = config;
         this.topology = topology;
         routerOnly = homes.isEmpty();
-        mostClients = new Settings(config.given())
-                .integer(Option.MAXCLIENTS.word(), Integer.parseInt(Option.MAXCLIENTS.fallback()), 1, 1_000_000);
+        mostClients = (int) Option.MAXCLIENTS.parse(config.text(Option.MAXCLIENTS));
         String self = config.text(Option.NODE_ID);
         Peer router = topology.routers().get(self);
         long epoch = TimeUnit.MICROSECONDS.toNanos(config.number(Option.ROUTER_EPOCH));

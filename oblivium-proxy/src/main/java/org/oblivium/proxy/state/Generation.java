@@ -19,7 +19,6 @@ import org.oblivium.spi.Blueprint;
 import org.oblivium.spi.Cost;
 import org.oblivium.spi.SettingException;
 import org.oblivium.spi.Settings;
-import org.oblivium.spi.StoreNeed;
 import org.oblivium.store.Store;
 import org.oblivium.store.StoreException;
 
@@ -117,7 +116,7 @@ public final class Generation implements AutoCloseable {
     /** The scheme's blueprint, with smaller rounds if a full one would move more than a sixteenth of the heap. */
     private Blueprint fittedToHeap() {
         Blueprint blueprint = layout.blueprint();
-        if (blueprint.store() instanceof StoreNeed.Shards) {
+        if (!blueprint.store().usesBackend()) {
             return blueprint;
         }
         int accesses = blueprint.maxAccesses();

@@ -21,11 +21,21 @@ class ConfigTest {
     Path folder;
 
     @ParameterizedTest
-    @ValueSource(strings = {"UTF-8", "UTF-16LE", "UTF-16BE"})
-    void aFileReadsTheSameHoweverItWasSaved(String charset) throws IOException {
+    @ValueSource(strings = {"UTF-16", "UTF-16LE", "UTF-16BE", "x-UTF-16LE-BOM"})
+    void aFileInUtf16IsRefusedWithTheCause(String charset) throws IOException {
+        Path file = Files.writeString(folder.resolve("file"), "# one line", Charset.forName(charset));
+        String cause = "saved as UTF-16; save it as UTF-8";
+        assertThatThrownBy(() -> Sources.gather(file, Map.of(), Map.of())).hasMessageContaining(cause);
+        assertThatThrownBy(() -> new Config(Map.of("requirepass-file", file.toString())))
+                .hasMessageContaining(cause);
+        assertThatThrownBy(() -> new AclFile(file).read()).hasMessageContaining(cause);
+    }
+
+    @Test
+    void aFileMayHaveAByteOrderMarkAndAnyLineEnds() throws IOException {
         String text =
                 "\uFEFF# it's a comment\r\n\r\n  PORT\t7000\r\nBlock-Size 2KB\rrequirepass \"two wörds\"\nscheme 'Waffle'";
-        Path file = Files.write(folder.resolve("conf"), text.getBytes(Charset.forName(charset)));
+        Path file = Files.writeString(folder.resolve("conf"), text);
         Config config = new Config(Sources.gather(file, Map.of(), Map.of()));
         assertThat(config.listenAddress().getPort()).isEqualTo(7000);
         assertThat(config.text(Option.REQUIREPASS)).isEqualTo("two wörds");
@@ -75,6 +85,8 @@ class ConfigTest {
                 "port | line 2: port takes one value",
                 "requirepass 'open | line 2: a quote is not closed",
                 "port 70000 | port must be from 0 to 65535, not 70000",
+                "memory-budget 1mb | memory-budget must be from 4194304 to",
+                "heal-buffer-size -1 | heal-buffer-size must be from 0 to",
                 "capacity 1,000 | capacity must be a whole number from 64 to 268435456, not '1,000'",
                 "capacity 999999999999999999gb | capacity must be a whole number",
                 "scheme wafle | scheme must be one of",
@@ -104,6 +116,32 @@ class ConfigTest {
                 .hasMessageStartingWith("waffle.dummies must be 2047");
         assertThatThrownBy(() -> layout(fixed, "backend", "redis://127.0.0.1"))
                 .hasMessageStartingWith("backend must be embedded");
+    }
+
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            value = {
+                "redis-cluster://redis-0,redis-1 | 0 | redis-cluster://redis-0,redis-1",
+                "redis-cluster://redis-0,redis-1 | 1 | redis-cluster://redis-0,redis-1",
+                "redis://redis-0,rediss://redis-1 | 1 | rediss://redis-1",
+                "redis-sentinel://redis-0,redis-1#a,redis-sentinel://redis-0,redis-1#b | 1 | redis-sentinel://redis-0,redis-1#b"
+            })
+    void aShardGetsOneWholeAddressOfTheBackend(String backend, int shard, String address) throws IOException {
+        Path file = Files.writeString(
+                folder.resolve("topology"), "node a 127.0.0.1:1\nshard 0 a 127.0.0.1:2\nshard 1 a 127.0.0.1:3\n");
+        Config node = new Config(Map.of("backend", backend, "node-id", "a", "topology", file.toString()));
+        Topology topology = Topology.read(file);
+        Config role = new ShardRole(false, shard, topology.shape()).configure(node, topology);
+        assertThat(role.text(Option.BACKEND)).isEqualTo(address);
+    }
+
+    @Test
+    void zeroStandsForAShareOfTheHeap() {
+        assertThat(new Config(Map.of()).number(Option.MAX_DIRECTORY_SIZE))
+                .isEqualTo(Runtime.getRuntime().maxMemory() / 3);
+        assertThat(new Config(Map.of("max-directory-size", "1kb")).number(Option.MAX_DIRECTORY_SIZE))
+                .isEqualTo(1024);
     }
 
     @Test

@@ -27,7 +27,7 @@ import org.oblivium.proxy.internal.Child;
 import org.oblivium.proxy.internal.Ports;
 import org.oblivium.proxy.internal.Workspace;
 import org.oblivium.raft.Peer;
-import org.oblivium.spi.StoreNeed;
+import org.oblivium.spi.Step;
 import org.oblivium.store.RedisAddress;
 
 /** Scratch proxies in the shape of the user's, with a scratch store behind a relay that records the {@link Wire}. */
@@ -124,13 +124,14 @@ final class Deployment implements AutoCloseable {
     private int startStore() throws IOException {
         int redisPort = newPort();
         workspace.redis(redisPort);
-        if (!(setup.storeNeed() instanceof StoreNeed.Stepped stepped)) {
+        Step step = setup.storeNeed().serverStep().orElse(null);
+        if (step == null) {
             return redisPort;
         }
         int nodePort = newPort();
         List<String> arguments =
                 new ArrayList<>(List.of("storage-node", "--port=" + nodePort, "--backend=" + uri(redisPort)));
-        if (stepped.step().keyPurpose() != null) {
+        if (step.keyPurpose() != null) {
             arguments.add("--key-file=" + workspace.nodeKeyFile());
         }
         workspace.oblivium("the scratch storage node", List.of(), arguments, "Storage node on ");

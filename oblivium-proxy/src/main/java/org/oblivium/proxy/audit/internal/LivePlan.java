@@ -7,7 +7,6 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.oblivium.spi.SettingException;
 import org.oblivium.spi.Settings;
-import org.oblivium.spi.StoreNeed;
 
 /**
  * What a live audit tests, and for how long.
@@ -50,7 +49,7 @@ public record LivePlan(
     public static int records(Setup setup, Settings flags) {
         int most = Math.min(MAX_RECORDS, setup.capacity() / 2);
         // A step's requests are hundreds of times the size of a block, so a full load would take minutes.
-        int usual = setup.storeNeed() instanceof StoreNeed.Stepped ? 5000 : 50_000;
+        int usual = setup.storeNeed().serverStep().isPresent() ? 5000 : 50_000;
         return flags.integer("--keys", Math.min(usual, most), MIN_RECORDS, most);
     }
 

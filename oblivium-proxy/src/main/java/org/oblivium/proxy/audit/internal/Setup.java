@@ -23,7 +23,6 @@ import org.oblivium.proxy.config.ShardRole;
 import org.oblivium.proxy.config.Topology;
 import org.oblivium.raft.Group;
 import org.oblivium.raft.Peer;
-import org.oblivium.spi.Geometry;
 import org.oblivium.spi.SchemeProvider;
 import org.oblivium.spi.SettingException;
 import org.oblivium.spi.Settings;
@@ -128,12 +127,9 @@ public final class Setup {
 
     private void refuseVolume() {
         SchemeProvider scheme = namedScheme();
-        Geometry usual = new Geometry(
-                Integer.parseInt(Option.CAPACITY.fallback()), Integer.parseInt(Option.BLOCK_SIZE.fallback()));
-        if (scheme.configure(scheme.defaultGeometry(usual), new Settings(Map.of()))
-                                .store()
-                        instanceof StoreNeed.Slots slots
-                && slots.volumeOnly()) {
+        if (scheme.configure(Layout.defaultGeometry(scheme), new Settings(Map.of()))
+                .store()
+                .volumeOnly()) {
             throw new SettingException("--live needs a scheme with a wire to watch, and " + scheme.name()
                     + " runs on a volume; audit it without --live");
         }

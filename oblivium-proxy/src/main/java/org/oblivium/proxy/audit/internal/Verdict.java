@@ -11,7 +11,6 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import org.oblivium.proxy.audit.attack.Score;
-import org.oblivium.spi.StoreNeed;
 
 /** Turns scores into answers for a reader who must decide whether the settings are good enough, and knows no cryptography. */
 final class Verdict {
@@ -172,9 +171,7 @@ final class Verdict {
     private String remedy(Task task, Evidence evidence) {
         boolean trace = task == Task.TRACE_FREQUENCY || task == Task.TRACE_LAST_USE || task == Task.TRACE_READ_OR_WRITE;
         String constantRate = "set round-interval, which makes the proxy send the same amount at fixed times"
-                + (setup.storeNeed() instanceof StoreNeed.Shards
-                        ? ", and which needs a deployment without shards."
-                        : ".");
+                + (setup.storeNeed().usesBackend() ? "." : ", and which needs a deployment without shards.");
         if (isControl(task)) {
             return "If the times and the amount of use are secret too, " + constantRate;
         } else if (task.question == Question.WHETHER_CHANGED && !setup.scheme().hidesWrites()) {

@@ -20,7 +20,7 @@ import org.oblivium.round.RoundMeters;
 import org.oblivium.round.StoreWatch;
 import org.oblivium.spi.Blueprint;
 import org.oblivium.spi.Geometry;
-import org.oblivium.spi.StoreNeed;
+import org.oblivium.spi.Step;
 import org.oblivium.store.MemoryStore;
 import org.oblivium.store.SteppingStore;
 import org.oblivium.store.Store;
@@ -42,12 +42,13 @@ public final class Rig {
         SplittableRandom entropy = new SplittableRandom(seed);
         MasterKey key = MasterKey.generate(entropy);
         Store store = new MemoryStore();
-        if (blueprint.store() instanceof StoreNeed.Stepped need) {
-            String purpose = need.step().keyPurpose();
+        Step step = blueprint.store().serverStep().orElse(null);
+        if (step != null) {
+            String purpose = step.keyPurpose();
             store = new SteppingStore(
                     store,
-                    need.objectBytes(),
-                    () -> need.step().open(purpose == null ? null : key.schemeSealer(purpose, entropy)));
+                    blueprint.store().storedBytes(),
+                    () -> step.open(purpose == null ? null : key.schemeSealer(purpose, entropy)));
         }
         Assembly parts = new Assembly(
                 geometry,

@@ -38,9 +38,9 @@ final class Tap implements Store {
     private long bitBias;
 
     Tap(StoreNeed need) {
-        volume = need instanceof StoreNeed.Slots;
-        seesReads = !(need instanceof StoreNeed.Slots slots && slots.volumeOnly());
-        stepped = need instanceof StoreNeed.Stepped;
+        volume = need.positional();
+        seesReads = !need.volumeOnly();
+        stepped = need.serverStep().isPresent();
         numbers.defaultReturnValue(NONE);
     }
 

@@ -1,21 +1,18 @@
 package org.oblivium.proxy.audit.trace;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import static java.nio.charset.StandardCharsets.UTF_16;
 
 import java.io.IOException;
-import java.io.InputStreamReader;
-import java.io.PushbackInputStream;
 import java.io.Reader;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.oblivium.io.Failure;
+import org.oblivium.proxy.internal.TextFile;
 import org.oblivium.proxy.keyspace.Keyspace;
 import org.oblivium.proxy.text.Text;
 import org.oblivium.proxy.text.Words;
@@ -44,24 +41,14 @@ public final class MonitorReader {
      * @throws SettingException if the file cannot be read, or a line is malformed
      */
     public static void read(Path file, Consumer<TraceLine> lines) {
-        try (PushbackInputStream in = new PushbackInputStream(Files.newInputStream(file), 3)) {
-            new MonitorReader(file, lines).split(decode(in));
+        try (Reader text = Files.newBufferedReader(file, ISO_8859_1)) {
+            new MonitorReader(file, lines).split(text);
         } catch (IOException e) {
             throw new SettingException("--trace must name a readable file, not " + file + ": " + Failure.reason(e));
         }
     }
 
-    /** MONITOR writes ASCII, but a Windows shell saves it with a byte-order mark, and often as UTF-16. */
-    private static Reader decode(PushbackInputStream in) throws IOException {
-        byte[] start = in.readNBytes(3);
-        String mark = HexFormat.of().formatHex(start);
-        if (!mark.equals("efbbbf")) {
-            in.unread(start);
-        }
-        return new InputStreamReader(in, mark.startsWith("fffe") || mark.startsWith("feff") ? UTF_16 : ISO_8859_1);
-    }
-
-    /** {@code BufferedReader} would hold a line of any length. */
+    /** Cuts the text into lines. {@code BufferedReader.readLine} would hold a line of any length in memory. */
     private void split(Reader text) throws IOException {
         StringBuilder line = new StringBuilder();
         char[] buffer = new char[BUFFER_CHARS];
@@ -72,7 +59,7 @@ public final class MonitorReader {
                 if (next != '\r' && next != '\n') {
                     line.append(next);
                 } else if (next == '\r' || last != '\r') {
-                    parse(line.toString().strip());
+                    parse(line.toString());
                     line.setLength(0);
                     number++;
                 }
@@ -82,15 +69,19 @@ public final class MonitorReader {
                 throw malformed("a line may have at most " + MOST_LINE_CHARS + " bytes");
             }
         }
-        parse(line.toString().strip());
+        parse(line.toString());
     }
 
-    private void parse(String line) {
+    private void parse(String text) {
+        String line = (number == 1 ? TextFile.withoutByteOrderMark(text) : text).strip();
         if (FILLER.contains(line) || line.startsWith("#")) {
             return;
         }
+        if (line.indexOf(0) >= 0) {
+            throw malformed(TextFile.ZERO_BYTES);
+        }
         Matcher start = START.matcher(line);
-        if (!start.lookingAt() || line.indexOf(0) >= 0) {
+        if (!start.lookingAt()) {
             throw malformed(
                     "expected a line of MONITOR, such as: 1700000000.000000 [0 127.0.0.1:50000] \"GET\" \"key\"");
         }

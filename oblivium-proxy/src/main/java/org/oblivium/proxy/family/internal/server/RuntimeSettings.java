@@ -5,57 +5,58 @@ import static java.util.Objects.requireNonNull;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.oblivium.proxy.command.Instance;
 import org.oblivium.proxy.command.Notifications;
+import org.oblivium.proxy.config.Option;
 import org.oblivium.proxy.keyspace.Eviction;
 import org.oblivium.spi.SettingException;
 import org.oblivium.spi.Settings;
 
 /** The settings that can be given at the start and changed by {@code CONFIG SET}. */
 public final class RuntimeSettings {
-    public static final String SCRIPT_TIME = "lua-time-limit";
-    public static final String SCRIPT_MEMORY = "lua-memory-limit";
+    public static final String SCRIPT_TIME = Option.LUA_TIME_LIMIT.word();
+    public static final String SCRIPT_MEMORY = Option.LUA_MEMORY_LIMIT.word();
 
-    public static final Set<String> NAMES = Set.of(
-            "maxclients",
-            "timeout",
-            "maxmemory-policy",
-            "notify-keyspace-events",
-            "slowlog-log-slower-than",
-            "slowlog-max-len",
-            SCRIPT_TIME,
-            SCRIPT_MEMORY);
+    private static final Map<String, Option> OPTIONS = Stream.of(
+                    Option.MAXCLIENTS,
+                    Option.TIMEOUT,
+                    Option.MAXMEMORY_POLICY,
+                    Option.NOTIFY_KEYSPACE_EVENTS,
+                    Option.SLOWLOG_LOG_SLOWER_THAN,
+                    Option.SLOWLOG_MAX_LEN,
+                    Option.LUA_TIME_LIMIT,
+                    Option.LUA_MEMORY_LIMIT)
+            .collect(Collectors.toUnmodifiableMap(Option::word, option -> option));
+
+    public static final Set<String> NAMES = OPTIONS.keySet();
 
     private RuntimeSettings() {}
 
     /**
-     * Checks a value, and returns what puts it in force.
+     * Checks a value of one of the {@link #NAMES}, and returns what puts it in force.
      *
      * @throws SettingException if it is not allowed
      */
     public static Runnable check(Instance instance, String name, String value) {
-        Settings given = new Settings(Map.of(name, value));
-        String normal = switch (name) {
-            case "maxmemory-policy" -> given.choice(name, "", Eviction.words());
-            case "notify-keyspace-events" ->
+        Option option = requireNonNull(OPTIONS.get(name));
+        String normal = switch (option) {
+            case MAXMEMORY_POLICY -> new Settings(Map.of(name, value)).choice(name, "", Eviction.words());
+            case NOTIFY_KEYSPACE_EVENTS ->
                 Optional.ofNullable(Notifications.normalise(value))
                         .orElseThrow(() -> new SettingException(name + " must be made of the letters Ag$lshzxeKEtmdn"));
-            case "maxclients" -> Long.toString(given.number(name, 0, 1, 1_000_000));
-            case "slowlog-max-len" -> Long.toString(given.number(name, 0, 0, 1_000_000));
-            case "slowlog-log-slower-than" -> Long.toString(given.number(name, 0, -1, Long.MAX_VALUE));
-            case SCRIPT_TIME -> Long.toString(given.number(name, 0, 1, 3_600_000));
-            case SCRIPT_MEMORY -> Long.toString(given.number(name, 0, 4 << 20, 1L << 40));
-            default -> Long.toString(given.number(name, 0, 0, Integer.MAX_VALUE));
+            default -> Long.toString(option.parse(value));
         };
         return () -> {
             instance.changedSettings().put(name, normal);
-            switch (name) {
-                case "maxmemory-policy" -> instance.setEviction(Eviction.of(normal));
-                case "notify-keyspace-events" -> instance.notifications().enable(normal);
-                case "maxclients" -> instance.clients().setLimit(Integer.parseInt(normal));
-                case "timeout" -> instance.clients().setTimeout(Long.parseLong(normal));
-                case "slowlog-max-len" -> instance.slowLog().setLength(Integer.parseInt(normal));
-                case "slowlog-log-slower-than" -> instance.slowLog().setThreshold(Long.parseLong(normal));
+            switch (option) {
+                case MAXMEMORY_POLICY -> instance.setEviction(Eviction.of(normal));
+                case NOTIFY_KEYSPACE_EVENTS -> instance.notifications().enable(normal);
+                case MAXCLIENTS -> instance.clients().setLimit(Integer.parseInt(normal));
+                case TIMEOUT -> instance.clients().setTimeout(Long.parseLong(normal));
+                case SLOWLOG_MAX_LEN -> instance.slowLog().setLength(Integer.parseInt(normal));
+                case SLOWLOG_LOG_SLOWER_THAN -> instance.slowLog().setThreshold(Long.parseLong(normal));
                 default -> {}
             }
         };
