@@ -1,7 +1,5 @@
 package org.oblivium.proxy.command;
 
-import static java.util.Objects.requireNonNull;
-
 import org.jspecify.annotations.Nullable;
 import org.oblivium.proxy.command.internal.Flag;
 
@@ -17,7 +15,7 @@ final class Admission {
         Session session = call.session;
         Command command = call.command;
         if (command == null) {
-            return refuse(instance, call, requireNonNull(call.reply));
+            return refuse(instance, call, call.rejection());
         }
         if (instance.clients().mustAuthenticate(session) && !command.has(Flag.NO_AUTH)) {
             return refuse(instance, call, NO_AUTH);
@@ -48,7 +46,8 @@ final class Admission {
         }
         if (session.queued() == null
                 && instance.host().sharded()
-                && is(call, Flag.OPENS_TRANSACTION)
+                && call.command != null
+                && call.command.has(Flag.OPENS_TRANSACTION)
                 && !instance.clients().mustAuthenticate(session)) {
             // A router sends a transaction whole, so its commands are right behind and must not run one by one.
             session.setQueued(new Queued());
@@ -58,13 +57,9 @@ final class Admission {
     }
 
     /** Notes that a command was not run for want of a keyspace. The EXEC behind a WATCH must not then run unguarded. */
-    static void missed(Call call) {
-        if (call.session.queued() == null && is(call, Flag.WATCHES_KEYS)) {
-            call.session.watchIntactUntil = Long.MIN_VALUE;
+    static void missed(Session session, Command command) {
+        if (session.queued() == null && command.has(Flag.WATCHES_KEYS)) {
+            session.watchIntactUntil = Long.MIN_VALUE;
         }
-    }
-
-    private static boolean is(Call call, Flag flag) {
-        return call.command != null && call.command.has(flag);
     }
 }

@@ -1,6 +1,9 @@
 package org.oblivium.proxy.command;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.concurrent.CompletableFuture;
+import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 import org.oblivium.proxy.command.internal.Flag;
 import org.oblivium.proxy.command.internal.HeapBytes;
@@ -13,111 +16,346 @@ import org.oblivium.round.Lease;
 final class Call implements Lease.Owner {
     static final byte[][] NO_WORDS = {};
 
+    /**
+     * Where a call is in its life. Most go from QUEUED to FINISHED to ANSWERED. {@link #mayBecome} lists the legal moves,
+     * and any other move throws. An attempt that finds a block missing is undone, and leaves the phase as it was.
+     */
+    enum Phase {
+        /** It has no reply yet. It waits for its turn, or for the blocks or the memory that its last attempt lacked. */
+        QUEUED,
+        /** As QUEUED, but the {@link Planner} has asked for its blocks while an earlier command was waiting. */
+        PLANNED,
+        /** It waits for another client to change a key, and holds no blocks. */
+        BLOCKED,
+        /** A key that it was blocked on has changed, and it holds the {@link KeyspaceLock} while it runs again. */
+        WOKEN,
+        /** Another thread is carrying it out. */
+        DELEGATED,
+        /** It has a reply, which waits for its accesses, a commit, and the replies before it. A message starts here. */
+        FINISHED,
+        /** Its reply has been handed to the connection. */
+        ANSWERED,
+        /** Its connection ended before it had a reply. */
+        DROPPED;
+
+        boolean mayBecome(Phase next) {
+            return switch (this) {
+                case QUEUED -> next == PLANNED || PLANNED.mayBecome(next);
+                case PLANNED -> next == BLOCKED || next == DELEGATED || next == FINISHED || next == DROPPED;
+                case BLOCKED -> next == WOKEN || next == FINISHED || next == DROPPED;
+                case WOKEN -> next == BLOCKED || next == FINISHED || next == DROPPED;
+                case DELEGATED -> next == FINISHED || next == DROPPED;
+                case FINISHED -> next == ANSWERED;
+                case ANSWERED, DROPPED -> false;
+            };
+        }
+    }
+
+    /** Hears of the events that may let a call's connection go on. */
+    interface Listener {
+        /** Takes the connection as far as it can go now. */
+        void advance(Session session);
+
+        /** One of the holds on the call's reply has ended. */
+        void released(Call call);
+
+        /** Sends the replies that have been added since the last flush. */
+        void flush();
+    }
+
+    /**
+     * What became of a relayed command under earlier leaders.
+     *
+     * @param waitedMillis how long it has waited there
+     * @param doubt its reply in place of using the keyspace, if it may have run there
+     */
+    record History(long waitedMillis, @Nullable Reply doubt) {
+        static final History NONE = new History(0, null);
+    }
+
     final Session session;
     final long bytes;
     final long arrived = System.nanoTime();
+    final History history;
 
-    /** Null if the reply was known on arrival. */
+    /** It is null for a message, and for a command that was rejected on arrival. */
     final @Nullable Command command;
 
+    /** Whether this is a message to a subscriber, and not a command. */
+    final boolean message;
+
     byte[][] words;
-
-    @Nullable
-    Lease lease;
-
-    @Nullable
-    Reply reply;
-
-    @Nullable
-    ReplayableRandom random;
-
-    int faults;
 
     /** Whether it has been found to need more accesses than a round holds. */
     boolean large;
 
-    /** Whether the {@link Planner} has looked at it, at the moment when it could otherwise have run. */
-    boolean planned;
-
     /** The time that its attempts have taken so far. */
     long busyNanos;
-
-    /** The protocol at the time it ran, or 0 if the client asked for no reply. */
-    int protocol;
-
-    /** What it waits for, once it has blocked. */
-    Reply.@Nullable Blocked block;
-
-    long deadline;
-    boolean asleep;
-    byte @Nullable [] wokenBy;
-
-    /** Whether it is a message to a subscriber, and no command. */
-    boolean message;
-
-    /** Its reply in place of running, if it uses the keyspace: it may have run on another leader. */
-    @Nullable
-    Reply doubt;
-
-    /** How long it had waited on another leader. */
-    long waitedMillis;
-
-    @Nullable
-    CompletableFuture<Reply> pending;
-
-    /** The memory of the attempt that is being made. */
-    @Nullable
-    Allowance allowance;
-
-    /** While it is in {@link MemoryAdmission}'s line, the room that it waits for; otherwise 0. */
-    long wantedBytes;
 
     /** The memory that its reply and its messages take until they are sent. */
     long heldBytes;
 
-    /** The leases, or for a message the commit, that its reply still waits for. */
-    int holds;
+    /** While it is in {@link MemoryAdmission}'s queue, the room that it waits for; otherwise 0. */
+    long wantedBytes;
 
-    private final Scheduler scheduler;
-    private @Nullable Footprint footprint;
+    private final Listener listener;
+    private Phase phase;
+    private @Nullable Attempts attempts;
+    private @Nullable Allowance allowance;
+    private @Nullable ReplayableRandom random;
+    private @Nullable Wait wait;
+    private @Nullable CompletableFuture<Reply> delegated;
+    private @Nullable Reply reply;
+    private int protocol;
 
-    Call(Scheduler scheduler, Session session, @Nullable Command command, byte[][] words) {
-        this.scheduler = scheduler;
+    /** How many leases its reply still waits for. For a message it is 1 until the commit. */
+    private int holds;
+
+    /** What the attempts on the keyspace share, from the first until the call blocks or finishes. */
+    private static final class Attempts {
+        final Lease lease;
+        final Footprint footprint;
+        int faults;
+
+        Attempts(Lease lease, boolean woken) {
+            this.lease = lease;
+            footprint = new Footprint(lease, woken);
+        }
+    }
+
+    /** What a call keeps from the first time that it blocks. */
+    private static final class Wait {
+        final Reply.Blocked blocked;
+        final long deadline;
+        byte @Nullable [] wokenBy;
+
+        Wait(Reply.Blocked blocked, long deadline) {
+            this.blocked = blocked;
+            this.deadline = deadline;
+        }
+    }
+
+    private Call(
+            Listener listener,
+            Session session,
+            @Nullable Command command,
+            byte[][] words,
+            History history,
+            boolean message) {
+        this.listener = listener;
         this.session = session;
         this.command = command;
         this.words = words;
+        this.history = history;
+        this.message = message;
         bytes = Queued.bytes(words);
+        phase = message ? Phase.FINISHED : Phase.QUEUED;
     }
 
+    static Call of(Listener listener, Session session, Command command, byte[][] words, History history) {
+        return new Call(listener, session, command, words, history, false);
+    }
+
+    /** A command that cannot run. It still waits for its turn, since its error may spoil a transaction. */
+    static Call rejected(Listener listener, Session session, byte[][] words, Reply error) {
+        Call call = new Call(listener, session, null, words, History.NONE, false);
+        call.reply = error;
+        return call;
+    }
+
+    /** A message to a subscriber. It is held until {@link #released} is called after the next commit. */
+    static Call message(Listener listener, Session receiver, Reply message) {
+        Call call = new Call(listener, receiver, null, NO_WORDS, History.NONE, true);
+        call.reply = message;
+        call.protocol = receiver.protocol();
+        call.holds = 1;
+        return call;
+    }
+
+    Phase phase() {
+        return phase;
+    }
+
+    void markPlanned() {
+        become(Phase.PLANNED);
+    }
+
+    /** Gives up its blocks and waits for keys. A call that blocks again keeps its first keys and its first deadline. */
+    void block(Reply.Blocked blocked, long now) {
+        become(Phase.BLOCKED);
+        if (wait == null) {
+            long timeout = blocked.timeoutMillis();
+            wait = new Wait(blocked, timeout == 0 ? Long.MAX_VALUE : now + timeout - history.waitedMillis());
+            session.memory.blockedBytes = HeapBytes.ofNames(blocked.keys());
+        }
+        heldBytes = 0;
+        closeLease();
+    }
+
+    void wake(byte[] key) {
+        become(Phase.WOKEN);
+        requireNonNull(wait).wokenBy = key;
+    }
+
+    /** Waits for another thread's reply, which must complete on the command thread. */
+    @SuppressWarnings("FutureReturnValueIgnored") // The sequencer records any exception from advancing as its defect.
+    void delegate(CompletableFuture<Reply> future) {
+        become(Phase.DELEGATED);
+        delegated = future;
+        future.thenRun(() -> {
+            listener.advance(session);
+            listener.flush();
+        });
+    }
+
+    /** Takes its reply, and lets go of its words and blocks. The protocol is 0 if the client asked for no reply. */
+    void finish(Reply result, int replyProtocol) {
+        become(Phase.FINISHED);
+        reply = result;
+        protocol = replyProtocol;
+        closeLease();
+        words = NO_WORDS;
+    }
+
+    /** Hands its reply over. The call forgets it, because an idle pipeline may keep its last lease, and so the call. */
+    Reply takeReply() {
+        become(Phase.ANSWERED);
+        Reply taken = requireNonNull(reply);
+        reply = null;
+        return taken;
+    }
+
+    void drop() {
+        become(Phase.DROPPED);
+        closeLease();
+        words = NO_WORDS;
+    }
+
+    private void become(Phase next) {
+        if (!phase.mayBecome(next)) {
+            throw new IllegalStateException("a call cannot go from " + phase + " to " + next);
+        }
+        phase = next;
+    }
+
+    /** The error of a call that was {@link #rejected}. */
+    Reply rejection() {
+        return requireNonNull(reply);
+    }
+
+    /** The reply of a delegated call, or null if the other thread is not done. */
+    @Nullable
+    Reply delegatedReply() {
+        return requireNonNull(delegated).getNow(null);
+    }
+
+    /** The client's protocol at the time that the call finished, or 0 if nothing is to be sent. */
+    int protocol() {
+        return protocol;
+    }
+
+    /** Whether its reply still waits for accesses or for a commit. */
+    boolean held() {
+        return holds > 0;
+    }
+
+    /** Lets the reply leave at once. It is for errors during an outage, when no commit may come. */
+    void stopWaitingForCommit() {
+        holds = 0;
+    }
+
+    /** Replaces a held reply with an error that may leave at once. A held message is dropped instead. */
+    void failIfHeld(Reply error) {
+        if (held()) {
+            reply = error;
+            protocol = command == null ? 0 : protocol;
+            stopWaitingForCommit();
+        }
+    }
+
+    /** What it waits for, or null if it has never blocked. */
+    Reply.@Nullable Blocked blockedOn() {
+        return wait == null ? null : wait.blocked;
+    }
+
+    boolean timedOut(long now) {
+        return wait != null && wait.deadline <= now;
+    }
+
+    /** The key that last woke it, or null if it has never been woken. */
+    byte @Nullable [] wokenBy() {
+        return wait == null ? null : wait.wokenBy;
+    }
+
+    /** Starts an attempt with this much memory. The attempt draws the same random numbers as the one before it. */
+    void beginAttempt(Allowance memory) {
+        allowance = memory;
+        if (random != null) {
+            random.rewind(memory);
+        }
+    }
+
+    /** Starts an attempt that uses no keyspace. It touches no blocks, so its random numbers need not repeat. */
+    void beginLocalAttempt(Allowance memory) {
+        allowance = memory;
+    }
+
+    /** The memory of the attempt that is being made. */
+    Allowance allowance() {
+        return requireNonNull(allowance);
+    }
+
+    RandomGenerator random(RandomGenerator source) {
+        if (random == null) {
+            random = new ReplayableRandom(source, allowance());
+        }
+        return random;
+    }
+
+    /** The blocks that it holds. The first use takes a lease, and from then on the reply waits for that lease. */
     Footprint footprint(Keyspace keyspace) {
-        if (footprint == null) {
-            lease = keyspace.blocks().lease(this);
-            footprint = new Footprint(lease, wokenBy != null);
+        if (attempts == null) {
+            attempts = new Attempts(keyspace.blocks().lease(this), wokenBy() != null);
             holds++;
         }
-        return footprint;
+        return attempts.footprint;
     }
 
-    /** How many times it has asked for blocks and been undone. */
+    @Nullable
+    Lease lease() {
+        return attempts == null ? null : attempts.lease;
+    }
+
+    /** How many times it has asked for blocks and been undone, plans included. */
     int fetches() {
-        return footprint == null ? 0 : footprint.fetches();
+        return attempts == null ? 0 : attempts.footprint.fetches();
     }
 
-    int depth() {
-        return footprint == null ? 0 : footprint.depth();
+    /** Counts an attempt in the call's own turn that had to be undone for want of blocks. */
+    void faulted() {
+        requireNonNull(attempts).faults++;
     }
 
-    /** Lets the commands that are planned behind it find the blocks that it has created. */
+    /** The count of its faults or the length of its chain of dependent fetches, whichever is greater. */
+    int retries() {
+        return attempts == null ? 0 : Math.max(attempts.faults, attempts.footprint.depth());
+    }
+
+    boolean waitsForBlocks() {
+        return attempts != null && attempts.lease.waiting();
+    }
+
+    /** Keeps the blocks that it has created in memory for the commands that are planned behind it. */
     void handOn() {
         Call last = session.pipeline.lastWithBlocks;
-        if (footprint != null && last != null && last != this && last.lease != null) {
-            footprint.handOn(last.lease);
+        if (attempts != null && last != null && last != this && last.attempts != null) {
+            attempts.footprint.handOn(last.attempts.lease);
         }
     }
 
     /**
-     * Whether the commands behind it can be planned only once it has run. It may change how they are read or empty their
-     * database, or it may wait for long, and blocks that were pinned behind it would then be held as long.
+     * Whether the commands behind this one can be planned only once it has run. That is so if it may change their session
+     * or empty their database, and if it may wait for long, since their blocks would stay in memory all that time.
      */
     boolean isBarrier() {
         return large
@@ -139,48 +377,30 @@ final class Call implements Lease.Owner {
                 && (command.mayWrite() || (queued != null && queued.writes() && command.has(Flag.RUNS_TRANSACTION)));
     }
 
-    /** Notes what it waits for and until when, the first time that it blocks. */
-    void beginBlocking(Reply.Blocked blocked, long now) {
-        block = blocked;
-        deadline = blocked.timeoutMillis() == 0 ? Long.MAX_VALUE : now + blocked.timeoutMillis() - waitedMillis;
-        session.memory.blockedBytes = HeapBytes.ofNames(blocked.keys());
-    }
-
-    boolean waitsForBlocks() {
-        return lease != null && lease.waiting();
-    }
-
-    /** Lets go of its blocks. A call that wakes takes a new lease. */
-    void closeLease() {
-        if (lease != null) {
-            lease.close();
+    /** Lets go of its blocks. A call that is woken takes a new lease. */
+    private void closeLease() {
+        if (attempts != null) {
+            attempts.lease.close();
         }
-        lease = null;
-        footprint = null;
+        attempts = null;
         random = null;
-        faults = 0;
-    }
-
-    /** Lets go of all but the reply. */
-    void retire() {
-        closeLease();
-        words = NO_WORDS;
     }
 
     @Override
     public void fetched() {
-        scheduler.advance(session);
+        listener.advance(session);
     }
 
     @Override
     public void paid() {
         if (session.pipeline.nextToRun() != null) {
-            scheduler.advance(session);
+            listener.advance(session);
         }
     }
 
     @Override
     public void released() {
-        scheduler.released(this);
+        holds--;
+        listener.released(this);
     }
 }

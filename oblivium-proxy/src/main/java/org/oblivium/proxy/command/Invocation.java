@@ -133,7 +133,7 @@ public final class Invocation {
 
     /** The memory that this attempt may take. Charge it before allocating anything that grows with the data. */
     public Allowance allowance() {
-        return requireNonNull(call.allowance);
+        return call.allowance();
     }
 
     /**
@@ -186,10 +186,7 @@ public final class Invocation {
 
     /** Gives the same values in each attempt at the command. */
     public RandomGenerator random() {
-        if (call.random == null) {
-            call.random = new ReplayableRandom(instance.random(), allowance());
-        }
-        return call.random;
+        return call.random(instance.random());
     }
 
     /** The time that earlier attempts at the command took. */
@@ -331,12 +328,13 @@ public final class Invocation {
 
     /** Of the keys that a blocking command names, those to try: all at first, and then the one that woke it. */
     public List<byte[]> candidates(List<byte[]> names) {
-        return alone() && call.wokenBy != null ? List.of(call.wokenBy) : names;
+        byte[] wokenBy = call.wokenBy();
+        return alone() && wokenBy != null ? List.of(wokenBy) : names;
     }
 
     /** Whether the command has been blocked, and is now being tried again. */
     public boolean woken() {
-        return alone() && call.block != null;
+        return alone() && call.blockedOn() != null;
     }
 
     /** Changes a word for the times that the command is woken. */

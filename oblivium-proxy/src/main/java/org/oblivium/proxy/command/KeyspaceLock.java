@@ -35,7 +35,7 @@ final class KeyspaceLock {
 
     /** The same for a call that must be tried again, if it keeps finding new blocks missing. */
     void claimIfLong(Call call) {
-        if (Math.max(call.faults, call.depth()) >= LONG_FETCHES) {
+        if (call.retries() >= LONG_FETCHES) {
             claim(call);
         }
     }
@@ -54,7 +54,9 @@ final class KeyspaceLock {
     boolean shutsOut(Call call) {
         return !isFree()
                 && holder() != call
-                && (hasWoken() || (call.fetches() == 0 && !call.planned) || call.fetches() >= LONG_FETCHES);
+                && (hasWoken()
+                        || (call.fetches() == 0 && call.phase() != Call.Phase.PLANNED)
+                        || call.fetches() >= LONG_FETCHES);
     }
 
     /** Whether the holder is a command of another connection. */

@@ -71,6 +71,16 @@ final class MemoryAdmission {
         return maxAccesses;
     }
 
+    /** Whether the accesses under way have reached {@link #maxAccesses}. */
+    boolean accessesFull(Keyspace keyspace) {
+        return keyspace.blocks().heldAccesses() >= maxAccesses;
+    }
+
+    /** Asks for a commit in order to free memory: an attempt that was undone leaves records for the journal until then. */
+    static void requestCommit(Keyspace keyspace) {
+        keyspace.blocks().afterCommit(() -> {});
+    }
+
     boolean anyWaiting() {
         return !queue.isEmpty() || budget.free() <= 0;
     }
@@ -140,7 +150,7 @@ final class MemoryAdmission {
 
     /** A command that needs no commit, such as {@code PING}, is answered even while the store is down. */
     private static boolean mustWaitAnyway(Call call) {
-        return call.lease != null || !call.session.pipeline.unanswered().isEmpty() || call.usesKeyspace();
+        return call.lease() != null || !call.session.pipeline.unanswered().isEmpty() || call.usesKeyspace();
     }
 
     private boolean worthWaiting() {

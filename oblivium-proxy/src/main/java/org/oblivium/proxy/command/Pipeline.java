@@ -107,7 +107,7 @@ final class Pipeline {
         end();
         Call running = requireNonNull(nextToRun());
         planned(running);
-        waiting().skip(1).forEach(Call::retire);
+        waiting().skip(1).forEach(Call::drop);
         plannedAgain.clear();
         unplanned.clear();
         planned.clear();
@@ -128,8 +128,8 @@ final class Pipeline {
 
     /** Whether a command that has yet to run holds blocks. */
     boolean holdsBlocks() {
-        return Stream.concat(plannedAgain.stream(), planned.stream()).anyMatch(call -> call.lease != null)
-                || (!unplanned.isEmpty() && unplanned.getFirst().lease != null);
+        return Stream.concat(plannedAgain.stream(), planned.stream()).anyMatch(call -> call.lease() != null)
+                || (!unplanned.isEmpty() && unplanned.getFirst().lease() != null);
     }
 
     boolean ended() {

@@ -13,11 +13,11 @@ import org.oblivium.proxy.keyspace.Keyspace;
  */
 final class Planner {
     private final Runner runner;
-    private final MemoryAdmission admission;
+    private final MemoryAdmission memory;
 
-    Planner(Runner runner, MemoryAdmission admission) {
+    Planner(Runner runner, MemoryAdmission memory) {
         this.runner = runner;
-        this.admission = admission;
+        this.memory = memory;
     }
 
     /** Whether the call must wait until the commands before it have paid, as it would have to if they had not run. */
@@ -25,7 +25,7 @@ final class Planner {
         Pipeline pipeline = call.session.pipeline;
         return pipeline.paying()
                 && call.fetches() == 0
-                && call.block == null
+                && call.blockedOn() == null
                 && (pipeline.afterBlocking || call.isBarrier());
     }
 
@@ -51,7 +51,7 @@ final class Planner {
                 call != null && (call == running || !call.waitsForBlocks());
                 call = pipeline.nextToPlanAgain()) {
             if (call.fetches() == 1) {
-                runner.plan(call, keyspace, admission.forPlan());
+                runner.plan(call, keyspace, memory.forPlan());
             }
             pipeline.plannedAgain();
         }
@@ -61,14 +61,14 @@ final class Planner {
     void plan(Call call, Keyspace keyspace) {
         Pipeline pipeline = call.session.pipeline;
         Command command = call.command;
-        if (command != null && command.kind() == Kind.DATA && command.keys().any() && call.doubt == null) {
-            runner.plan(call, keyspace, admission.forPlan());
+        if (command != null && command.kind() == Kind.DATA && command.keys().any() && call.history.doubt() == null) {
+            runner.plan(call, keyspace, memory.forPlan());
             if (call.large) {
                 return;
             }
             pipeline.lastWithBlocks = call.fetches() > 0 ? call : pipeline.lastWithBlocks;
         }
-        call.planned = true;
+        call.markPlanned();
         pipeline.planned(call);
     }
 }

@@ -1,7 +1,5 @@
 package org.oblivium.proxy.command;
 
-import static java.util.Objects.requireNonNull;
-
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
@@ -9,27 +7,29 @@ import java.util.List;
 /** Sends replies and messages, in each connection's order, once nothing holds them. */
 final class ReplyWriter {
     private final Instance instance;
+    private final Call.Listener listener;
     private final List<Session> unflushed = new ArrayList<>();
     private List<Call> messages = new ArrayList<>();
     private List<Call> committing = List.of();
+    private long commits;
 
-    ReplyWriter(Instance instance) {
+    ReplyWriter(Instance instance, Call.Listener listener) {
+        this.listener = listener;
         this.instance = instance;
     }
 
+    /** Hands the connection its replies, up to the first that is still held. */
     void answer(Session session) {
         Deque<Call> calls = session.pipeline.unanswered();
-        while (!calls.isEmpty() && calls.getFirst().holds <= 0) {
+        while (!calls.isEmpty() && !calls.getFirst().held()) {
             Call call = calls.remove();
             session.memory.replyBytes -= call.heldBytes;
-            Reply reply = Reply.resolve(requireNonNull(call.reply));
-            // The pipeline may keep the call's lease, and so the call, for as long as its client is idle.
-            call.reply = null;
+            Reply reply = Reply.resolve(call.takeReply());
             instance.statistics().answered(call.command, reply, System.nanoTime() - call.arrived);
             if (!call.message) {
-                session.connection.answer(reply, call.protocol);
-            } else if (call.protocol != 0) {
-                session.connection.send(reply, call.protocol);
+                session.connection.answer(reply, call.protocol());
+            } else if (call.protocol() != 0) {
+                session.connection.send(reply, call.protocol());
             }
             if (!session.unflushed) {
                 session.unflushed = true;
@@ -40,13 +40,9 @@ final class ReplyWriter {
     }
 
     /** Puts the messages that were just published in line behind their receivers' earlier replies. */
-    void collectMessages(Scheduler scheduler) {
+    void collectMessages() {
         for (Channels.Message message : instance.channels().takeOutgoing()) {
-            Call call = new Call(scheduler, message.receiver(), null, Call.NO_WORDS);
-            call.reply = message.reply();
-            call.protocol = message.receiver().protocol();
-            call.holds = 1;
-            call.message = true;
+            Call call = Call.message(listener, message.receiver(), message.reply());
             message.receiver().pipeline.unanswered().add(call);
             messages.add(call);
         }
@@ -62,7 +58,17 @@ final class ReplyWriter {
         messages = new ArrayList<>();
     }
 
-    void committed() {
+    void countCommit() {
+        commits++;
+    }
+
+    /** How many commits have become durable. */
+    long commits() {
+        return commits;
+    }
+
+    /** Lets the messages leave that the last commit covered. */
+    void releaseMessages() {
         committing.forEach(Call::released);
         committing = List.of();
     }
@@ -71,11 +77,7 @@ final class ReplyWriter {
     void fail(Session session, Reply error) {
         session.pipeline.forgetPayments();
         for (Call call : session.pipeline.unanswered()) {
-            if (call.holds > 0) {
-                call.reply = error;
-                call.protocol = call.command == null ? 0 : call.protocol;
-                call.holds = 0;
-            }
+            call.failIfHeld(error);
         }
     }
 

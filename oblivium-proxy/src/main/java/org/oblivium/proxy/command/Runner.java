@@ -64,7 +64,7 @@ final class Runner {
         if (allowance.wanted() > 0) {
             return null;
         }
-        if (call.session.pipeline.paying() && call.wokenBy == null && foundLarge(call, transaction, keyspace)) {
+        if (call.session.pipeline.paying() && call.wokenBy() == null && foundLarge(call, transaction, keyspace)) {
             putOff(call, transaction);
             return null;
         }
@@ -73,11 +73,11 @@ final class Runner {
             return null;
         }
         if (reply == null || (transaction.owes() && mustFetchFirst(call, footprint, keyspace))) {
-            call.faults++;
+            call.faulted();
             transaction.plan();
             return null;
         }
-        if (reply instanceof Reply.Blocked && call.block != null) {
+        if (reply instanceof Reply.Blocked && call.blockedOn() != null) {
             // A waiter that woke for nothing must not wake the others, or itself.
             transaction.rollBackTo(0);
         }
@@ -91,7 +91,7 @@ final class Runner {
      * shape that reads them could not end, and the difference would show in what this one and those behind it pay.
      */
     private static boolean mustFetchFirst(Call call, Footprint footprint, Keyspace keyspace) {
-        if (call.wokenBy != null) {
+        if (call.wokenBy() != null) {
             return false;
         }
         if (!keyspace.blocks().changesUpFront()) {
@@ -107,7 +107,7 @@ final class Runner {
     /** A command that ends in place of a second step pays as for that step, and so do those behind it: see {@link Planner}. */
     private void payAndApply(Call call, Transaction transaction, Keyspace keyspace) {
         Pipeline pipeline = call.session.pipeline;
-        Lease lease = requireNonNull(call.lease);
+        Lease lease = requireNonNull(call.lease());
         if (call.fetches() == 1
                 && (transaction.owes() || pipeline.payingSecondFetch())
                 && !keyspace.blocks().changesUpFront()) {
@@ -137,7 +137,7 @@ final class Runner {
     }
 
     private Reply invokeLocal(Call call, Allowance allowance) {
-        call.allowance = allowance;
+        call.beginLocalAttempt(allowance);
         try {
             return new Invocation(instance, call, null).run();
         } catch (Refusal | Overrun refusal) {
@@ -169,10 +169,7 @@ final class Runner {
 
     private @Nullable Reply attempt(Call call, Transaction transaction) {
         long start = System.nanoTime();
-        call.allowance = transaction.allowance();
-        if (call.random != null) {
-            call.random.rewind(transaction.allowance());
-        }
+        call.beginAttempt(transaction.allowance());
         try {
             Reply reply = new Invocation(instance, call, transaction).run();
             charge(call, reply, transaction.allowance());
@@ -201,7 +198,7 @@ final class Runner {
         allowance.releaseTo(0);
         allowance.hold(HeapBytes.of(reply) * (call.session.connection.relayed() ? RELAYED_COPIES : 1));
         if (reply instanceof Reply.Blocked block
-                && call.block == null
+                && call.blockedOn() == null
                 && !call.session.memory.mayKeep(HeapBytes.ofNames(block.keys()))) {
             throw new Overrun(instance.budget().refusal("blocked clients hold too much memory"));
         }

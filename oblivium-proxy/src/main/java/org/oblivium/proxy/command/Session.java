@@ -203,7 +203,7 @@ public final class Session {
         Call running = pipeline.nextToRun();
         String flags = (subscribed() ? "P" : "")
                 + (queued == null ? "" : "x")
-                + (running != null && running.asleep ? "b" : "")
+                + (running != null && running.phase() == Call.Phase.BLOCKED ? "b" : "")
                 + (noEvict ? "e" : "");
         return flags.isEmpty() ? "N" : flags;
     }

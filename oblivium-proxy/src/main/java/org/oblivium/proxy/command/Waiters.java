@@ -1,5 +1,7 @@
 package org.oblivium.proxy.command;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashMap;
@@ -34,16 +36,17 @@ public final class Waiters {
     /** Whether {@link #unblock} would find the client waiting. */
     public boolean isBlocked(Session session) {
         Call call = session.pipeline.nextToRun();
-        return call != null && call.block != null && call.asleep;
+        return call != null && call.phase() == Call.Phase.BLOCKED;
     }
 
     /** Ends a client's wait with an error, or with null as if it had timed out. Returns whether it was waiting. */
     public boolean unblock(Session session, @Nullable Reply error) {
         Call call = session.pipeline.nextToRun();
-        if (call == null || call.block == null || !call.asleep) {
+        if (call == null || call.phase() != Call.Phase.BLOCKED) {
             return false;
         }
-        turns.add(new Turn(call, null, error == null ? call.block.timedOut() : error));
+        turns.add(new Turn(
+                call, null, error == null ? requireNonNull(call.blockedOn()).timedOut() : error));
         return true;
     }
 
@@ -82,7 +85,7 @@ public final class Waiters {
 
     void timeOut(long now) {
         for (Call call : blocked.keySet()) {
-            if (call.block != null && call.deadline <= now) {
+            if (call.timedOut(now)) {
                 unblock(call.session, null);
             }
         }
@@ -93,7 +96,7 @@ public final class Waiters {
     Turn nextTurn() {
         forgetSignals();
         Turn turn = turns.poll();
-        while (turn != null && !(turn.call.asleep && blocked.containsKey(turn.call))) {
+        while (turn != null && !(turn.call.phase() == Call.Phase.BLOCKED && blocked.containsKey(turn.call))) {
             turn = turns.poll();
         }
         return turn;
