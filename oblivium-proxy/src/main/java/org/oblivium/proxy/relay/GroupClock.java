@@ -3,6 +3,7 @@ package org.oblivium.proxy.relay;
 import java.time.Instant;
 import java.time.InstantSource;
 import java.util.concurrent.TimeUnit;
+import java.util.function.LongSupplier;
 import org.oblivium.spi.LongTable;
 import org.oblivium.spi.Tables;
 import org.slf4j.Logger;
@@ -29,16 +30,24 @@ public final class GroupClock implements InstantSource {
 
     /** A time to go on from, for as long as that is at most {@code maxLeadMillis} ahead of this node's clock. */
     private record Mark(long millis, long nanoTime, long maxLeadMillis) {
-        long lead(long own) {
-            return millis + TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - nanoTime) * 9 / 10 - own;
+        long lead(long own, long nanosNow) {
+            return millis + TimeUnit.NANOSECONDS.toMillis(nanosNow - nanoTime) * 9 / 10 - own;
         }
     }
 
     private final InstantSource own;
-    private volatile Mark mark = new Mark(0, System.nanoTime(), 0);
+    private final LongSupplier nanoClock;
+    private volatile Mark mark;
 
     public GroupClock(InstantSource own) {
+        this(own, System::nanoTime);
+    }
+
+    /** A clock that measures elapsed time with {@code nanoClock}, which must never run backwards. */
+    GroupClock(InstantSource own, LongSupplier nanoClock) {
         this.own = own;
+        this.nanoClock = nanoClock;
+        mark = new Mark(0, nanoClock.getAsLong(), 0);
     }
 
     /** Goes on from the time in these tables, and returns what records the time there. Run that before each commit. */
@@ -51,20 +60,20 @@ public final class GroupClock implements InstantSource {
         // An inherited lead only shrinks, unless this node's own clock steps back.
         mark = new Mark(
                 lead > MAX_LEAD_MILLIS ? 0 : recorded.get(0),
-                System.nanoTime(),
+                nanoClock.getAsLong(),
                 Math.max(0, lead) + MAX_STEP_BACK_MILLIS);
         return () -> recorded.set(0, advance());
     }
 
     private long advance() {
         long now = own.millis();
-        long lead = mark.lead(now);
+        long lead = mark.lead(now, nanoClock.getAsLong());
         if (lead > mark.maxLeadMillis) {
             LOG.warn("this node's clock has been set back by {} ms, and the group's time follows it", lead);
         } else if (lead > 0) {
             return now + lead;
         }
-        mark = new Mark(now, System.nanoTime(), MAX_STEP_BACK_MILLIS);
+        mark = new Mark(now, nanoClock.getAsLong(), MAX_STEP_BACK_MILLIS);
         return now;
     }
 
@@ -72,7 +81,7 @@ public final class GroupClock implements InstantSource {
     public long millis() {
         Mark from = mark;
         long now = own.millis();
-        long lead = from.lead(now);
+        long lead = from.lead(now, nanoClock.getAsLong());
         return lead > 0 && lead <= from.maxLeadMillis ? now + lead : now;
     }
 

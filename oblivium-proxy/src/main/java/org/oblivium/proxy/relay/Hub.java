@@ -8,6 +8,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
+import java.util.function.LongSupplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.oblivium.proxy.command.Instance;
@@ -41,9 +42,10 @@ public final class Hub {
     private final Executor commandThread;
     private final Instance instance;
     private final Scheduler scheduler;
+    private final LongSupplier nanoClock;
     private final Set<Link> links = new LinkedHashSet<>();
     private final Deque<Runnable> held = new ArrayDeque<>();
-    private LeaderTerm announced = new LeaderTerm(0, "");
+    private LeaderTerm announced = LeaderTerm.NONE;
     private long lastTermNumber;
     private @Nullable Leadership leadership;
     private boolean inGrace;
@@ -57,6 +59,12 @@ public final class Hub {
             long term, BlockService blocks, Receipts receipts, LeaderUsers users, byte[] storeDescription) {}
 
     public Hub(Executor commandThread, Instance instance, Scheduler scheduler) {
+        this(commandThread, instance, scheduler, System::nanoTime);
+    }
+
+    /** A hub whose time-outs follow {@code nanoClock}, which must never run backwards. */
+    Hub(Executor commandThread, Instance instance, Scheduler scheduler, LongSupplier nanoClock) {
+        this.nanoClock = nanoClock;
         this.commandThread = commandThread;
         this.instance = instance;
         this.scheduler = scheduler;
@@ -113,12 +121,12 @@ public final class Hub {
                         .filter(attachment -> attachment.member && !attachment.local())
                         .toList());
         instance.shared().journalUsersIn(users);
-        leadership = new Leadership(term, blocks, new Receipts(blocks.tables()), users, storeDescription);
+        leadership = new Leadership(term, blocks, new Receipts(blocks.tables(), nanoClock), users, storeDescription);
         outage = "";
         lastTermNumber = Math.max(lastTermNumber + 1, term << RESTART_BITS);
         announce(new LeaderTerm(lastTermNumber, ""));
         inGrace = true;
-        graceEnds = System.nanoTime() + GRACE_NANOS;
+        graceEnds = nanoClock.getAsLong() + GRACE_NANOS;
     }
 
     /** Ends any reign. Call it before the scheduler loses its keyspace, or the commands would be given errors. */
@@ -177,7 +185,7 @@ public final class Hub {
 
     private void endGrace() {
         if (inGrace
-                && (System.nanoTime() - graceEnds > 0
+                && (nanoClock.getAsLong() - graceEnds > 0
                         || links.stream().allMatch(link -> link.attachment != null && link.attachment.resumed()))) {
             inGrace = false;
             while (!held.isEmpty()) {

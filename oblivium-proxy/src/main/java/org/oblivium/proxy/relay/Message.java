@@ -7,7 +7,9 @@ import org.oblivium.proxy.command.Reply;
 /** What passes between an {@link Uplink} and a {@link Hub}. */
 sealed interface Message {
     /** Hub to uplink: it serves in this reign, or with 0 not at all. {@code problem} is why a leader cannot. */
-    record LeaderTerm(long number, String problem) implements Message {}
+    record LeaderTerm(long number, String problem) implements Message {
+        static final LeaderTerm NONE = new LeaderTerm(0, "");
+    }
 
     /**
      * Uplink to hub: it wants to be served in this reign, or with 0 to have errors for want of a leader.

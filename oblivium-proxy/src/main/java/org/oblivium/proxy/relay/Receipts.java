@@ -11,6 +11,7 @@ import java.util.NavigableMap;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 import org.oblivium.io.Failure;
 import org.oblivium.io.Packer;
@@ -33,6 +34,7 @@ final class Receipts {
     private static final int VERSION = 1;
     private static final long KEEP_NANOS = TimeUnit.MINUTES.toNanos(10);
 
+    private final LongSupplier nanoClock;
     private final BytesTable origins;
     private final BytesTable answers;
     private final BitSet usedOrigins = new BitSet();
@@ -48,7 +50,7 @@ final class Receipts {
         /** For each session, the slots of its receipts by their commands' numbers. */
         private final Map<Long, NavigableMap<Long, Integer>> sessions = new HashMap<>();
 
-        private long lastSeen = System.nanoTime();
+        private long lastSeen = nanoClock.getAsLong();
 
         private OfOrigin(int slot, long origin, long since) {
             this.slot = slot;
@@ -99,7 +101,7 @@ final class Receipts {
         }
 
         void seen() {
-            lastSeen = System.nanoTime();
+            lastSeen = nanoClock.getAsLong();
         }
 
         private void index(Answer answer, int at) {
@@ -109,7 +111,8 @@ final class Receipts {
         }
     }
 
-    Receipts(Tables tables) {
+    Receipts(Tables tables, LongSupplier nanoClock) {
+        this.nanoClock = nanoClock;
         origins = tables.bytes(ORIGINS);
         answers = tables.bytes(ANSWERS);
         Map<Integer, OfOrigin> bySlot = new HashMap<>();
@@ -141,7 +144,7 @@ final class Receipts {
 
     void forgetAbsent() {
         for (OfOrigin receipts : List.copyOf(byOrigin.values())) {
-            if (System.nanoTime() - receipts.lastSeen > KEEP_NANOS) {
+            if (nanoClock.getAsLong() - receipts.lastSeen > KEEP_NANOS) {
                 receipts.retain(Set.of());
                 byOrigin.remove(receipts.origin);
                 origins.remove(receipts.slot);

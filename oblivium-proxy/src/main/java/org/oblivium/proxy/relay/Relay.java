@@ -44,11 +44,12 @@ public final class Relay implements Service.Caller {
         final long sequence;
         final byte[][] words;
         final String refusal;
-        final long arrived = System.nanoTime();
+        final long arrived;
         final long bytes;
         long firstAttachment;
 
-        Sent(long sequence, byte[][] words, String refusal) {
+        Sent(long sequence, byte[][] words, String refusal, long arrived) {
+            this.arrived = arrived;
             this.sequence = sequence;
             this.words = words;
             this.refusal = refusal;
@@ -64,12 +65,12 @@ public final class Relay implements Service.Caller {
 
     @Override
     public void submit(byte[][] words) {
-        add(new Sent(++lastSequence, words, ""));
+        add(new Sent(++lastSequence, words, "", uplink.nanoTime()));
     }
 
     @Override
     public void reject(String error) {
-        add(new Sent(++lastSequence, NO_WORDS, error));
+        add(new Sent(++lastSequence, NO_WORDS, error, uplink.nanoTime()));
     }
 
     @Override
@@ -134,7 +135,7 @@ public final class Relay implements Service.Caller {
         } else if (answer.phase() == Phase.SPOILED && !queued.isEmpty()) {
             // The MULTI and one error are enough to spoil it again.
             queued.subList(1, queued.size()).clear();
-            queued.add(new Sent(sent.sequence, NO_WORDS, "ERR spoiled"));
+            queued.add(new Sent(sent.sequence, NO_WORDS, "ERR spoiled", uplink.nanoTime()));
         } else {
             queued.add(sent);
         }
@@ -201,7 +202,7 @@ public final class Relay implements Service.Caller {
     private void send(Sent sent) {
         long attachment = uplink.attachment();
         if (attachment != 0) {
-            long age = sent.firstAttachment == 0 ? 0 : TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - sent.arrived);
+            long age = sent.firstAttachment == 0 ? 0 : TimeUnit.NANOSECONDS.toMillis(uplink.nanoTime() - sent.arrived);
             sent.firstAttachment = sent.firstAttachment == 0 ? attachment : sent.firstAttachment;
             reported = settled;
             uplink.send(new Request(id, sent.sequence, settled, sent.firstAttachment, age, sent.words, sent.refusal));

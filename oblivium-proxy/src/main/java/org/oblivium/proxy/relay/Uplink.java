@@ -3,25 +3,20 @@ package org.oblivium.proxy.relay;
 import static java.util.Objects.requireNonNull;
 
 import java.util.Collection;
-import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Executor;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
-import java.util.stream.Stream;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 import org.oblivium.proxy.command.Connection;
 import org.oblivium.proxy.command.Service;
 import org.oblivium.proxy.relay.Message.Answer;
-import org.oblivium.proxy.relay.Message.Attach;
 import org.oblivium.proxy.relay.Message.Attached;
 import org.oblivium.proxy.relay.Message.Close;
-import org.oblivium.proxy.relay.Message.Detach;
 import org.oblivium.proxy.relay.Message.Gone;
 import org.oblivium.proxy.relay.Message.Health;
 import org.oblivium.proxy.relay.Message.Hello;
@@ -35,8 +30,6 @@ import org.oblivium.proxy.relay.Message.Stop;
 import org.oblivium.proxy.relay.Message.UsersDiffer;
 import org.oblivium.raft.Peer;
 import org.oblivium.raft.Pipe;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Carries this node's clients to whichever node leads a group, this one included.
@@ -46,11 +39,6 @@ import org.slf4j.LoggerFactory;
  * that needs data is an error. Only the command thread may use an uplink.
  */
 public final class Uplink implements Service {
-    /** With the 1.2 s in which a leader's silence is noticed, this keeps the wait for an error under 5 s. */
-    private static final long PATIENCE_NANOS = TimeUnit.MILLISECONDS.toNanos(2500);
-
-    private static final long REDIAL_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
-    private static final Logger LOG = LoggerFactory.getLogger(Uplink.class);
 
     /** The node around the uplink. */
     public interface Owner {
@@ -73,46 +61,18 @@ public final class Uplink implements Service {
         Pipe dial(Peer peer, Pipe.Listener listener);
     }
 
-    private final Executor commandThread;
-    private final Executor departures;
-    private final Dialler dialler;
     private final Origin origin;
     private final Owner owner;
     private final long pipelineBytes;
-    private final Map<Peer, Contact> contacts = new LinkedHashMap<>();
+    private final LongSupplier nanoClock;
+    private final HubContacts contacts;
+    private final UplinkState state;
     private final Map<Long, Relay> relays = new LinkedHashMap<>();
-    private @Nullable Contact home;
-    private @Nullable Contact chosen;
-    private long chosenReign;
-    private long attempts;
-    private long attachment;
     private long lastRelay;
     private long waitingBytes;
-    private long leaderlessSince = System.nanoTime() - PATIENCE_NANOS;
-    private volatile boolean led;
-    private volatile boolean leaderInOutage;
 
-    /** Null on a router. */
+    /** It is null on a router, which has no users of its own. */
     private @Nullable MemberUsers users;
-
-    private static final class Contact {
-        final String name;
-
-        @Nullable
-        Pipe pipe;
-
-        @Nullable
-        Wire wire;
-
-        LeaderTerm reign = new LeaderTerm(0, "");
-        long nextDial = System.nanoTime();
-        String problem = "";
-        boolean met;
-
-        Contact(String name) {
-            this.name = name;
-        }
-    }
 
     /**
      * @param departures runs on the command thread too, when what has been gathered for other nodes is to leave
@@ -125,160 +85,109 @@ public final class Uplink implements Service {
             Origin origin,
             Owner owner,
             long pipelineBytes) {
-        this.commandThread = commandThread;
-        this.dialler = dialler;
-        this.departures = departures;
+        this(commandThread, departures, dialler, origin, owner, pipelineBytes, System::nanoTime);
+    }
+
+    /** An uplink whose time-outs follow {@code nanoClock}, which must never run backwards. */
+    Uplink(
+            Executor commandThread,
+            Executor departures,
+            Dialler dialler,
+            Origin origin,
+            Owner owner,
+            long pipelineBytes,
+            LongSupplier nanoClock) {
         this.origin = origin;
         this.owner = owner;
         this.pipelineBytes = pipelineBytes;
+        this.nanoClock = nanoClock;
+        state = new UplinkState(origin, nanoClock);
+        contacts = new HubContacts(commandThread, departures, dialler, nanoClock, new HubContacts.Listener() {
+            @Override
+            public void received(HubContact from, List<Message> messages) {
+                receive(from, messages);
+            }
+
+            @Override
+            public void lost() {
+                choose();
+            }
+        });
     }
 
     /** Joins the hub of a node that is itself a member. */
     public void joinHome(Hub hub) {
-        Contact contact = new Contact(origin.node());
-        contact.wire = hub.accept(Wire.local(commandThread, messages -> receive(contact, messages)));
-        home = contact;
+        contacts.joinHome(origin.node(), hub);
         users = hub.belongTo(origin);
     }
 
     /** Whether a leader serves this node's clients. Any thread may ask. */
     public boolean led() {
-        return led;
+        return state.status().led();
     }
 
     /** Whether a leader serves, and has not said that its store is down. Any thread may ask. */
     public boolean ready() {
-        return led && !leaderInOutage;
+        return state.status() == UplinkState.Status.LED;
     }
 
     /** Why no leader serves. */
     public String outage() {
         return "CLUSTERDOWN "
-                + everyone()
-                        .map(contact -> contact.reign.problem())
-                        .filter(problem -> !problem.isEmpty())
-                        .findFirst()
+                + contacts.problem()
                         .map(problem -> "the leader cannot serve: " + problem)
                         .orElse("The cluster is down");
     }
 
     /** Keeps pipes to these other members, and does what is due by the clock. Call it about ten times a second. */
     public void tick(Collection<Peer> members) {
-        for (Peer peer : List.copyOf(contacts.keySet())) {
-            Contact contact = requireNonNull(contacts.get(peer));
-            if (contact != chosen && !members.contains(peer)) {
-                contacts.remove(peer);
-                contact.met = false;
-                Optional.ofNullable(contact.pipe).ifPresent(pipe -> pipe.close("has left"));
-            }
-        }
-        members.forEach(peer -> dial(peer, contacts.computeIfAbsent(peer, unused -> new Contact(peer.id()))));
+        contacts.keep(members, state.hub());
         choose();
-        if (home == null && !led && outOfPatience()) {
+        if (contacts.home() == null && state.timedOut()) {
             for (Relay relay : List.copyOf(relays.values())) {
                 relay.fail(outage());
                 relay.flush();
             }
         }
-        if (attachment != 0) {
+        if (state.status().attached()) {
             relays.values().forEach(Relay::report);
         }
     }
 
-    private void dial(Peer peer, Contact contact) {
-        if (contact.pipe != null || System.nanoTime() - contact.nextDial < 0) {
-            return;
-        }
-        contact.pipe = dialler.dial(
-                peer, Wire.listener(commandThread, messages -> receive(contact, messages), (cause, mismatched) -> {
-                    if (!cause.equals(contact.problem) && (contact.met || mismatched)) {
-                        LOG.warn("node {} {}", contact.name, cause);
-                        contact.problem = cause;
-                    }
-                    contact.pipe = null;
-                    contact.wire = null;
-                    contact.met = false;
-                    contact.reign = new LeaderTerm(0, "");
-                    contact.nextDial = System.nanoTime() + REDIAL_NANOS;
-                    choose();
-                }));
-        contact.wire = Wire.over(departures, contact.pipe);
-    }
-
-    private Stream<Contact> everyone() {
-        return Stream.concat(Stream.ofNullable(home), contacts.values().stream());
-    }
-
-    private boolean outOfPatience() {
-        return System.nanoTime() - leaderlessSince >= PATIENCE_NANOS;
-    }
-
     private void choose() {
-        Contact best = everyone()
-                .filter(contact -> contact.reign.number() > 0)
-                .max(Comparator.comparingLong(contact -> contact.reign.number()))
-                .orElse(null);
-        if (led && (best != chosen || best == null || best.reign.number() != chosenReign)) {
-            led = false;
-            leaderlessSince = System.nanoTime();
-        }
-        best = best == null && outOfPatience() ? home : best;
-        if (best == chosen && (best == null || best.reign.number() == chosenReign)) {
-            return;
-        }
-        if (chosen != null && chosen.wire != null) {
-            chosen.wire.send(new Detach());
-        }
-        chosen = best;
-        attachment = 0;
-        if (best != null) {
-            chosenReign = best.reign.number();
-            requireNonNull(best.wire).send(new Attach(chosenReign, ++attempts, origin));
-        }
+        state.choose(contacts.leader(), contacts.home());
     }
 
-    private void receive(Contact from, List<Message> messages) {
+    private void receive(HubContact from, List<Message> messages) {
         Set<Relay> touched = new LinkedHashSet<>();
         for (Message message : messages) {
-            if (message instanceof LeaderTerm reign) {
-                hear(from, reign);
-            } else if (from == chosen) {
-                receiveFromLeader(message, touched);
+            if (message instanceof LeaderTerm announced) {
+                from.announced = announced;
+                state.announcedBy(from);
+                choose();
+            } else if (from == state.hub()) {
+                receiveFromChosenHub(message, touched);
             }
         }
         touched.forEach(Relay::flush);
     }
 
-    private void receiveFromLeader(Message message, Set<Relay> touched) {
-        if (message instanceof Attached attached && attached.attachment() == attempts) {
+    private void receiveFromChosenHub(Message message, Set<Relay> touched) {
+        if (message instanceof Attached attached && state.complete(attached)) {
             resume(attached);
         } else if (message instanceof Share share) {
             if (users != null) {
                 users.heard(share.words());
             }
             owner.share(share.words());
-        } else if (attachment != 0) {
+        } else if (state.status().attached()) {
             deliver(message, touched);
         }
     }
 
-    private void hear(Contact from, LeaderTerm reign) {
-        if (!from.problem.isEmpty()) {
-            LOG.info("node {} is back", from.name);
-        }
-        from.problem = "";
-        from.met = true;
-        from.reign = reign;
-        // Any announcement ends the hub's visits, a repeated "no reign" too.
-        chosenReign = from == chosen ? -1 : chosenReign;
-        choose();
-    }
-
+    /** Opens every client's session on the new hub, and only then sends their unanswered commands again. */
     private void resume(Attached attached) {
-        attachment = attached.attachment();
-        leaderInOutage = false;
-        led = chosenReign != 0;
-        if (led) {
+        if (led()) {
             greet();
             owner.attached(attached.storeDescription());
         }
@@ -291,7 +200,7 @@ public final class Uplink implements Service {
         send(new Hello(users == null ? null : users.report()));
     }
 
-    private void tendUsers(Message message, MemberUsers own) {
+    private void takeUsersMessage(Message message, MemberUsers own) {
         if (message instanceof UsersDiffer differ) {
             own.differ(differ.names());
         } else if (message instanceof RereadUsers) {
@@ -304,27 +213,27 @@ public final class Uplink implements Service {
 
     private void deliver(Message message, Set<Relay> touched) {
         if (message instanceof Answer answer) {
-            with(answer.session(), relay -> {
+            withRelay(answer.session(), relay -> {
                 relay.take(answer);
                 touched.add(relay);
             });
         } else if (message instanceof Push push) {
-            with(push.session(), relay -> {
+            withRelay(push.session(), relay -> {
                 relay.client.send(push.reply(), push.protocol());
                 touched.add(relay);
             });
         } else if (message instanceof Close close) {
-            with(close.session(), relay -> close(relay, close.atOnce()));
+            withRelay(close.session(), relay -> close(relay, close.atOnce()));
         } else if (message instanceof Stop) {
             owner.shutDown();
         } else if (message instanceof Health health) {
-            leaderInOutage = !health.outage().isEmpty();
+            state.leaderReports(!health.outage().isEmpty());
         } else if (users != null) {
-            tendUsers(message, users);
+            takeUsersMessage(message, users);
         }
     }
 
-    private void with(long session, Consumer<Relay> action) {
+    private void withRelay(long session, Consumer<Relay> action) {
         Relay relay = relays.get(session);
         if (relay != null) {
             action.accept(relay);
@@ -343,7 +252,7 @@ public final class Uplink implements Service {
 
     /** The name of the node that serves, or the empty string. */
     public String leader() {
-        return led && chosen != null ? chosen.name : "";
+        return led() ? requireNonNull(state.hub()).name : "";
     }
 
     /** Opens a session that starts out as the model stands, if there is one. */
@@ -385,13 +294,17 @@ public final class Uplink implements Service {
 
     /** The attachment in force, or 0. */
     long attachment() {
-        return attachment;
+        return state.attachment();
+    }
+
+    long nanoTime() {
+        return nanoClock.getAsLong();
     }
 
     /** Does nothing while there is no attachment. The next one starts from what the relays hold. */
     void send(Message message) {
-        if (attachment != 0) {
-            requireNonNull(requireNonNull(chosen).wire).send(message);
+        if (state.status().attached()) {
+            requireNonNull(state.hub()).send(message);
         }
     }
 
