@@ -40,13 +40,28 @@ public interface SchemeProvider {
     }
 
     /** The geometry of a new store whose operator names none, given the one that suits most schemes. */
-    default Geometry defaultGeometry(Geometry usual) {
-        return usual;
+    default Geometry defaultGeometry(Geometry standard) {
+        return standard;
     }
 
     /** What these settings, which {@link #configure} has accepted, are expected to cost, if the scheme can tell. */
     default Optional<Cost> cost(Geometry geometry, Settings settings, Cost.Load load) {
         return Optional.empty();
+    }
+
+    /** The adversary against whom {@code advise} may pick this scheme. Without one, it is sized only when the user names it. */
+    default Optional<Recommendation> recommendation() {
+        return Optional.empty();
+    }
+
+    /**
+     * The settings that {@code advise} should propose for a geometry that {@link #configure} has accepted.
+     *
+     * @param maxOverhead the user's {@code --max-overhead}: the most objects to read for each access of a full round
+     * @throws SettingException if no settings stay within that
+     */
+    default Tuning tune(Geometry geometry, double maxOverhead) {
+        return Tuning.DEFAULTS;
     }
 
     /** The schemes on the class path, by name. */

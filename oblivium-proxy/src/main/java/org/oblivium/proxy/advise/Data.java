@@ -11,6 +11,9 @@ import org.oblivium.spi.SettingException;
  * @param writeShare the share of accesses that write
  */
 public record Data(long keys, int blockSize, double blocksPerKey, int nameBytes, double writeShare) {
+    /** The share of accesses that write, if neither the user nor a trace gives it. */
+    public static final double DEFAULT_WRITE_SHARE = 0.5;
+
     /** A longer value is better cut into several blocks, since a round is bounded in bytes. */
     static final int MOST_BLOCK_SIZE = 16 << 10;
 
@@ -22,7 +25,7 @@ public record Data(long keys, int blockSize, double blocksPerKey, int nameBytes,
     public static Data of(long dataBytes, int valueBytes) {
         int blocks = (valueBytes - 1) / MOST_BLOCK_SIZE + 1;
         int blockSize = roundUp((valueBytes - 1) / blocks + 1);
-        return new Data((dataBytes - 1) / valueBytes + 1, blockSize, blocks, USUAL_NAME_BYTES, 0.5);
+        return new Data((dataBytes - 1) / valueBytes + 1, blockSize, blocks, USUAL_NAME_BYTES, DEFAULT_WRITE_SHARE);
     }
 
     static int roundUp(int bytes) {

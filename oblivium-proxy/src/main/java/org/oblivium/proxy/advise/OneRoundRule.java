@@ -5,27 +5,27 @@ import org.oblivium.proxy.audit.recording.Rig;
 import org.oblivium.proxy.audit.workload.Kind;
 
 /**
- * ORTOA's rule from its section 6.3.2: one round trip with large messages beats two with small ones if c > p + o. Each
+ * The rule of section 6.3.2 of the ORTOA paper: one round trip with large messages beats two with small ones if c > p + o. Each
  * term is in milliseconds, for one round.
  *
  * @param roundTrip c
- * @param processing p, the work that ORTOA does beyond the baseline's, as timed on this machine
+ * @param processing p, the work that the one-trip scheme does beyond the other's, as timed on this machine
  * @param transfer o, the time that its extra bytes take on the link
  */
 record OneRoundRule(double roundTrip, double processing, double transfer) {
     private static final int MOST_TIMED_ROUNDS = 200;
     private static final long MOST_TIMED_NANOS = 1_000_000_000;
 
-    static OneRoundRule weigh(Choice ortoa, Choice baseline, Needs needs) {
-        int accesses = Math.min(needs.clients(), ortoa.blueprint().maxAccesses());
-        double extraBytes = accesses * (bytes(ortoa, needs) - bytes(baseline, needs));
+    static OneRoundRule weigh(Choice oneTrip, Choice twoTrips, Needs needs) {
+        int accesses = Math.min(needs.clients(), oneTrip.blueprint().maxAccesses());
+        double extraBytes = accesses * (bytes(oneTrip, needs) - bytes(twoTrips, needs));
         return new OneRoundRule(
                 needs.roundTripMillis(),
-                Math.max(0, roundMillis(ortoa, accesses) - roundMillis(baseline, accesses)),
+                Math.max(0, roundMillis(oneTrip, accesses) - roundMillis(twoTrips, accesses)),
                 extraBytes * Byte.SIZE / (needs.linkMegabits() * 1000));
     }
 
-    boolean favoursOrtoa() {
+    boolean favoursOneTrip() {
         return roundTrip > processing + transfer;
     }
 
@@ -33,7 +33,7 @@ record OneRoundRule(double roundTrip, double processing, double transfer) {
         return Forecast.of(choice, needs.data(), needs.clients()).orElseThrow().bytesPerAccess();
     }
 
-    /** The quickest round is the one least disturbed by the compiler and by other programs. */
+    /** Times rounds in memory, and returns the quickest, which is the one least disturbed by the compiler and by other programs. */
     private static double roundMillis(Choice choice, int accesses) {
         Rig rig = new Rig(choice.geometry(), choice.blueprint(), UnaryOperator.identity(), new double[0], 0);
         long quickest = Long.MAX_VALUE;

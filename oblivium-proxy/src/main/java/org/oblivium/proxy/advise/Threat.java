@@ -1,17 +1,18 @@
 package org.oblivium.proxy.advise;
 
 import java.util.Locale;
+import org.oblivium.spi.Recommendation.Adversary;
 
-/** Whom the user fears. */
+/** The values of {@code --threat}. Each stands for the {@link Adversary} of the same name. */
 public enum Threat {
-    /** Sees all traffic, and cannot send queries. */
     WATCHER,
-    /** Sees all traffic, and can send queries through the application. */
     INSIDER,
-    /** Sees copies of a volume from time to time. */
     SNAPSHOTS,
-    /** Sees all traffic, and may learn which key is used, but not whether it is read or written. */
     READ_OR_WRITE;
+
+    Adversary adversary() {
+        return Adversary.valueOf(name());
+    }
 
     public String word() {
         return name().toLowerCase(Locale.ROOT).replace('_', '-');

@@ -43,7 +43,7 @@ final class Deployment implements AutoCloseable {
                 "--key-file=" + workspace.keyFile(),
                 "--backend=" + (store == null ? "file:" + workspace.file(VOLUME) : StoreSide.uri(store.frontPort()))));
         subject.settings().forEach((name, value) -> arguments.add("--" + name + "=" + value));
-        proxy = workspace.oblivium("the proxy", plan.proxyOptions(), arguments, "Try: ");
+        proxy = workspace.oblivium("the proxy", plan.proxyOptions(), arguments);
     }
 
     /** The port for clients. */

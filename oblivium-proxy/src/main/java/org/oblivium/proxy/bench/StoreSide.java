@@ -51,7 +51,7 @@ final class StoreSide implements AutoCloseable {
             if (subject.sharesKey()) {
                 arguments.add("--key-file=" + workspace.nodeKeyFile());
             }
-            node = workspace.oblivium("the storage node", List.of(), arguments, "Storage node on ");
+            node = workspace.oblivium("the storage node", List.of(), arguments);
         }
     }
 

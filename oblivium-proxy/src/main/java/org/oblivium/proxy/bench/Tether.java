@@ -1,7 +1,6 @@
 package org.oblivium.proxy.bench;
 
 import com.sun.management.GarbageCollectionNotificationInfo;
-import java.io.IOException;
 import java.lang.management.GarbageCollectorMXBean;
 import java.lang.management.ManagementFactory;
 import java.lang.management.MemoryPoolMXBean;
@@ -13,13 +12,9 @@ import java.util.stream.Collectors;
 import javax.management.Notification;
 import javax.management.NotificationEmitter;
 import javax.management.openmbean.CompositeData;
-import org.oblivium.io.Failure;
-import org.oblivium.proxy.internal.Child;
+import org.oblivium.proxy.internal.Lifeline;
 
-/**
- * A child JVM's end of its standard input. Each byte is a question about the heap, which is answered on the standard
- * output. The end of the input ends the JVM, so that it cannot outlive its parent.
- */
+/** A heap probe in a child JVM. It holds the {@link Lifeline}, and answers the parent's questions about the heap. */
 public final class Tether {
     /** Asks for the heap in use after a full collection, which stops the JVM for a moment. */
     static final char LIVE_HEAP = 'L';
@@ -43,7 +38,7 @@ public final class Tether {
                 emitter.addNotificationListener((news, unused) -> tether.collected(news), null, null);
             }
         }
-        new Thread(tether::answer, "oblivium-tether").start();
+        Lifeline.hold(tether::answer);
     }
 
     private void collected(Notification news) {
@@ -67,19 +62,12 @@ public final class Tether {
         }
     }
 
-    private void answer() {
-        try {
-            for (int question = System.in.read(); question >= 0; question = System.in.read()) {
-                if (question == LIVE_HEAP) {
-                    System.gc();
-                }
-                System.out.println(Child.ANSWER
-                        + (question == LIVE_HEAP ? used() : Math.min(latest, least.getAndSet(Long.MAX_VALUE))));
-            }
-        } catch (IOException e) {
-            System.err.println("oblivium: cannot read the standard input: " + Failure.reason(e));
+    private long answer(int question) {
+        if (question == LIVE_HEAP) {
+            System.gc();
+            return used();
         }
-        System.exit(0);
+        return Math.min(latest, least.getAndSet(Long.MAX_VALUE));
     }
 
     private static long used() {

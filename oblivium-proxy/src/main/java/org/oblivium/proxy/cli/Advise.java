@@ -1,5 +1,7 @@
 package org.oblivium.proxy.cli;
 
+import static java.util.Objects.requireNonNullElse;
+
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
@@ -24,7 +26,9 @@ import picocli.CommandLine.Option;
         abbreviateSynopsis = true,
         footer = "%nExample: oblivium advise --data-size 2gb --value-size 500 --threat watcher > oblivium.conf")
 final class Advise implements Runnable {
-    private static final long USUAL_DATA_BYTES = 100 << 20;
+
+    private static final String DEFAULT_DATA_SIZE = "100mb";
+    private static final String DEFAULT_VALUE_SIZE = "1kb";
     private static final long MOST_DATA_BYTES = 1L << 42;
     private static final int MOST_VALUE_BYTES = 64 << 20;
 
@@ -48,35 +52,45 @@ final class Advise implements Runnable {
     @Option(
             names = "--data-size",
             paramLabel = "BYTES",
-            description = "All values together. Default: 100mb, or what the trace touches")
+            description = "All values together. Default: " + DEFAULT_DATA_SIZE + ", or what the trace touches")
     private @Nullable String dataSize;
 
-    @Option(names = "--value-size", paramLabel = "BYTES", description = "A typical value. Default: 1kb")
+    @Option(
+            names = "--value-size",
+            paramLabel = "BYTES",
+            description = "A typical value. Default: " + DEFAULT_VALUE_SIZE)
     private @Nullable String valueSize;
 
     @Option(
             names = "--write-share",
             paramLabel = "FRACTION",
-            description = "The share of accesses that write. Default: 0.5, or the trace's")
+            description = "The share of accesses that write. Default: " + Data.DEFAULT_WRITE_SHARE + ", or the trace's")
     private @Nullable String writeShare;
 
     @Option(
             names = "--clients",
             paramLabel = "COUNT",
-            description = "The accesses that are under way at once, and so share a round. Default: 16")
-    private @Nullable String clients;
+            description = "The accesses that are under way at once, and so share a round. Default: ${DEFAULT-VALUE}")
+    private String clients = "16";
 
-    @Option(names = "--round-trip", paramLabel = "MILLISECONDS", description = "To the store and back. Default: 1")
-    private @Nullable String roundTrip;
+    @Option(
+            names = "--round-trip",
+            paramLabel = "MILLISECONDS",
+            description = "To the store and back. Default: ${DEFAULT-VALUE}")
+    private String roundTrip = "1";
 
-    @Option(names = "--link-speed", paramLabel = "MBIT/S", description = "Of the link to the store. Default: 1000")
-    private @Nullable String linkSpeed;
+    @Option(
+            names = "--link-speed",
+            paramLabel = "MBIT/S",
+            description = "Of the link to the store. Default: ${DEFAULT-VALUE}")
+    private String linkSpeed = "1000";
 
     @Option(
             names = "--max-overhead",
             paramLabel = "OBJECTS",
-            description = "The most objects that Waffle may read for each access. Default: 2.5")
-    private @Nullable String maxOverhead;
+            description =
+                    "The most objects to read for each access, for a scheme that can trade them for security. Default: ${DEFAULT-VALUE}")
+    private String maxOverhead = "2.5";
 
     @Override
     public void run() {
@@ -85,10 +99,10 @@ final class Advise implements Runnable {
         }
         List<String> words = Arrays.stream(Threat.values()).map(Threat::word).toList();
         String feared = given("--threat", threat).choice("--threat", Threat.WATCHER.word(), words);
-        int together = given("--clients", clients).integer("--clients", 16, 1, 1_000_000);
-        double millis = given("--round-trip", roundTrip).decimal("--round-trip", 1, 0, 10_000);
-        double megabits = given("--link-speed", linkSpeed).decimal("--link-speed", 1000, 1, 1_000_000);
-        double overhead = given("--max-overhead", maxOverhead).decimal("--max-overhead", 2.5, 1, 100);
+        int together = given("--clients", clients).integer("--clients", 0, 1, 1_000_000);
+        double millis = given("--round-trip", roundTrip).decimal("--round-trip", 0, 0, 10_000);
+        double megabits = given("--link-speed", linkSpeed).decimal("--link-speed", 0, 1, 1_000_000);
+        double overhead = given("--max-overhead", maxOverhead).decimal("--max-overhead", 0, 1, 100);
         Data data = data();
         Needs needs = new Needs(
                 data.withWriteShare(
@@ -102,9 +116,13 @@ final class Advise implements Runnable {
     }
 
     private Data data() {
-        long bytes = given("--data-size", dataSize).number("--data-size", USUAL_DATA_BYTES, 1, MOST_DATA_BYTES);
+        long bytes = given("--data-size", requireNonNullElse(dataSize, DEFAULT_DATA_SIZE))
+                .number("--data-size", 0, 1, MOST_DATA_BYTES);
         if (trace == null) {
-            return Data.of(bytes, given("--value-size", valueSize).integer("--value-size", 1024, 1, MOST_VALUE_BYTES));
+            return Data.of(
+                    bytes,
+                    given("--value-size", requireNonNullElse(valueSize, DEFAULT_VALUE_SIZE))
+                            .integer("--value-size", 0, 1, MOST_VALUE_BYTES));
         } else if (valueSize != null) {
             throw new SettingException("give --value-size or --trace, not both");
         }

@@ -41,6 +41,7 @@ import picocli.CommandLine.Spec;
         footer =
                 "%nExample: oblivium audit --trace monitor.log --scheme waffle,treebeard%nOr, on real proxies: oblivium audit --live --config oblivium.conf")
 final class Audit implements Runnable {
+    private static final int DEFAULT_CLIENTS = 16;
     private static final int USUAL_KEYS = 8192;
     private static final int USUAL_ACCESSES = 20_000;
     private static final int USUAL_TRACE_ACCESSES = 200_000;
@@ -59,7 +60,7 @@ final class Audit implements Runnable {
     @Option(
             names = "--out",
             paramLabel = "FOLDER",
-            description = "Where report.html and report.json go. Default: ./oblivium-audit")
+            description = "Where report.html and report.json go. Default: ./${DEFAULT-VALUE}")
     private Path out = Path.of("oblivium-audit");
 
     @Option(
@@ -86,26 +87,27 @@ final class Audit implements Runnable {
     @Option(
             names = "--block-size",
             paramLabel = "BYTES",
-            description = "The blocks that the trace's values are cut into. Default: 1024")
+            description = "The blocks that the trace's values are cut into. Default: " + USUAL_BLOCK_SIZE)
     private @Nullable String blockSize;
 
     @Option(
             names = "--keys",
             paramLabel = "COUNT",
-            description = "The keys of a built-in workload. Default: 8192; with --live, up to 50000")
+            description = "The keys of a built-in workload. Default: " + USUAL_KEYS + "; with --live, up to "
+                    + LivePlan.DEFAULT_RECORDS)
     private @Nullable String keys;
 
     @Option(
             names = "--accesses",
             paramLabel = "COUNT",
-            description =
-                    "The length of a run. Default: 20000, or up to 200000 of a trace; with --live, 10000 commands of a trace")
+            description = "The length of a run. Default: " + USUAL_ACCESSES + ", or up to " + USUAL_TRACE_ACCESSES
+                    + " of a trace; with --live, " + DEFAULT_LIVE_COMMANDS + " commands of a trace")
     private @Nullable String accesses;
 
     @Option(
             names = "--clients",
             paramLabel = "COUNT",
-            description = "The accesses that are under way at once, and so share a round. Default: 16")
+            description = "The accesses that are under way at once, and so share a round. Default: " + DEFAULT_CLIENTS)
     private @Nullable String clients;
 
     @Option(names = "--cold-start", description = "Does not tell schemes the frequencies of the keys in advance.")
@@ -117,7 +119,8 @@ final class Audit implements Runnable {
     @Option(
             names = "--seed",
             paramLabel = "NUMBER",
-            description = "The same seed gives the same report; with --live, the same commands. Default: 1")
+            description =
+                    "The same seed gives the same report; with --live, the same commands. Default: ${DEFAULT-VALUE}")
     private long seed = 1;
 
     @Option(
@@ -171,7 +174,7 @@ final class Audit implements Runnable {
 
     private void runInMemory() {
         List<SchemeProvider> providers = Plan.schemesNamed(schemes);
-        int together = number("--clients", clients, 16, 1, MOST_CLIENTS);
+        int together = number("--clients", clients, DEFAULT_CLIENTS, 1, MOST_CLIENTS);
         Plan plan = new Plan(providers, chosenWorkloads(), settings, together, !coldStart, seed);
         makeFolder();
         Report report;

@@ -169,7 +169,7 @@ final class Bench implements Runnable {
                 !noCeiling && rate == null,
                 javaOptions,
                 scratch,
-                BenchChild.class.getName());
+                ChildMain.class.getName());
     }
 
     /** A long run must not end in a file that cannot be written. */

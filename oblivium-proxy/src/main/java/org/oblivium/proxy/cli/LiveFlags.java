@@ -52,7 +52,8 @@ final class LiveFlags {
             names = "--questions",
             paramLabel = "COUNT",
             description =
-                    "With --live: more find fainter leaks, and take longer. Default: 1000, or 200 at a constant rate")
+                    "With --live: more find fainter leaks, and take longer. Default: " + LivePlan.DEFAULT_QUESTIONS
+                            + ", or " + LivePlan.DEFAULT_QUESTIONS_AT_CONSTANT_RATE + " at a constant rate")
     private @Nullable String questions;
 
     @Option(
@@ -78,7 +79,7 @@ final class LiveFlags {
                 LivePlan.questions(setup, flag("--questions", questions)),
                 seed,
                 scratch,
-                BenchChild.class.getName());
+                ChildMain.class.getName());
     }
 
     private static Settings flag(String name, @Nullable String value) {

@@ -20,7 +20,8 @@ final class Local implements Runnable {
     @CommandLine.Option(
             names = "--replicas",
             paramLabel = "COUNT",
-            description = "The members of each group. They take clients on --port and the ports after it. Default: 1")
+            description =
+                    "The members of each group. They take clients on --port and the ports after it. Default: ${DEFAULT-VALUE}")
     private int replicas = 1;
 
     @CommandLine.Option(
@@ -39,14 +40,14 @@ final class Local implements Runnable {
         int shardCount =
                 shards == null ? 0 : (int) SettingException.checkRange("shards", shards, 1, Topology.MOST_SHARDS);
         LocalPlan plan = new LocalPlan(flags.gather(), replicas, shardCount);
-        try (Children children = new Children()) {
+        try (LocalProcesses processes = new LocalProcesses()) {
             Runtime.getRuntime().addShutdownHook(new Thread(() -> {
-                children.close();
+                processes.close();
                 Runtime.getRuntime().halt(0);
             }));
-            plan.prepare().ifPresent(children::startRedis);
-            plan.nodes().forEach(children::startNode);
-            children.supervise(() -> System.out.println(
+            plan.prepare().ifPresent(processes::startRedis);
+            plan.nodes().forEach(processes::startNode);
+            processes.supervise(() -> System.out.println(
                     "All " + replicas + " replicas serve. Try: redis-cli -p " + plan.port() + " set greeting hello"));
         }
     }

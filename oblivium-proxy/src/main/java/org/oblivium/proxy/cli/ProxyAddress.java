@@ -12,7 +12,7 @@ final class ProxyAddress {
     @Option(
             names = "--proxy",
             paramLabel = "URI",
-            description = "The proxy; rediss:// for TLS. Default: redis://127.0.0.1:6380")
+            description = "The proxy; rediss:// for TLS. Default: ${DEFAULT-VALUE}")
     private String uri = "redis://127.0.0.1:6380";
 
     @Option(names = "--proxy-user", paramLabel = "NAME", description = "The ACL user on the proxy.")

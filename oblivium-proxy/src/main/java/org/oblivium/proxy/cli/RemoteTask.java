@@ -24,7 +24,7 @@ final class RemoteTask {
         String[] error = answer.error().split(" ", 2);
         if (error[0].equals("SETTING")) {
             throw new SettingException(error[1]);
-        } else if (error[0].equals("ERR") && !error[1].startsWith("unknown command")) {
+        } else if (error[0].equals("ERR") && !answer.isUnknownCommand()) {
             throw new Failure(error[1]);
         }
         return answer.orFail();

@@ -11,6 +11,7 @@ import org.oblivium.crypto.Sealer;
 import org.oblivium.proxy.config.Credentials;
 import org.oblivium.proxy.config.Option;
 import org.oblivium.proxy.config.Sources;
+import org.oblivium.proxy.internal.Lifeline;
 import org.oblivium.proxy.storagenode.NodeSettings;
 import org.oblivium.proxy.storagenode.StorageNode;
 import org.oblivium.spi.SettingException;
@@ -120,6 +121,7 @@ final class RunStorageNode implements Runnable {
                             ? "It holds no key, and need not be trusted."
                             : "It holds a key and sees the data. Nothing is attested: unless it runs in a confidential VM"
                                     + " that you have verified, you must trust this machine.");
+            Lifeline.reportReady();
             node.serve();
         }
     }

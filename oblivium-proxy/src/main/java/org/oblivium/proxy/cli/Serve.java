@@ -1,13 +1,11 @@
 package org.oblivium.proxy.cli;
 
-import java.io.IOException;
-import java.io.OutputStream;
 import java.net.InetAddress;
 import java.util.Locale;
-import org.oblivium.io.Failure;
 import org.oblivium.proxy.config.Config;
 import org.oblivium.proxy.config.Layout;
 import org.oblivium.proxy.config.Option;
+import org.oblivium.proxy.internal.Lifeline;
 import org.oblivium.proxy.node.Node;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -33,26 +31,16 @@ final class Serve implements Runnable {
                 // The JVM would report SIGTERM as exit code 143, though nothing went wrong.
                 Runtime.getRuntime().halt(0);
             }));
-            if (Boolean.getBoolean(Children.LIFELINE)) {
-                new Thread(Serve::stopAtEndOfInput, "oblivium-lifeline").start();
-            }
+
             try (Progress progress = new Progress("Formatting the store")) {
                 node.start(progress);
             }
             if (!node.stopping()) {
                 announce(config, node);
+                Lifeline.reportReady();
             }
             node.awaitStop();
         }
-    }
-
-    private static void stopAtEndOfInput() {
-        try {
-            System.in.transferTo(OutputStream.nullOutputStream());
-        } catch (IOException e) {
-            System.err.println("oblivium: cannot read the standard input: " + Failure.reason(e));
-        }
-        System.exit(0);
     }
 
     private static void announce(Config config, Node node) {
@@ -62,7 +50,7 @@ final class Serve implements Runnable {
         } else {
             System.out.println("Serving " + String.join(", ", node.roles()) + ".");
         }
-        if (node.port() != 0) {
+        if (node.port() != 0 && !Lifeline.isHeld()) {
             suggest(bound, config, node);
         }
     }

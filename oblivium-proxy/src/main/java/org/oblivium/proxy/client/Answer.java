@@ -27,6 +27,11 @@ public final class Answer {
         return value instanceof AnyOutput.Refused refused ? refused.text() : "";
     }
 
+    /** Whether the server lacks the command. Redis has no error code for that, but all versions and forks use these words. */
+    public boolean isUnknownCommand() {
+        return error().startsWith("ERR unknown command");
+    }
+
     public Answer orFail() {
         if (!error().isEmpty()) {
             throw new Failure(server + " refused " + command + ": " + error());

@@ -7,48 +7,87 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 import org.oblivium.io.Failure;
 
-/** A server's process. It stops when its standard input closes. */
+/** A server's process, which a {@link Supervisor} has started. It stops when its standard input closes. */
 public final class Child implements AutoCloseable {
-    /** Starts the line in which a child answers a question. */
-    public static final String ANSWER = "heap-bytes ";
 
-    private static final Duration STOP_PATIENCE = Duration.ofSeconds(10);
+    private static final Duration STOP_PATIENCE = Duration.ofSeconds(15);
     private static final Duration ANSWER_PATIENCE = Duration.ofSeconds(60);
+
+    private static final Duration POLL_PAUSE = Duration.ofMillis(10);
 
     private final String name;
     private final Process process;
     private final CompletableFuture<Boolean> ready = new CompletableFuture<>();
+    private final CompletableFuture<Integer> exitCode = new CompletableFuture<>();
     private volatile CompletableFuture<Long> answer = new CompletableFuture<>();
     private volatile String lastWords = "it printed nothing";
 
-    /** {@code greeting} is part of the line that the server prints once it serves. */
-    Child(String name, Process process, String greeting) {
+    Child(String name, Process process, Consumer<String> output) {
         this.name = name;
         this.process = process;
-        Thread listener = new Thread(() -> listen(greeting), "oblivium-child");
+        Thread listener = new Thread(() -> listen(output), "oblivium-child");
         listener.setDaemon(true);
         listener.start();
     }
 
-    private void listen(String greeting) {
+    private void listen(Consumer<String> output) {
         try (BufferedReader lines = process.inputReader(UTF_8)) {
             for (String line = lines.readLine(); line != null; line = lines.readLine()) {
-                if (line.startsWith(ANSWER)) {
-                    answer.complete(Long.parseLong(line.substring(ANSWER.length())));
-                } else if (line.contains(greeting)) {
-                    ready.complete(true);
-                    lastWords = "it gave no reason";
-                } else if (!line.isBlank() && !line.startsWith("\t")) {
-                    lastWords = line.replaceFirst("^oblivium: ", "");
+                if (line.startsWith(Lifeline.ANSWER)) {
+                    answer.complete(Long.parseLong(line.substring(Lifeline.ANSWER.length())));
+                } else if (line.equals(Lifeline.READY)) {
+                    markReady();
+                } else {
+                    remember(line);
+                    output.accept(line);
                 }
             }
         } catch (IOException e) {
             lastWords = Failure.reason(e);
+            output.accept("cannot be heard: " + lastWords);
         }
         ready.complete(false);
         answer.complete(-1L);
+        exitCode.complete(process.onExit().join().exitValue());
+    }
+
+    /** Keeps the last line that could explain a failure, which a line of a stack trace does not. */
+    private void remember(String line) {
+        if (!line.isBlank() && !line.startsWith("\t")) {
+            lastWords = line.replaceFirst("^oblivium: ", "");
+        }
+    }
+
+    private void markReady() {
+        lastWords = "it gave no reason";
+        ready.complete(true);
+    }
+
+    /** Completes with true once the child reports that it serves, or with false if it ends first. */
+    public CompletableFuture<Boolean> ready() {
+        return ready.copy();
+    }
+
+    /** Completes once the child has ended and all its output has been passed on. */
+    public CompletableFuture<Integer> exitCode() {
+        return exitCode.copy();
+    }
+
+    /** Waits for a server that has no {@link Lifeline}, by trying {@code serves} until it holds or the process ends. */
+    void awaitReady(BooleanSupplier serves) {
+        while (!ready.isDone()) {
+            if (serves.getAsBoolean()) {
+                markReady();
+            } else {
+                LockSupport.parkNanos(POLL_PAUSE.toNanos());
+            }
+        }
+        awaitReady();
     }
 
     /** Waits without limit, since formatting a store may take any time. */
@@ -58,7 +97,7 @@ public final class Child implements AutoCloseable {
         }
     }
 
-    /** The same, for a caller that would rather fail than wait for longer than {@code timeout}. */
+    /** Waits until the child serves, and throws if it ends first or takes longer than {@code timeout}. */
     public void awaitReady(Duration timeout) {
         if (ready.copy()
                 .completeOnTimeout(false, timeout.toMillis(), TimeUnit.MILLISECONDS)

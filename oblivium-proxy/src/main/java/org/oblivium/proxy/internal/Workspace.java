@@ -8,9 +8,7 @@ import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.SecureRandom;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Deque;
 import java.util.List;
 import org.oblivium.crypto.KeyFile;
 import org.oblivium.io.DurableFiles;
@@ -28,14 +26,14 @@ public final class Workspace implements AutoCloseable {
 
     private final String childMain;
     private final Path folder;
-    private final Deque<Child> children = new ArrayDeque<>();
+    private final Supervisor supervisor = new Supervisor();
     private final Thread hook = new Thread(this::clear, "oblivium-cleanup");
     private boolean cleared;
 
     /**
      * Makes a folder in {@code scratch} whose name starts with {@code prefix}.
      *
-     * @param childMain a class whose {@code main} runs a sub-command until the standard input closes
+     * @param childMain a class whose {@code main} holds the {@link Lifeline} and runs a sub-command
      */
     public Workspace(Path scratch, String prefix, String childMain) throws IOException {
         this.childMain = childMain;
@@ -77,7 +75,7 @@ public final class Workspace implements AutoCloseable {
                 ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class).getTotalMemorySize();
         Child redis = start(
                 "redis-server",
-                List.of(
+                new ProcessBuilder(
                         "sh",
                         "-c",
                         REDIS,
@@ -87,50 +85,32 @@ public final class Workspace implements AutoCloseable {
                         "--dir",
                         "" + folder,
                         "--maxmemory",
-                        "" + memory / 2),
-                "Ready to accept connections");
-        redis.awaitReady();
+                        "" + memory / 2));
+        redis.awaitReady(() -> RedisProbe.serves(redis.handle(), port));
         return redis;
     }
 
-    /** A sub-command, in a JVM with this one's options and then {@code options}. */
-    public Child oblivium(String name, List<String> options, List<String> arguments, String greeting)
-            throws IOException {
-        Child child = launch(name, options, arguments, greeting);
+    /** Starts a sub-command in a JVM with this one's options and then {@code options}, and waits until it serves. */
+    public Child oblivium(String name, List<String> options, List<String> arguments) throws IOException {
+        Child child = launch(name, options, arguments);
         child.awaitReady();
         return child;
     }
 
-    /** The same without waiting for the greeting, since the members of a group can only start together. */
-    public Child launch(String name, List<String> options, List<String> arguments, String greeting) throws IOException {
-        List<String> command = new ArrayList<>();
-        command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
-        command.addAll(ManagementFactory.getRuntimeMXBean().getInputArguments());
-        command.add("-Djava.io.tmpdir=" + folder);
-        command.addAll(options);
-        command.addAll(List.of("-cp", System.getProperty("java.class.path"), childMain));
-        command.addAll(arguments);
-        return start(name, command, greeting);
+    /** Starts a sub-command without waiting for it, since the members of a group can only start together. */
+    public Child launch(String name, List<String> options, List<String> arguments) throws IOException {
+        List<String> all = new ArrayList<>(List.of("-Djava.io.tmpdir=" + folder));
+        all.addAll(options);
+        return start(name, Supervisor.jvm(all, childMain, arguments));
     }
 
-    private Child start(String name, List<String> command, String greeting) throws IOException {
-        ProcessBuilder recipe = new ProcessBuilder(command).redirectErrorStream(true);
-        recipe.environment().keySet().removeIf(variable -> variable.startsWith("OBLIVIUM_"));
-        Child child;
-        synchronized (this) {
-            if (cleared) {
-                throw new Failure("interrupted");
-            }
-            child = new Child(name, recipe.start(), greeting);
-            children.push(child);
-        }
-        return child;
+    private Child start(String name, ProcessBuilder recipe) throws IOException {
+        return supervisor.start(name, recipe, line -> {}).orElseThrow(() -> new Failure("interrupted"));
     }
 
-    /** Stops the newest process first, and so a proxy before its store. */
     private synchronized void clear() {
         cleared = true;
-        children.forEach(Child::close);
+        supervisor.close();
         try {
             DurableFiles.deleteTree(folder);
         } catch (IOException e) {

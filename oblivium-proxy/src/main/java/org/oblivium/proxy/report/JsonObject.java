@@ -1,16 +1,32 @@
 package org.oblivium.proxy.report;
 
-import java.util.HexFormat;
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonGenerator;
+import com.fasterxml.jackson.core.json.JsonWriteFeature;
+import com.fasterxml.jackson.core.util.DefaultIndenter;
+import com.fasterxml.jackson.core.util.DefaultPrettyPrinter;
+import com.fasterxml.jackson.core.util.Separators;
+import java.io.IOException;
+import java.io.StringWriter;
+import java.io.UncheckedIOException;
+import java.math.BigDecimal;
+import java.math.RoundingMode;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /** A JSON object whose members keep their order. A value is a string, a number, a boolean, a list or an object. */
 public final class JsonObject {
+    private static final int DECIMALS = 4;
+    private static final JsonFactory FACTORY =
+            JsonFactory.builder().enable(JsonWriteFeature.ESCAPE_NON_ASCII).build();
+    private static final DefaultIndenter INDENT = new DefaultIndenter("  ", "\n");
+    private static final Separators SEPARATORS = Separators.createDefaultInstance()
+            .withObjectFieldValueSpacing(Separators.Spacing.AFTER)
+            .withObjectEmptySeparator("")
+            .withArrayEmptySeparator("");
+
     private final Map<String, Object> values = new LinkedHashMap<>();
 
     /** These members, in the order of their names. */
@@ -25,39 +41,43 @@ public final class JsonObject {
         return this;
     }
 
-    /** As indented text that ends in a line break. */
+    /** As indented ASCII text that ends in a line break. A number that is not finite is written as null. */
     @Override
     public String toString() {
-        return write(this, "\n") + "\n";
-    }
-
-    private static String write(Object value, String margin) {
-        String inner = margin + "  ";
-        if (value instanceof JsonObject object) {
-            return enclose(
-                    "{",
-                    object.values.entrySet().stream()
-                            .map(member -> quote(member.getKey()) + ": " + write(member.getValue(), inner)),
-                    margin,
-                    "}");
-        } else if (value instanceof List<?> items) {
-            return enclose("[", items.stream().map(item -> write(item, inner)), margin, "]");
-        } else if (value instanceof Double number) {
-            return String.format(Locale.ROOT, "%.4f", number);
+        StringWriter text = new StringWriter();
+        try (JsonGenerator out = FACTORY.createGenerator(text)) {
+            out.setPrettyPrinter(new DefaultPrettyPrinter(SEPARATORS)
+                    .withObjectIndenter(INDENT)
+                    .withArrayIndenter(INDENT));
+            write(this, out);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
         }
-        return value instanceof String text ? quote(text) : value.toString();
+        return text + "\n";
     }
 
-    private static String enclose(String open, Stream<String> items, String margin, String close) {
-        String body = items.map(item -> margin + "  " + item).collect(Collectors.joining(","));
-        return open + (body.isEmpty() ? "" : body + margin) + close;
-    }
-
-    private static String quote(String text) {
-        return text.chars()
-                .mapToObj(c -> c < ' ' || c > '~' || c == '"' || c == '\\'
-                        ? "\\u" + HexFormat.of().toHexDigits((char) c)
-                        : Character.toString(c))
-                .collect(Collectors.joining("", "\"", "\""));
+    private static void write(Object value, JsonGenerator out) throws IOException {
+        if (value instanceof JsonObject object) {
+            out.writeStartObject();
+            for (Map.Entry<String, Object> member : object.values.entrySet()) {
+                out.writeFieldName(member.getKey());
+                write(member.getValue(), out);
+            }
+            out.writeEndObject();
+        } else if (value instanceof List<?> items) {
+            out.writeStartArray();
+            for (Object item : items) {
+                write(item, out);
+            }
+            out.writeEndArray();
+        } else if (value instanceof Double || value instanceof Float) {
+            double number = ((Number) value).doubleValue();
+            out.writeNumber(
+                    Double.isFinite(number)
+                            ? BigDecimal.valueOf(number).setScale(DECIMALS, RoundingMode.HALF_UP)
+                            : null);
+        } else {
+            out.writeObject(value);
+        }
     }
 }

@@ -16,7 +16,7 @@ final class ExpiringFields {
     ExpiringFields(Side side) {
         this.side = side;
         Answer probe = side.remote.attempt("HTTL", Partials.PREFIX, "FIELDS", 1, "field");
-        possible = !probe.error().startsWith("ERR unknown command");
+        possible = !probe.isUnknownCommand();
     }
 
     /** Whether the server knows of expiring fields at all. */

@@ -227,7 +227,7 @@ public final class Transfer {
     private static Map<String, String> libraries(Side side) {
         Answer reply = side.remote.attempt("FUNCTION", "LIST", "WITHCODE");
         Map<String, String> libraries = new TreeMap<>();
-        for (Answer library : reply.error().startsWith("ERR unknown command") ? List.<Answer>of() : reply.items()) {
+        for (Answer library : reply.isUnknownCommand() ? List.<Answer>of() : reply.items()) {
             Map<String, Answer> fields = library.fields();
             libraries.put(
                     requireNonNull(fields.get("library_name")).text(),

@@ -17,6 +17,7 @@ import java.util.Set;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.oblivium.io.Failure;
 import org.oblivium.proxy.bench.DelayingRelay;
@@ -134,7 +135,7 @@ final class Deployment implements AutoCloseable {
         if (step.keyPurpose() != null) {
             arguments.add("--key-file=" + workspace.nodeKeyFile());
         }
-        workspace.oblivium("the scratch storage node", List.of(), arguments, "Storage node on ");
+        workspace.oblivium("the scratch storage node", List.of(), arguments);
         return nodePort;
     }
 
@@ -177,7 +178,7 @@ final class Deployment implements AutoCloseable {
     private void launch(Node node) throws IOException {
         List<String> arguments = new ArrayList<>(List.of("serve"));
         node.settings.forEach((name, value) -> arguments.add("--" + name + "=" + value));
-        node.process = workspace.launch("scratch proxy " + node.name, List.of(), arguments, "Serving ");
+        node.process = workspace.launch("scratch proxy " + node.name, List.of(), arguments);
     }
 
     /** Connects afresh, and reads keys of every shard until none gives an error. */
@@ -193,13 +194,17 @@ final class Deployment implements AutoCloseable {
                 return;
             } catch (Failure notYet) {
                 checkAlive();
-                // An error that names one of the limits in the settings will not pass with time.
-                if (System.nanoTime() - start > timeout.toNanos()
-                        || String.valueOf(notYet.getMessage()).contains("(max-")) {
+                if (System.nanoTime() - start > timeout.toNanos() || namesLimit(notYet)) {
                     throw notYet;
                 }
             }
         }
+    }
+
+    /** A refusal for one of the limits ends with the setting's name in brackets. Waiting will not make it pass. */
+    private static boolean namesLimit(Failure refusal) {
+        return Stream.of(Option.MAX_KEY_SIZE, Option.MAX_ARGUMENTS, Option.MAX_COMMAND_SIZE, Option.MAX_DIRECTORY_SIZE)
+                .anyMatch(limit -> String.valueOf(refusal.getMessage()).contains("(" + limit.word() + ")"));
     }
 
     Wire wire() {

@@ -26,6 +26,10 @@ public record LivePlan(
         long seed,
         Path scratch,
         String childMain) {
+    public static final int DEFAULT_RECORDS = 50_000;
+    public static final int DEFAULT_QUESTIONS = 1000;
+    public static final int DEFAULT_QUESTIONS_AT_CONSTANT_RATE = 200;
+
     private static final int MIN_RECORDS = 64;
     private static final int MAX_RECORDS = 131_072;
     private static final int MAX_QUESTIONS = 20_000;
@@ -49,14 +53,17 @@ public record LivePlan(
     public static int records(Setup setup, Settings flags) {
         int most = Math.min(MAX_RECORDS, setup.capacity() / 2);
         // A step's requests are hundreds of times the size of a block, so a full load would take minutes.
-        int usual = setup.storeNeed().serverStep().isPresent() ? 5000 : 50_000;
+        int usual = setup.storeNeed().serverStep().isPresent() ? 5000 : DEFAULT_RECORDS;
         return flags.integer("--keys", Math.min(usual, most), MIN_RECORDS, most);
     }
 
     /** Reads {@code --questions}. At a constant rate every trial takes several intervals, so the default is lower. */
     public static int questions(Setup setup, Settings flags) {
         return flags.integer(
-                "--questions", setup.constantRate() ? 200 : 1000, Comparisons.MIN_QUESTIONS, MAX_QUESTIONS);
+                "--questions",
+                setup.constantRate() ? DEFAULT_QUESTIONS_AT_CONSTANT_RATE : DEFAULT_QUESTIONS,
+                Comparisons.MIN_QUESTIONS,
+                MAX_QUESTIONS);
     }
 
     /** The experiments that can run with these settings. */

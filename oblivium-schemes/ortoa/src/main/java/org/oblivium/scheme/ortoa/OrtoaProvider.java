@@ -7,6 +7,7 @@ import java.util.function.Function;
 import org.oblivium.spi.Blueprint;
 import org.oblivium.spi.Cost;
 import org.oblivium.spi.Geometry;
+import org.oblivium.spi.Recommendation;
 import org.oblivium.spi.SchemeContext;
 import org.oblivium.spi.SchemeProvider;
 import org.oblivium.spi.SettingException;
@@ -80,6 +81,15 @@ public final class OrtoaProvider implements SchemeProvider {
                         HomomorphicProtocol.need(size),
                         context -> new HomomorphicProtocol(size, context));
         };
+    }
+
+    @Override
+    public Optional<Recommendation> recommendation() {
+        return Optional.of(new Recommendation(
+                Recommendation.Adversary.READ_OR_WRITE,
+                "ORTOA",
+                true,
+                List.of("That assumes 'oblivium storage-node' beside the Redis.")));
     }
 
     @Override

@@ -5,6 +5,7 @@ import java.util.Optional;
 import org.oblivium.spi.Blueprint;
 import org.oblivium.spi.Cost;
 import org.oblivium.spi.Geometry;
+import org.oblivium.spi.Recommendation;
 import org.oblivium.spi.SchemeProvider;
 import org.oblivium.spi.SettingException;
 import org.oblivium.spi.Settings;
@@ -47,6 +48,15 @@ public final class SqOramProvider implements SchemeProvider {
     }
 
     /** A merge reads about as many slots as it writes, and a flush is a merge at every level but the first. */
+    @Override
+    public Optional<Recommendation> recommendation() {
+        return Optional.of(new Recommendation(
+                Recommendation.Adversary.SNAPSHOTS,
+                "SqORAM",
+                false,
+                List.of("Snapshots show no reads, so SqORAM pays only to hide writes. It needs a file: volume.")));
+    }
+
     @Override
     public Optional<Cost> cost(Geometry geometry, Settings settings, Cost.Load load) {
         Parameters parameters = read(geometry, settings);

@@ -5,6 +5,7 @@ import java.util.Optional;
 import org.oblivium.spi.Blueprint;
 import org.oblivium.spi.Cost;
 import org.oblivium.spi.Geometry;
+import org.oblivium.spi.Recommendation;
 import org.oblivium.spi.SchemeProvider;
 import org.oblivium.spi.Settings;
 import org.oblivium.spi.Sharding;
@@ -34,6 +35,15 @@ public final class TreebeardProvider implements SchemeProvider {
                 parameters.roundAccesses(),
                 new StoreNeed.Labelled(geometry.blockSize(), parameters.forest().trees(), parameters.slots()),
                 context -> new Treebeard(parameters, geometry.blockSize(), context));
+    }
+
+    @Override
+    public Optional<Recommendation> recommendation() {
+        return Optional.of(new Recommendation(
+                Recommendation.Adversary.INSIDER,
+                "Treebeard",
+                false,
+                List.of("Only Treebeard hides which block is used from a watcher who can also send queries.")));
     }
 
     @Override

@@ -5,6 +5,7 @@ import java.util.Optional;
 import org.oblivium.spi.Blueprint;
 import org.oblivium.spi.Cost;
 import org.oblivium.spi.Geometry;
+import org.oblivium.spi.Recommendation;
 import org.oblivium.spi.SchemeProvider;
 import org.oblivium.spi.Settings;
 import org.oblivium.spi.Sharding;
@@ -36,6 +37,12 @@ public final class TwoRoundProvider implements SchemeProvider {
                 Math.min(MAX_ACCESSES, ROUND_BYTES / geometry.blockSize()),
                 new StoreNeed.Labelled(geometry.blockSize()),
                 context -> new TwoRound(geometry, context.tables()));
+    }
+
+    @Override
+    public Optional<Recommendation> recommendation() {
+        return Optional.of(
+                new Recommendation(Recommendation.Adversary.READ_OR_WRITE, "The two-round scheme", false, List.of()));
     }
 
     @Override

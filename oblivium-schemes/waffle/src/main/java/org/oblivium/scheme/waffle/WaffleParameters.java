@@ -19,9 +19,9 @@ import org.oblivium.spi.StoreNeed;
  * @param dummies D
  */
 record WaffleParameters(int blocks, int batchSize, int realQueries, int dummyQueries, int cacheBlocks, int dummies) {
-    private static final String BATCH_SIZE = "waffle.batch-size";
-    private static final String REAL_QUERIES = "waffle.real-queries";
-    private static final String DUMMY_QUERIES = "waffle.dummy-queries";
+    static final String BATCH_SIZE = "waffle.batch-size";
+    static final String REAL_QUERIES = "waffle.real-queries";
+    static final String DUMMY_QUERIES = "waffle.dummy-queries";
     private static final String CACHE_BLOCKS = "waffle.cache-blocks";
     private static final String DUMMIES = "waffle.dummies";
 

@@ -5,9 +5,11 @@ import java.util.Optional;
 import org.oblivium.spi.Blueprint;
 import org.oblivium.spi.Cost;
 import org.oblivium.spi.Geometry;
+import org.oblivium.spi.Recommendation;
 import org.oblivium.spi.SchemeProvider;
 import org.oblivium.spi.Settings;
 import org.oblivium.spi.StoreNeed;
+import org.oblivium.spi.Tuning;
 
 /** Registers {@code waffle}. */
 public final class WaffleProvider implements SchemeProvider {
@@ -33,6 +35,16 @@ public final class WaffleProvider implements SchemeProvider {
                 parameters.realQueries(),
                 new StoreNeed.Labelled(geometry.blockSize()),
                 context -> new Waffle(parameters, geometry.blockSize(), context));
+    }
+
+    @Override
+    public Optional<Recommendation> recommendation() {
+        return Optional.of(new Recommendation(Recommendation.Adversary.WATCHER, "Waffle", false, List.of()));
+    }
+
+    @Override
+    public Tuning tune(Geometry geometry, double maxOverhead) {
+        return new ParameterSearch(geometry).tune(maxOverhead);
     }
 
     @Override

@@ -1,16 +1,9 @@
 package org.oblivium.proxy.cli;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import java.io.BufferedReader;
 import java.io.IOException;
-import java.lang.management.ManagementFactory;
-import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayDeque;
-import java.util.ArrayList;
-import java.util.Deque;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -19,15 +12,15 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import org.oblivium.io.Failure;
+import org.oblivium.proxy.internal.Child;
+import org.oblivium.proxy.internal.Supervisor;
 import org.oblivium.spi.SettingException;
 import picocli.CommandLine.ExitCode;
 
-/** The processes of {@code oblivium local}. Each stops when its standard input closes, so none outlives this one. */
-final class Children implements AutoCloseable {
-    /** The system property that makes {@code serve} stop at the end of its standard input. */
-    static final String LIFELINE = "oblivium.lifeline";
+/** The processes of {@code oblivium local}. It prints their output, and starts a node again after it has been killed. */
+final class LocalProcesses implements AutoCloseable {
 
     private static final int KILLED = 137;
     private static final Duration RESTART_PAUSE = Duration.ofSeconds(3);
@@ -36,13 +29,14 @@ final class Children implements AutoCloseable {
             redis-server --bind 127.0.0.1 --port "$1" --save '' --appendonly yes --appendfsync always --logfile redis.log &
             read -r _; kill $!; wait""";
 
-    /** A child has begun to serve if {@code exitCode} is negative, and has ended otherwise. */
-    private record News(String name, int exitCode) {}
+    /** A process has ended with {@code exitCode}, or has begun to serve if that is {@link #SERVING}. */
+    private record Event(String name, int exitCode) {
+        static final int SERVING = -1;
+    }
 
+    private final Supervisor supervisor = new Supervisor();
     private final Map<String, ProcessBuilder> recipes = new HashMap<>();
-    private final Deque<Process> running = new ArrayDeque<>();
-    private final BlockingQueue<News> news = new LinkedBlockingQueue<>();
-    private boolean closed;
+    private final BlockingQueue<Event> events = new LinkedBlockingQueue<>();
 
     void startRedis(LocalPlan.Store store) {
         start(
@@ -53,17 +47,7 @@ final class Children implements AutoCloseable {
 
     /** The settings go by the environment, where other users cannot read a password. */
     void startNode(String name, Map<String, String> settings) {
-        List<String> command = new ArrayList<>(
-                List.of(Path.of(System.getProperty("java.home"), "bin", "java").toString()));
-        command.addAll(ManagementFactory.getRuntimeMXBean().getInputArguments());
-        command.addAll(List.of(
-                "-D" + LIFELINE + "=true",
-                "-cp",
-                System.getProperty("java.class.path"),
-                Main.class.getName(),
-                "serve"));
-        ProcessBuilder recipe = new ProcessBuilder(command);
-        recipe.environment().keySet().removeIf(variable -> variable.startsWith("OBLIVIUM_"));
+        ProcessBuilder recipe = Supervisor.jvm(List.of(), ChildMain.class.getName(), List.of("serve"));
         settings.forEach((setting, value) -> recipe.environment()
                 .put("OBLIVIUM_" + setting.toUpperCase(Locale.ROOT).replaceAll("[.-]", "_"), value));
         recipes.put(name, recipe);
@@ -75,8 +59,8 @@ final class Children implements AutoCloseable {
         Set<String> starting = new HashSet<>(recipes.keySet());
         try {
             while (!recipes.isEmpty()) {
-                News next = news.take();
-                if (next.exitCode < 0) {
+                Event next = events.take();
+                if (next.exitCode == Event.SERVING) {
                     if (starting.remove(next.name) && starting.isEmpty()) {
                         allServe.run();
                     }
@@ -98,48 +82,31 @@ final class Children implements AutoCloseable {
         }
     }
 
-    private synchronized void start(String name, ProcessBuilder recipe) {
-        if (closed) {
-            return;
-        }
+    private void start(String name, ProcessBuilder recipe) {
+        Consumer<String> output = line -> System.out.println("[" + name + "] " + line);
         try {
-            Process process = recipe.redirectErrorStream(true).start();
-            running.push(process);
-            System.out.println("[" + name + "] is process " + process.pid());
-            new Thread(() -> relayOutput(name, process), "oblivium-child").start();
+            supervisor.start(name, recipe, output).ifPresent(child -> {
+                output.accept("is process " + child.handle().pid());
+                watch(name, child);
+            });
         } catch (IOException e) {
             throw Failure.of("cannot start " + name, e);
         }
     }
 
-    private void relayOutput(String name, Process process) {
-        try (BufferedReader lines = process.inputReader(UTF_8)) {
-            for (String line = lines.readLine(); line != null; line = lines.readLine()) {
-                if (line.startsWith("Try: ")) {
-                    news.add(new News(name, -1));
-                } else {
-                    System.out.println("[" + name + "] " + line);
-                }
+    @SuppressWarnings("FutureReturnValueIgnored") // Adding to an unbounded queue does not fail.
+    private void watch(String name, Child child) {
+        child.ready().thenAccept(serves -> {
+            if (serves) {
+                events.add(new Event(name, Event.SERVING));
             }
-        } catch (IOException e) {
-            System.out.println("[" + name + "] cannot be heard: " + Failure.reason(e));
-        }
-        news.add(new News(name, process.onExit().join().exitValue()));
+        });
+        child.exitCode().thenAccept(code -> events.add(new Event(name, code)));
     }
 
     /** Stops the nodes one by one, and the store last. */
     @Override
-    public synchronized void close() {
-        closed = true;
-        for (Process process = running.poll(); process != null; process = running.poll()) {
-            try {
-                process.getOutputStream().close();
-                if (!process.waitFor(15, TimeUnit.SECONDS)) {
-                    process.destroyForcibly();
-                }
-            } catch (IOException | InterruptedException e) {
-                process.destroyForcibly();
-            }
-        }
+    public void close() {
+        supervisor.close();
     }
 }
