@@ -1,4 +1,4 @@
-package org.oblivium.commands;
+package org.oblivium.proxy.keyspace;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -12,7 +12,8 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.oblivium.commands.SimulatedServer.Caller;
+import org.oblivium.proxy.simulation.SimulatedServer;
+import org.oblivium.proxy.simulation.SimulatedServer.Caller;
 import org.oblivium.spi.Geometry;
 
 /** What collections cost in accesses and blocks, and what goes when the blocks run out. */
@@ -52,6 +53,18 @@ class CollectionCostTest {
         }
         restarted.call("DEL big");
         assertThat(server.usedBlocks()).isZero();
+    }
+
+    @Test
+    void largeStreamEntriesAreRemovedWithoutBeingRead() {
+        SimulatedServer server = new SimulatedServer(new Geometry(4096, 1024));
+        Caller caller = server.start().connect();
+        for (int i = 0; i < 15; i++) {
+            caller.call("XADD frames * frame " + "x".repeat(200_000));
+        }
+
+        assertThat(caller.call("XTRIM frames MAXLEN ~ 2")).containsExactly("13");
+        assertThat(server.rounds.stream().mapToInt(size -> size).sum()).isLessThan(10);
     }
 
     @Test

@@ -1,4 +1,4 @@
-package org.oblivium.commands;
+package org.oblivium.proxy.keyspace;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -6,8 +6,8 @@ import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import org.oblivium.contract.Simulation;
-import org.oblivium.contract.Subject;
+import org.oblivium.proxy.simulation.SimulatedRounds;
+import org.oblivium.proxy.simulation.SimulatedServer;
 import org.oblivium.proxy.text.Text;
 import org.oblivium.round.Contents;
 import org.oblivium.round.Lease;
@@ -48,20 +48,20 @@ class WipeTest {
         SimulatedServer server = filled(scheme);
         server.connect().call(command);
         server.blocks.clear();
-        server.simulation.recording = true;
+        int requestsBefore = server.simulation.storeRequests();
+
         while (server.scheduler.wipe(20).orElseThrow() == 0) {
             server.simulation.runUntilIdle();
         }
         return List.of(
                 server.rounds,
                 server.blocks,
-                server.simulation.transcript.events().size(),
+                server.simulation.storeRequests() - requestsBefore,
                 server.simulation.storedObjects());
     }
 
     private static SimulatedServer filled(String scheme) {
-        Subject subject = scheme.equals("ortoa") ? Subject.of(scheme, "ortoa.variant=tee") : Subject.of(scheme);
-        SimulatedServer server = new SimulatedServer(new Simulation(subject, new Geometry(CAPACITY, 64), 1)).start();
+        SimulatedServer server = new SimulatedServer(new SimulatedRounds(scheme, new Geometry(CAPACITY, 64))).start();
         String large = "secret".repeat(40);
         server.connect()
                 .call("MSET a " + large + " b " + large

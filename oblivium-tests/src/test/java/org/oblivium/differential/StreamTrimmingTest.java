@@ -1,24 +1,23 @@
-package org.oblivium.commands;
+package org.oblivium.differential;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.AutoClose;
-import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.oblivium.harness.Client;
+import org.oblivium.harness.Proxy;
 import org.oblivium.harness.Redis;
-import org.oblivium.spi.Geometry;
 
 /** Trimming with {@code ~} removes what a real Redis removes, whose nodes end at 100 entries or 4,096 bytes. */
 class StreamTrimmingTest {
     @AutoClose
     static final Redis REDIS = new Redis().start();
 
-    private final SimulatedServer server = new SimulatedServer(new Geometry(4096, 1024)).start();
-    private final SimulatedServer.Caller client = server.connect();
+    @AutoClose
+    static final Proxy PROXY = new Proxy("scheme=encrypt-only", "capacity=4096", "block-size=1024").start();
 
     /** Each row is a count of entries, and the sizes that their values take in turn. */
     @ParameterizedTest
@@ -38,25 +37,11 @@ class StreamTrimmingTest {
                 "XTRIM whole MINID ~ " + count * 2 / 3,
                 "XTRIM whole MAXLEN ~ 3 LIMIT 0",
                 "XTRIM whole MAXLEN ~ 0"));
-        try (Client redis = REDIS.client()) {
-            List<String> expected =
-                    redis
-                            .pipeline(commands.stream()
-                                    .map(line -> List.of(line.split(" ")))
-                                    .toList())
-                            .stream()
-                            .map(reply -> reply.toString().replace("+OK", "OK"))
-                            .toList();
-            assertThat(commands.stream().map(line -> client.call(line).get(0))).containsExactlyElementsOf(expected);
+        List<List<String>> script =
+                commands.stream().map(line -> List.of(line.split(" "))).toList();
+        try (Client redis = REDIS.client();
+                Client proxy = PROXY.client()) {
+            assertThat(proxy.pipeline(script)).containsExactlyElementsOf(redis.pipeline(script));
         }
-    }
-
-    @Test
-    void largeEntriesAreRemovedWithoutBeingRead() {
-        for (int i = 0; i < 15; i++) {
-            client.call("XADD frames * frame " + "x".repeat(200_000));
-        }
-        assertThat(client.call("XTRIM frames MAXLEN ~ 2")).containsExactly("13");
-        assertThat(server.rounds.stream().mapToInt(size -> size).sum()).isLessThan(10);
     }
 }

@@ -1,4 +1,4 @@
-package org.oblivium.commands;
+package org.oblivium.proxy.command;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -10,10 +10,10 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.oblivium.commands.SimulatedServer.Caller;
-import org.oblivium.contract.Seeds;
-import org.oblivium.contract.Simulation;
-import org.oblivium.contract.Subject;
+import org.oblivium.proxy.simulation.Seeds;
+import org.oblivium.proxy.simulation.SimulatedRounds;
+import org.oblivium.proxy.simulation.SimulatedServer;
+import org.oblivium.proxy.simulation.SimulatedServer.Caller;
 import org.oblivium.spi.Geometry;
 
 /**
@@ -66,8 +66,7 @@ class EqualCostTest {
     }
 
     private static SimulatedServer server(String scheme, int roundSize) {
-        Subject subject = scheme.equals("ortoa") ? Subject.of(scheme, "ortoa.variant=tee") : Subject.of(scheme);
-        return new SimulatedServer(new Simulation(subject, new Geometry(1024, 64), 1, roundSize));
+        return new SimulatedServer(new SimulatedRounds(scheme, new Geometry(1024, 64), roundSize));
     }
 
     /** For each commit, the accesses of the round that it closed and the replies that each client has had. */

@@ -1,4 +1,4 @@
-package org.oblivium.commands;
+package org.oblivium.proxy.relay;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -11,8 +11,8 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import org.oblivium.commands.SimulatedGroup.Client;
-import org.oblivium.commands.SimulatedGroup.Member;
+import org.oblivium.proxy.relay.SimulatedGroup.Client;
+import org.oblivium.proxy.relay.SimulatedGroup.Member;
 
 /** Who gets into a group, through commands, edited files, restarts and changes of leader. A password is its user's name. */
 class GroupUsersTest {

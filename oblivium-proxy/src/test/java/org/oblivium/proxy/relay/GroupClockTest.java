@@ -1,4 +1,4 @@
-package org.oblivium.commands;
+package org.oblivium.proxy.relay;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -10,16 +10,16 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.oblivium.journal.State;
-import org.oblivium.proxy.relay.GroupClock;
 import org.oblivium.spi.Tables;
 
 /** What a group's time does when the leader's own clock is stepped. */
 class GroupClockTest {
     private final AtomicLong offset = new AtomicLong();
-    private final InstantSource own = () ->
-            Instant.ofEpochMilli(System.nanoTime() / 1_000_000 + offset.get()).plus(Duration.ofDays(20_000));
+    private final AtomicLong nanos = new AtomicLong();
+    private final InstantSource own =
+            () -> Instant.ofEpochMilli(nanos.get() / 1_000_000 + offset.get()).plus(Duration.ofDays(20_000));
     private final Tables tables = new State().front();
-    private final GroupClock clock = new GroupClock(own);
+    private final GroupClock clock = new GroupClock(own, nanos::get);
     private final Runnable commit = clock.follow(tables);
 
     @ParameterizedTest
@@ -32,9 +32,25 @@ class GroupClockTest {
         assertThat(clock.millis()).isLessThanOrEqualTo(own.millis());
 
         commit.run();
-        GroupClock next = new GroupClock(own);
+        GroupClock next = new GroupClock(own, nanos::get);
         next.follow(tables);
         assertThat(next.millis()).isLessThanOrEqualTo(own.millis());
+    }
+
+    @Test
+    void timeGoesOnFromTheLastCommitWhenTheNextLeadersClockIsBehind() {
+        commit.run();
+        long committed = own.millis();
+        offset.set(-60_000);
+        GroupClock next = new GroupClock(own, nanos::get);
+        next.follow(tables);
+        assertThat(next.millis()).isEqualTo(committed);
+
+        nanos.addAndGet(Duration.ofSeconds(10).toNanos());
+        assertThat(next.millis()).as("a tenth slower than real time").isEqualTo(committed + 9000);
+
+        nanos.addAndGet(Duration.ofSeconds(600).toNanos());
+        assertThat(next.millis()).as("once its own clock has caught up").isEqualTo(own.millis());
     }
 
     @Test

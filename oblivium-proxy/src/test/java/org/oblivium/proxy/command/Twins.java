@@ -1,4 +1,4 @@
-package org.oblivium.commands;
+package org.oblivium.proxy.command;
 
 import java.util.ArrayList;
 import java.util.List;

@@ -1,4 +1,4 @@
-package org.oblivium.commands;
+package org.oblivium.proxy.relay;
 
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.nio.file.Path;
@@ -12,7 +12,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.SplittableRandom;
 import java.util.function.BooleanSupplier;
-import org.oblivium.contract.Simulation;
 import org.oblivium.proxy.command.Host;
 import org.oblivium.proxy.command.Instance;
 import org.oblivium.proxy.command.Scheduler;
@@ -20,11 +19,8 @@ import org.oblivium.proxy.command.Service;
 import org.oblivium.proxy.command.Users;
 import org.oblivium.proxy.config.Config;
 import org.oblivium.proxy.family.Families;
-import org.oblivium.proxy.keyspace.Keyspace;
-import org.oblivium.proxy.keyspace.KeyspaceLimits;
-import org.oblivium.proxy.relay.Hub;
-import org.oblivium.proxy.relay.Origin;
-import org.oblivium.proxy.relay.Uplink;
+import org.oblivium.proxy.simulation.SimulatedRounds;
+import org.oblivium.proxy.simulation.SimulatedServer;
 import org.oblivium.proxy.text.Text;
 import org.oblivium.proxy.text.Words;
 import org.oblivium.raft.Peer;
@@ -38,7 +34,7 @@ final class SimulatedGroup {
 
     private final Deque<Runnable> tasks = new ArrayDeque<>();
     private final SimulatedServer server = new SimulatedServer(new Geometry(256, 32)).start();
-    private final Simulation simulation = server.simulation;
+    private final SimulatedRounds simulation = server.simulation;
     private int term;
 
     SimulatedGroup(Path folder) {
@@ -52,11 +48,7 @@ final class SimulatedGroup {
         leader = next;
         term++;
         next.hub.clear();
-        next.scheduler.attach(new Keyspace(
-                simulation.blocks(),
-                new KeyspaceLimits(1 << 16, 1 << 26, 1 << 28, 1 << 30),
-                (in, out) -> System.arraycopy(in, 0, out, 0, in.length),
-                List.of()));
+        next.scheduler.attach(server.openKeyspace());
         next.hub.reign(term, simulation.blocks(), new byte[0]);
         settle();
     }

@@ -1,4 +1,4 @@
-package org.oblivium.resp;
+package org.oblivium.proxy.resp;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -6,9 +6,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.SplittableRandom;
 import org.junit.jupiter.api.Test;
-import org.oblivium.contract.Seeds;
-import org.oblivium.harness.Client;
-import org.oblivium.proxy.resp.RespLimits;
+import org.oblivium.proxy.simulation.Seeds;
 import org.oblivium.proxy.text.Text;
 
 class RespDecoderTest {
@@ -25,9 +23,9 @@ class RespDecoderTest {
 
     @Test
     void aCommandOverALimitIsSkippedAndTheNextIsRead() {
-        String input = Client.encode(List.of("SET", "x".repeat(101), "y"))
-                + Client.encode(Collections.nCopies(9, "a"))
-                + Client.encode(Collections.nCopies(5, "x".repeat(100)))
+        String input = Decoding.encode(List.of("SET", "x".repeat(101), "y"))
+                + Decoding.encode(Collections.nCopies(9, "a"))
+                + Decoding.encode(Collections.nCopies(5, "x".repeat(100)))
                 + "PING\r\n";
         List<Object> results = Decoding.inPieces(Text.bytes(input), 3);
         assertThat(results.get(0)).asString().contains("proto-max-bulk-len");

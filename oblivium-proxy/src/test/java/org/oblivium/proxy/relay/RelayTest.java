@@ -1,9 +1,8 @@
-package org.oblivium.commands;
+package org.oblivium.proxy.relay;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.oblivium.proxy.simulation.SimulatedServer.words;
 
-import java.time.Instant;
-import java.time.InstantSource;
 import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.Deque;
@@ -11,24 +10,15 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
 import java.util.SplittableRandom;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import org.oblivium.harness.Await;
-import org.oblivium.journal.State;
 import org.oblivium.proxy.command.Service;
-import org.oblivium.proxy.relay.GroupClock;
-import org.oblivium.proxy.relay.Hub;
-import org.oblivium.proxy.relay.Origin;
-import org.oblivium.proxy.relay.Uplink;
-import org.oblivium.proxy.text.Text;
-import org.oblivium.proxy.text.Words;
+import org.oblivium.proxy.simulation.SimulatedServer;
 import org.oblivium.raft.Peer;
 import org.oblivium.raft.Pipe;
 import org.oblivium.spi.Geometry;
-import org.oblivium.spi.Tables;
 
 /** Relayed clients get the replies that one immortal server would give, wherever the leader dies. */
 class RelayTest implements Uplink.Owner {
@@ -107,23 +97,6 @@ class RelayTest implements Uplink.Owner {
     }
 
     @Test
-    void timeGoesOnFromTheLastCommitWhenTheNextLeadersClockIsBehind() {
-        Tables tables = new State().front();
-        new GroupClock(InstantSource.fixed(Instant.ofEpochSecond(5000)))
-                .follow(tables)
-                .run();
-        AtomicLong own = new AtomicLong(1_000_000);
-        long start = System.nanoTime();
-        GroupClock slow = new GroupClock(() -> Instant.ofEpochMilli(own.get()).plusNanos(System.nanoTime() - start));
-        slow.follow(tables);
-        long first = slow.millis();
-        assertThat(first).isBetween(5_000_000L, 5_100_000L);
-        Await.until("it advances although its own is still behind", () -> slow.millis() > first);
-        own.set(9_000_000);
-        assertThat(slow.millis()).isBetween(9_000_000L, 9_200_000L);
-    }
-
-    @Test
     void aLoginMadeWithoutALeaderEndsIfTheLeaderHasOtherPasswords() {
         SimulatedServer restarted = new SimulatedServer(GEOMETRY).start();
         uplink.joinHome(new Hub(tasks::add, restarted.instance, restarted.scheduler));
@@ -182,10 +155,6 @@ class RelayTest implements Uplink.Owner {
             @Override
             public void close(String cause) {}
         };
-    }
-
-    private static byte[][] words(String command) {
-        return Words.split(Text.bytes(command)).toArray(byte[][]::new);
     }
 
     @Override

@@ -1,4 +1,4 @@
-package org.oblivium.commands;
+package org.oblivium.proxy.command;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -9,6 +9,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.oblivium.proxy.family.Tunables;
 import org.oblivium.proxy.lua.Interpreter;
+import org.oblivium.proxy.simulation.SimulatedServer;
 import org.oblivium.proxy.text.Text;
 import org.oblivium.spi.Geometry;
 

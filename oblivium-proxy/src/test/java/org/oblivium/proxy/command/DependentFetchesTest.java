@@ -1,4 +1,4 @@
-package org.oblivium.commands;
+package org.oblivium.proxy.command;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -6,15 +6,16 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.oblivium.proxy.simulation.SimulatedServer;
 import org.oblivium.spi.Geometry;
 
 /** A block that another client has in memory must not save a command a round, or the store would see that they share it. */
-class DependentStepsTest {
+class DependentFetchesTest {
     private static final String CHASE =
             "eval \"return redis.call('get', redis.call('get', redis.call('get', KEYS[1])))\" 1 first";
 
     @Test
-    void eachStepTakesARoundEvenIfItsBlockIsInMemory() {
+    void eachFetchTakesARoundEvenIfItsBlockIsInMemory() {
         assertThat(roundsBeside("get other", CHASE)).containsExactly(2, 2, 1, 2);
         assertThat(roundsBeside("get second", CHASE)).containsExactly(2, 2, 1, 2);
     }

@@ -1,4 +1,4 @@
-package org.oblivium.commands;
+package org.oblivium.proxy.simulation;
 
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.time.Instant;
@@ -6,8 +6,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.SplittableRandom;
-import org.oblivium.contract.Simulation;
-import org.oblivium.contract.Subject;
 import org.oblivium.proxy.command.CommandTable;
 import org.oblivium.proxy.command.Connection;
 import org.oblivium.proxy.command.Host;
@@ -24,67 +22,79 @@ import org.oblivium.proxy.text.Words;
 import org.oblivium.spi.Geometry;
 
 /** The real scheduler, commands and keyspace over a simulation, so that a test decides when each commit happens. */
-final class SimulatedServer implements Host {
-    final Simulation simulation;
-    final CommandTable table = Families.table();
+public final class SimulatedServer implements Host {
+    public final SimulatedRounds simulation;
+    public final CommandTable table = Families.table();
 
     /** The accesses in each round so far. */
-    final List<Integer> rounds = new ArrayList<>();
+    public final List<Integer> rounds = new ArrayList<>();
 
-    long now = 1_000_000;
-    long pipelineBytes = 1 << 26;
-    List<byte[]> placedKeys = List.of();
-    Scheduler scheduler;
+    public long now = 1_000_000;
+    public long pipelineBytes = 1 << 26;
+    public List<byte[]> placedKeys = List.of();
+    public Scheduler scheduler;
 
-    Instance instance;
+    public Instance instance;
+    public Keyspace keyspace;
 
     /** The blocks of those accesses. */
-    final List<Integer> blocks = new ArrayList<>();
+    public final List<Integer> blocks = new ArrayList<>();
 
-    SimulatedServer(Geometry geometry) {
-        this(new Simulation(Subject.of("encrypt-only"), geometry, 1));
+    public SimulatedServer(Geometry geometry) {
+        this(new SimulatedRounds("encrypt-only", geometry));
     }
 
-    SimulatedServer(Simulation simulation) {
+    public SimulatedServer(SimulatedRounds simulation) {
         this.simulation = simulation;
-        simulation.recording = false;
         simulation.fetches = round -> {
             rounds.add(round.size());
             blocks.addAll(round);
         };
     }
 
-    SimulatedServer start() {
+    public SimulatedServer start() {
         simulation.start();
         instance = new Instance(
                 table, this, () -> Instant.ofEpochMilli(now), new SplittableRandom(1), new SimpleMeterRegistry());
         Map.of("lua-time-limit", "5000", "lua-memory-limit", "64mb")
                 .forEach((name, value) -> Tunables.check(instance, name, value).run());
         scheduler = new Scheduler(instance, pipelineBytes);
-        KeyspaceLimits limits = new KeyspaceLimits(1 << 16, 1 << 26, 1 << 28, 1 << 30);
-        scheduler.attach(new Keyspace(
-                simulation.blocks(), limits, (in, out) -> System.arraycopy(in, 0, out, 0, in.length), placedKeys));
+        keyspace = openKeyspace();
+        scheduler.attach(keyspace);
         return this;
     }
 
-    final class Caller implements Connection {
-        final List<String> replies = new ArrayList<>();
-        final Session session = instance.clients().admit(this);
-        boolean paused;
-        boolean relayed;
-        int unanswered;
+    /** Opens the keyspace that is on the simulation's blocks, as a node does when it starts to serve. */
+    public Keyspace openKeyspace() {
+        KeyspaceLimits limits = new KeyspaceLimits(1 << 16, 1 << 26, 1 << 28, 1 << 30);
+        return new Keyspace(
+                simulation.blocks(), limits, (in, out) -> System.arraycopy(in, 0, out, 0, in.length), placedKeys);
+    }
+
+    /** Splits an inline command into its words. */
+    public static byte[][] words(String command) {
+        return Words.split(Text.bytes(command)).toArray(byte[][]::new);
+    }
+
+    public final class Caller implements Connection {
+        public final List<String> replies = new ArrayList<>();
+        public final Session session = instance.clients().admit(this);
+        public boolean paused;
+        public boolean closed;
+        public boolean relayed;
+        public int unanswered;
 
         /** Sends inline commands, separated by semicolons. */
-        Caller send(String commands) {
+        public Caller send(String commands) {
             for (String command : commands.split("; ")) {
                 unanswered++;
-                scheduler.submit(session, Words.split(Text.bytes(command)).toArray(byte[][]::new));
+                scheduler.submit(session, words(command));
             }
             return this;
         }
 
         /** Sends commands, runs everything, and returns their replies. */
-        List<String> call(String commands) {
+        public List<String> call(String commands) {
             replies.clear();
             rounds.clear();
             send(commands);
@@ -112,10 +122,14 @@ final class SimulatedServer implements Host {
         public void flush() {}
 
         @Override
-        public void finish() {}
+        public void finish() {
+            closed = true;
+        }
 
         @Override
-        public void abort() {}
+        public void abort() {
+            closed = true;
+        }
 
         @Override
         public String remoteAddress() {
@@ -133,11 +147,11 @@ final class SimulatedServer implements Host {
         }
     }
 
-    Caller connect() {
+    public Caller connect() {
         return new Caller();
     }
 
-    int usedBlocks() {
+    public int usedBlocks() {
         return instance.census().usedBlocks();
     }
 

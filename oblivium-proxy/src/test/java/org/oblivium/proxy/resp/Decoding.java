@@ -1,4 +1,4 @@
-package org.oblivium.resp;
+package org.oblivium.proxy.resp;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -8,9 +8,6 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
-import org.oblivium.harness.Client;
-import org.oblivium.proxy.resp.RespDecoder;
-import org.oblivium.proxy.resp.RespLimits;
 import org.oblivium.proxy.text.Text;
 
 /** Runs bytes through the decoder, and writes down what comes out. */
@@ -47,9 +44,18 @@ final class Decoding implements RespDecoder.Sink {
             if (result instanceof List<?> words
                     && words.size() <= 3
                     && words.toString().length() < LIMITS.bulkBytes()) {
-                assertThat(inPieces(Text.bytes(Client.encode(words)), 5)).containsExactly(words);
+                assertThat(inPieces(Text.bytes(Decoding.encode(words)), 5)).containsExactly(words);
             }
         }
+    }
+
+    /** A command as a client sends it. */
+    static String encode(List<?> words) {
+        StringBuilder frame = new StringBuilder("*" + words.size() + "\r\n");
+        words.stream()
+                .map(Object::toString)
+                .forEach(word -> frame.append("$" + word.length() + "\r\n" + word + "\r\n"));
+        return frame.toString();
     }
 
     void feed(byte[] bytes) {

@@ -1,9 +1,8 @@
-package org.oblivium.commands;
+package org.oblivium.proxy.command;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -11,16 +10,13 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import org.oblivium.commands.SimulatedServer.Caller;
-import org.oblivium.contract.Faults;
-import org.oblivium.contract.ForwardingRound;
-import org.oblivium.contract.Seeds;
-import org.oblivium.proxy.command.Command;
-import org.oblivium.proxy.command.Reply;
 import org.oblivium.proxy.keyspace.Key;
+import org.oblivium.proxy.simulation.Seeds;
+import org.oblivium.proxy.simulation.SimulatedRounds;
+import org.oblivium.proxy.simulation.SimulatedServer;
+import org.oblivium.proxy.simulation.SimulatedServer.Caller;
 import org.oblivium.proxy.text.Text;
 import org.oblivium.spi.Geometry;
-import org.oblivium.spi.ObjectId;
 
 /** What commands cost, and when they run and are answered. Blocks have 16 bytes. */
 class SchedulingTest {
@@ -192,8 +188,8 @@ class SchedulingTest {
             caller.call("MSET a old b old");
             caller.replies.clear();
             caller.send("MSET a " + large + " b new");
-            crashing.simulation.faults.crashIn(moment);
-            assertThatThrownBy(crashing.simulation::runUntilIdle).isInstanceOf(Faults.Crash.class);
+            crashing.simulation.crashIn(moment);
+            assertThatThrownBy(crashing.simulation::runUntilIdle).isInstanceOf(SimulatedRounds.Crash.class);
             List<String> after = crashing.start().connect().call("GET a; GET b");
             assertThat(after).isEqualTo(moment == 0 ? List.of("old", "old") : List.of(large, "new"));
         });
@@ -202,15 +198,8 @@ class SchedulingTest {
     @Test
     void placedKeysGetTheirOwnBlocksUntilTheRoomIsNeeded() {
         server.placedKeys = List.of(Text.bytes("hot"), Text.bytes("warm"));
-        List<Long> written = new ArrayList<>();
-        server.simulation.spy = round -> new ForwardingRound(round) {
-            @Override
-            public void write(ObjectId id, byte[] payload) {
-                written.add(id.name());
-                super.write(id, payload);
-            }
-        };
+
         server.start().connect().call("SET other 1; SET warm 1; SET rest " + "x".repeat(16 * 1022));
-        assertThat(written).startsWith(2L, 1L, 3L).endsWith(0L);
+        assertThat(server.blocks).startsWith(2, 1, 3).endsWith(0);
     }
 }

@@ -1,4 +1,4 @@
-package org.oblivium.resp;
+package org.oblivium.proxy.resp;
 
 import com.code_intelligence.jazzer.junit.FuzzTest;
 import org.junit.jupiter.api.Tag;
