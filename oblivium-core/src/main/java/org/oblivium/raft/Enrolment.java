@@ -33,7 +33,7 @@ public final class Enrolment implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Enrolment.class);
     private static final long PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(200);
     private static final int PAUSES_WITHOUT_LEADER = 10;
-    private static final Duration LOOK_TIMEOUT = Duration.ofSeconds(10);
+    private static final Duration QUERY_TIMEOUT = Duration.ofSeconds(10);
 
     /** Catching up may take longer. The leader then goes on with it, and is asked again. */
     private static final Duration CHANGE_TIMEOUT = Duration.ofSeconds(60);
@@ -57,7 +57,7 @@ public final class Enrolment implements AutoCloseable {
         void failed(RuntimeException failure);
     }
 
-    private enum Wish {
+    private enum Request {
         LOOK,
         FORGET_ME,
         ADMIT_ME
@@ -75,7 +75,7 @@ public final class Enrolment implements AutoCloseable {
     /** The nodes that this one, as leader, admits without being told to. */
     private final Set<String> expected = ConcurrentHashMap.newKeySet();
 
-    private final Set<String> said = new HashSet<>();
+    private final Set<String> logged = new HashSet<>();
     private volatile boolean running = true;
     private volatile boolean enrolled;
     private int pausesWithoutLeader;
@@ -111,7 +111,7 @@ public final class Enrolment implements AutoCloseable {
             while (running) {
                 if (group.votes() || group.closed()) {
                     enrolled = true;
-                    watch();
+                    checkStillMember();
                 } else {
                     join();
                 }
@@ -124,13 +124,13 @@ public final class Enrolment implements AutoCloseable {
         }
     }
 
-    private void watch() {
+    private void checkStillMember() {
         pausesWithoutLeader = group.status().leader().isEmpty() ? pausesWithoutLeader + 1 : 0;
         boolean closed = group.closed();
         if (!closed && pausesWithoutLeader % PAUSES_WITHOUT_LEADER < PAUSES_WITHOUT_LEADER - 1) {
             return;
         }
-        if (survey().stream()
+        if (askAllPeers().stream()
                         .anyMatch(answer -> answer.leads
                                 && !answer.members.contains(group.self().id()))
                 && running) {
@@ -144,34 +144,36 @@ public final class Enrolment implements AutoCloseable {
     }
 
     private void join() {
-        List<Answer> answers = survey();
+        List<Answer> answers = askAllPeers();
         if (!running) {
             return;
         }
         Answer leader = answers.stream().filter(Answer::leads).findFirst().orElse(null);
         if (leader == null) {
-            found(answers);
+            foundGroup(answers);
         } else if (group.exists()) {
             if (!leader.members.contains(group.self().id())) {
-                ask(leader.from, Wish.ADMIT_ME).exceptionally(this::complain).join();
+                ask(leader.from, Request.ADMIT_ME)
+                        .exceptionally(this::logFailure)
+                        .join();
             }
         } else if (leader.members.contains(group.self().id())) {
-            ask(leader.from, Wish.FORGET_ME).exceptionally(this::complain).join();
+            ask(leader.from, Request.FORGET_ME).exceptionally(this::logFailure).join();
         } else {
             owner.importKeys(leader.keys);
             group.start(List.of());
-            say("catching up with the group, which node " + leader.from.id() + " leads");
+            logOnce("catching up with the group, which node " + leader.from.id() + " leads");
         }
     }
 
-    private void found(List<Answer> answers) {
+    private void foundGroup(List<Answer> answers) {
         if (group.begun() || answers.stream().anyMatch(Answer::begun)) {
             return;
         }
         answers.stream()
                 .filter(answer -> !answer.founders.equals(founders()))
-                .forEach(answer ->
-                        say("node " + answer.from.id() + " lists other peers: " + String.join(",", answer.founders)));
+                .forEach(answer -> logOnce(
+                        "node " + answer.from.id() + " lists other peers: " + String.join(",", answer.founders)));
         if (1
                         + answers.stream()
                                 .filter(answer -> answer.founders.equals(founders()))
@@ -182,7 +184,7 @@ public final class Enrolment implements AutoCloseable {
         if (owner.storeIsUnused()) {
             group.start(peers);
         } else {
-            say("the store is in use, so this node waits for a peer that has the group's state");
+            logOnce("the store is in use, so this node waits for a peer that has the group's state");
         }
     }
 
@@ -191,37 +193,37 @@ public final class Enrolment implements AutoCloseable {
     }
 
     /** Asks all other nodes. Having another key than most of them ends this one. */
-    private List<Answer> survey() {
+    private List<Answer> askAllPeers() {
         List<Peer> others = Stream.concat(peers.stream(), group.members().stream())
                 .distinct()
                 .filter(peer -> !peer.id().equals(group.self().id()))
                 .toList();
         List<Answer> answers = new ArrayList<>();
-        List<String> strangers = new ArrayList<>();
+        List<String> wrongKeys = new ArrayList<>();
         for (CompletableFuture<@Nullable Answer> asked :
-                others.stream().map(peer -> ask(peer, Wish.LOOK)).toList()) {
+                others.stream().map(peer -> ask(peer, Request.LOOK)).toList()) {
             try {
                 answers.add(requireNonNull(asked.join()));
             } catch (CompletionException e) {
                 String reason = Failure.reason(e);
                 if (e.getCause() instanceof Pipes.WrongMasterKey) {
-                    strangers.add(reason);
+                    wrongKeys.add(reason);
                 } else if (!enrolled) {
-                    say("waiting for peers: " + reason);
+                    logOnce("waiting for peers: " + reason);
                 }
             }
         }
-        if (!group.begun() && strangers.size() > others.size() / 2) {
-            throw new Failure(strangers.get(0));
+        if (!group.begun() && wrongKeys.size() > others.size() / 2) {
+            throw new Failure(wrongKeys.get(0));
         }
-        strangers.forEach(this::say);
+        wrongKeys.forEach(this::logOnce);
         return answers;
     }
 
-    private CompletableFuture<@Nullable Answer> ask(Peer peer, Wish wish) {
+    private CompletableFuture<@Nullable Answer> ask(Peer peer, Request request) {
         byte[] question =
-                new Packer().text(wish.name()).text(group.self().toString()).toBytes();
-        Duration timeout = wish == Wish.LOOK ? LOOK_TIMEOUT : CHANGE_TIMEOUT;
+                new Packer().text(request.name()).text(group.self().toString()).toBytes();
+        Duration timeout = request == Request.LOOK ? QUERY_TIMEOUT : CHANGE_TIMEOUT;
         return pipes.ask(peer, service(), question, timeout).thenApply(bytes -> {
             Unpacker in = new Unpacker(bytes);
             return new Answer(peer, in.flag(), in.flag(), in.list(Unpacker::text), in.list(Unpacker::text), in.bytes());
@@ -230,12 +232,12 @@ public final class Enrolment implements AutoCloseable {
 
     private byte[] answer(byte[] question) {
         Unpacker in = new Unpacker(question);
-        Wish wish = Wish.valueOf(in.text());
+        Request request = Request.valueOf(in.text());
         Peer asker = Peer.parse("a peer", in.text());
-        if (wish == Wish.FORGET_ME) {
+        if (request == Request.FORGET_ME) {
             expected.add(asker.toString());
             group.remove(asker.id());
-        } else if (wish == Wish.ADMIT_ME) {
+        } else if (request == Request.ADMIT_ME) {
             if (!expected.contains(asker.toString())) {
                 throw new Failure("this node is not a member; run 'oblivium cluster add " + asker + "'");
             }
@@ -252,14 +254,14 @@ public final class Enrolment implements AutoCloseable {
                 .toBytes();
     }
 
-    private @Nullable Answer complain(Throwable problem) {
-        say(Failure.reason(problem));
+    private @Nullable Answer logFailure(Throwable problem) {
+        logOnce(Failure.reason(problem));
         return null;
     }
 
-    private synchronized void say(String news) {
-        if (said.add(news)) {
-            LOG.info("{}", news);
+    private synchronized void logOnce(String message) {
+        if (logged.add(message)) {
+            LOG.info("{}", message);
         }
     }
 

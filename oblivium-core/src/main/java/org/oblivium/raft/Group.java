@@ -99,29 +99,29 @@ public final class Group {
     }
 
     public Status status() {
-        RaftServer.Division part = division;
-        if (part == null) {
+        RaftServer.Division local = division;
+        if (local == null) {
             return new Status("follower", "", 0, 0, 0, 0, 0, List.of());
         }
-        DivisionInfo info = part.getInfo();
-        SnapshotInfo snapshot = part.getStateMachine().getLatestSnapshot();
+        DivisionInfo info = local.getInfo();
+        SnapshotInfo snapshot = local.getStateMachine().getLatestSnapshot();
         return new Status(
                 info.isLeader() ? "leader" : info.isCandidate() ? "candidate" : "follower",
                 Objects.toString(info.getLeaderId(), ""),
                 info.getCurrentTerm(),
-                Math.max(0, part.getRaftLog().getLastCommittedIndex()),
+                Math.max(0, local.getRaftLog().getLastCommittedIndex()),
                 Math.max(0, info.getLastAppliedIndex()),
-                replica(part).appliedBytes(),
+                replica(local).appliedBytes(),
                 snapshot == null ? 0 : snapshot.getIndex(),
                 members());
     }
 
     /** By name. */
     public List<Peer> members() {
-        RaftServer.Division part = division;
-        return part == null
+        RaftServer.Division local = division;
+        return local == null
                 ? List.of()
-                : part.getRaftConf().getCurrentPeers().stream()
+                : local.getRaftConf().getCurrentPeers().stream()
                         .map(Peer::of)
                         .sorted(Comparator.comparing(Peer::id))
                         .toList();
@@ -129,17 +129,17 @@ public final class Group {
 
     /** The other members, the best heir first. It is empty unless this node leads. */
     public List<Progress> followers() {
-        RaftServer.Division part = division;
-        if (part == null) {
+        RaftServer.Division local = division;
+        if (local == null) {
             return List.of();
         }
         Map<String, Long> confirmed = new HashMap<>();
-        part.getCommitInfos()
+        local.getCommitInfos()
                 .forEach(info -> confirmed.put(info.getServer().getId().toStringUtf8(), info.getCommitIndex()));
-        long committed = part.getRaftLog().getLastCommittedIndex();
+        long committed = local.getRaftLog().getLastCommittedIndex();
         List<Progress> found = new ArrayList<>();
         for (ServerRpcProto follower :
-                part.getInfo().getRoleInfoProto().getLeaderInfo().getFollowerInfoList()) {
+                local.getInfo().getRoleInfoProto().getLeaderInfo().getFollowerInfoList()) {
             String other = follower.getId().getId().toStringUtf8();
             members().stream()
                     .filter(member -> member.id().equals(other))
@@ -159,12 +159,12 @@ public final class Group {
 
     /** The term in which this node leads and has applied all earlier commits, or {@link #NOT_LEADING}. */
     public long leadingTerm() {
-        RaftServer.Division part = division;
-        if (part == null) {
+        RaftServer.Division local = division;
+        if (local == null) {
             return NOT_LEADING;
         }
-        long term = part.getInfo().getCurrentTerm();
-        return part.getInfo().isLeaderReady() && part.getInfo().getCurrentTerm() == term ? term : NOT_LEADING;
+        long term = local.getInfo().getCurrentTerm();
+        return local.getInfo().isLeaderReady() && local.getInfo().getCurrentTerm() == term ? term : NOT_LEADING;
     }
 
     /** The journal, which takes commits for as long as this node leads in {@code term}. */
@@ -174,8 +174,8 @@ public final class Group {
 
     /** A copy of the state as far as this node has applied it. */
     public State committed() {
-        RaftServer.Division part = division;
-        return part == null ? new State() : replica(part).fork();
+        RaftServer.Division local = division;
+        return local == null ? new State() : replica(local).fork();
     }
 
     /** Adds a node that is waiting to join, once it has caught up. */
@@ -233,23 +233,23 @@ public final class Group {
 
     /** Whether Raft has shut this node's part down, as it does to a member that was removed. */
     boolean closed() {
-        RaftServer.Division part = division;
-        return part != null && !part.getInfo().isAlive();
+        RaftServer.Division local = division;
+        return local != null && !local.getInfo().isAlive();
     }
 
     /** Whether this node votes. One that is still catching up does not. */
     boolean votes() {
-        RaftServer.Division part = division;
-        return part != null
-                && part.getInfo().getLifeCycleState() == LifeCycle.State.RUNNING
-                && part.getRaftConf().getPeer(server.getId()) != null;
+        RaftServer.Division local = division;
+        return local != null
+                && local.getInfo().getLifeCycleState() == LifeCycle.State.RUNNING
+                && local.getRaftConf().getPeer(server.getId()) != null;
     }
 
     /** Whether this node has anything of the group's history. */
     boolean begun() {
-        RaftServer.Division part = division;
+        RaftServer.Division local = division;
         try {
-            return part != null && part.getRaftLog().getNextIndex() > 0;
+            return local != null && local.getRaftLog().getNextIndex() > 0;
         } catch (IllegalStateException closedLog) {
             // Raft closes the log of a member that was removed.
             return true;
@@ -342,7 +342,7 @@ public final class Group {
         }
     }
 
-    private static Replica replica(RaftServer.Division part) {
-        return (Replica) part.getStateMachine();
+    private static Replica replica(RaftServer.Division local) {
+        return (Replica) local.getStateMachine();
     }
 }

@@ -53,13 +53,13 @@ public final class Pipes implements AutoCloseable {
     public static final String ANOTHER_KEY = "has another master key; give every node the same key-file";
 
     private static final int VERSION = 1;
-    private static final long BEAT_MILLIS = 250;
-    private static final Duration FIRST_PATIENCE = Duration.ofSeconds(5);
+    private static final long HEARTBEAT_MILLIS = 250;
+    private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(5);
     private static final Duration DEFAULT_ANSWER_TIMEOUT = Duration.ofSeconds(60);
     private static final int MAX_OPEN_QUESTIONS = 64;
     private static final Logger LOG = LoggerFactory.getLogger(Pipes.class);
     private static final MethodDescriptor<byte[], byte[]> OPEN = MethodDescriptor.newBuilder(
-                    new Verbatim(), new Verbatim())
+                    new RawBytes(), new RawBytes())
             .setType(MethodDescriptor.MethodType.BIDI_STREAMING)
             .setFullMethodName("oblivium.Pipes/open")
             .build();
@@ -71,7 +71,7 @@ public final class Pipes implements AutoCloseable {
     private final PeerKeys keys;
     private final LongAdder bytesSent = new LongAdder();
     private final SslContext dialling;
-    private final List<String> creed;
+    private final List<String> topologyLines;
     private final Map<String, Function<Pipe, Pipe.Listener>> services = new ConcurrentHashMap<>();
     private final Set<StreamPipe> open = ConcurrentHashMap.newKeySet();
     private final Semaphore answerThreads = new Semaphore(MAX_OPEN_QUESTIONS);
@@ -79,11 +79,11 @@ public final class Pipes implements AutoCloseable {
             1, new DefaultThreadFactory("oblivium-pipes", true), new ThreadPoolExecutor.DiscardPolicy());
     private volatile boolean closed;
 
-    /** {@code creed} is what all nodes must agree on, as lines. A caller with another is refused. */
+    /** {@code topologyLines} is what all nodes must agree on, as lines. A caller with another is refused. */
     @SuppressWarnings("FutureReturnValueIgnored") // A beat does not throw.
-    public Pipes(KeyRing ring, List<String> creed) {
+    public Pipes(KeyRing ring, List<String> topologyLines) {
         GRPC_LOG.setLevel(java.util.logging.Level.OFF);
-        this.creed = creed;
+        this.topologyLines = topologyLines;
         timer.setRemoveOnCancelPolicy(true);
         keys = new PeerKeys(ring);
         try {
@@ -95,13 +95,14 @@ public final class Pipes implements AutoCloseable {
         } catch (SSLException e) {
             throw Failure.of("cannot set up TLS for peers", e);
         }
-        timer.scheduleWithFixedDelay(() -> open.forEach(Pipes::beat), BEAT_MILLIS, BEAT_MILLIS, TimeUnit.MILLISECONDS);
+        timer.scheduleWithFixedDelay(
+                () -> open.forEach(Pipes::heartbeat), HEARTBEAT_MILLIS, HEARTBEAT_MILLIS, TimeUnit.MILLISECONDS);
     }
 
     /** An exception would end all beats, and then no silent peer would be noticed again. */
-    private static void beat(StreamPipe pipe) {
+    private static void heartbeat(StreamPipe pipe) {
         try {
-            pipe.beat();
+            pipe.heartbeat();
         } catch (RuntimeException e) {
             LOG.error("internal error in closing a pipe", e);
         }
@@ -150,7 +151,7 @@ public final class Pipes implements AutoCloseable {
                 .directExecutor()
                 .disableRetry()
                 .build();
-        StreamPipe pipe = new StreamPipe(listener, FIRST_PATIENCE, bytesSent, ended -> {
+        StreamPipe pipe = new StreamPipe(listener, CONNECT_TIMEOUT, bytesSent, ended -> {
             open.remove(ended);
             channel.shutdown();
             timer.schedule(channel::shutdownNow, 1, TimeUnit.SECONDS);
@@ -160,7 +161,7 @@ public final class Pipes implements AutoCloseable {
         pipe.send(new Packer()
                 .number(VERSION)
                 .text(service)
-                .list(creed, Packer::text)
+                .list(topologyLines, Packer::text)
                 .toBytes());
         if (closed) {
             // No beat will come to close this pipe if its peer is silent.
@@ -209,8 +210,9 @@ public final class Pipes implements AutoCloseable {
     }
 
     private StreamObserver<byte[]> accept(StreamObserver<byte[]> output) {
-        StreamPipe pipe = new StreamPipe(listener(message -> {}, cause -> {}), FIRST_PATIENCE, bytesSent, open::remove);
-        pipe.handOver(listener(first -> greet(pipe, new Unpacker(first)), cause -> {}));
+        StreamPipe pipe =
+                new StreamPipe(listener(message -> {}, cause -> {}), CONNECT_TIMEOUT, bytesSent, open::remove);
+        pipe.setListener(listener(first -> greet(pipe, new Unpacker(first)), cause -> {}));
         pipe.writeTo(output);
         open.add(pipe);
         return pipe;
@@ -223,13 +225,13 @@ public final class Pipes implements AutoCloseable {
         }
         Function<Pipe, Pipe.Listener> service = services.get(first.text());
         List<String> theirs = first.list(Unpacker::text);
-        if (!Set.copyOf(theirs).equals(Set.copyOf(creed))) {
-            pipe.refuseTopology("has another topology: only its file has " + without(creed, theirs)
-                    + ", and only this node's has " + without(theirs, creed));
+        if (!Set.copyOf(theirs).equals(Set.copyOf(topologyLines))) {
+            pipe.refuseTopology("has another topology: only its file has " + without(topologyLines, theirs)
+                    + ", and only this node's has " + without(theirs, topologyLines));
         } else if (service == null) {
             pipe.close("is still starting");
         } else {
-            pipe.handOver(service.apply(pipe));
+            pipe.setListener(service.apply(pipe));
         }
     }
 
@@ -292,7 +294,7 @@ public final class Pipes implements AutoCloseable {
         }
     }
 
-    private static final class Verbatim implements MethodDescriptor.Marshaller<byte[]> {
+    private static final class RawBytes implements MethodDescriptor.Marshaller<byte[]> {
         @Override
         public InputStream stream(byte[] piece) {
             return new ByteArrayInputStream(piece);

@@ -20,7 +20,7 @@ import org.oblivium.journal.State;
 
 /** The journal of one term of leadership. Every commit goes to a majority, an empty one too, so it confirms the term. */
 final class RaftJournal implements Journal {
-    /** With entries of {@link Part#MOST_BYTES}, this stays under Ratis's limit on pending bytes. */
+    /** With entries of {@link CommitPart#MAX_BYTES}, this stays under Ratis's limit on pending bytes. */
     private static final int PARTS_IN_FLIGHT = 64;
 
     private static final long CHECK_MILLIS = 100;
@@ -46,7 +46,7 @@ final class RaftJournal implements Journal {
     @Override
     public void commit(List<byte[]> chunks) {
         Deque<CompletableFuture<RaftClientReply>> pending = new ArrayDeque<>();
-        for (Part part : Part.split(term, commits++, chunks)) {
+        for (CommitPart part : CommitPart.split(term, commits++, chunks)) {
             if (pending.size() == PARTS_IN_FLIGHT) {
                 await(pending.remove());
             }

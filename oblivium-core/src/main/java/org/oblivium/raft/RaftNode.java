@@ -47,8 +47,8 @@ public final class RaftNode implements AutoCloseable {
         }
     }
 
-    private static final long MOST_SEGMENT_BYTES = 32 << 20;
-    private static final long LEAST_SEGMENT_BYTES = 64 << 10;
+    private static final long MAX_SEGMENT_BYTES = 32 << 20;
+    private static final long MIN_SEGMENT_BYTES = 64 << 10;
     private static final int SEGMENTS_IN_HEAP = 32;
 
     private final Setup setup;
@@ -136,7 +136,7 @@ public final class RaftNode implements AutoCloseable {
         // Ratis keeps whole segments in memory: the open one, two closed ones, and one that it is loading.
         long heapShare = Runtime.getRuntime().maxMemory() / SEGMENTS_IN_HEAP;
         long segment = Math.max(
-                LEAST_SEGMENT_BYTES, Math.min(MOST_SEGMENT_BYTES, Math.min(heapShare, setup.snapshotAfterBytes() / 4)));
+                MIN_SEGMENT_BYTES, Math.min(MAX_SEGMENT_BYTES, Math.min(heapShare, setup.snapshotAfterBytes() / 4)));
         RaftServerConfigKeys.Log.setSegmentSizeMax(all, SizeInBytes.valueOf(segment));
         RaftServerConfigKeys.Log.setSegmentCacheNumMax(all, 2);
         // This also evicts in time when the log was written with a larger heap, and so has larger segments.

@@ -63,7 +63,7 @@ final class Replica extends BaseStateMachine {
     private final RaftNode.Setup setup;
     private final RingSealer entries;
     private final RingSealer snapshots;
-    private final OpenCommit open = new OpenCommit();
+    private final PartialCommit open = new PartialCommit();
     private final AtomicLong appliedBytes = new AtomicLong();
     private State state = new State();
     private CompletableFuture<?> writing = CompletableFuture.completedFuture(null);
@@ -75,7 +75,7 @@ final class Replica extends BaseStateMachine {
     private long closedAtStart = -1;
 
     /** A part on its way into the leader's own log, which then need not open it again. */
-    record Proposal(Part part, ByteString sealed) implements Message {
+    record Proposal(CommitPart part, ByteString sealed) implements Message {
         @Override
         public ByteString getContent() {
             return sealed;
@@ -196,11 +196,11 @@ final class Replica extends BaseStateMachine {
         }
         LogEntryProto entry = transaction.getLogEntry();
         ByteString sealed = entry.getStateMachineLogEntry().getLogData();
-        Part part;
+        CommitPart part;
         try {
             part = transaction.getStateMachineContext() instanceof Proposal own
                     ? own.part
-                    : Part.open(sealed.toByteArray(), entries);
+                    : CommitPart.open(sealed.toByteArray(), entries);
         } catch (Failure damage) {
             throw fatal(damage);
         }

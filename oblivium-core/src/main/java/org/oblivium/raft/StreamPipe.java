@@ -28,10 +28,10 @@ final class StreamPipe implements Pipe, StreamObserver<byte[]> {
     /** The collector cannot move arrays of half a megabyte or more, and many of those leave no room for one large value. */
     private static final int PIECE_BYTES = 256 << 10;
 
-    private static final long MOST_BACKLOG_BYTES = 1L << 30;
+    private static final long MAX_BACKLOG_BYTES = 1L << 30;
     private static final byte MORE = 0;
     private static final byte LAST = 1;
-    private static final byte FAREWELL = 2;
+    private static final byte CLOSE = 2;
 
     /** Precedes a farewell. An older release takes it for the start of a message that never ends, which is harmless. */
     private static final byte TOPOLOGY_MISMATCH = 3;
@@ -46,24 +46,24 @@ final class StreamPipe implements Pipe, StreamObserver<byte[]> {
     private long backlogBytes;
     private @Nullable Mismatch announced;
 
-    /** {@code patience} is for the first sign of life, which has a connection and a handshake before it. */
-    StreamPipe(Listener listener, Duration patience, LongAdder bytesSent, Consumer<StreamPipe> onClose) {
+    /** {@code timeout} is for the first sign of life, which has a connection and a handshake before it. */
+    StreamPipe(Listener listener, Duration timeout, LongAdder bytesSent, Consumer<StreamPipe> onClose) {
         this.listener = listener;
         this.onClose = onClose;
         this.bytesSent = bytesSent;
-        deadline = System.nanoTime() + patience.toNanos();
+        deadline = System.nanoTime() + timeout.toNanos();
     }
 
     synchronized void writeTo(StreamObserver<byte[]> stream) {
         output = closed.get() ? null : (CallStreamObserver<byte[]>) stream;
     }
 
-    void handOver(Listener next) {
+    void setListener(Listener next) {
         listener = next;
     }
 
     /** Call it several times a second. */
-    void beat() {
+    void heartbeat() {
         if (System.nanoTime() - deadline > 0) {
             close("does not answer");
         } else if (!write(new byte[0])) {
@@ -95,7 +95,7 @@ final class StreamPipe implements Pipe, StreamObserver<byte[]> {
                 output = null;
             }
         }
-        return backlogBytes <= MOST_BACKLOG_BYTES;
+        return backlogBytes <= MAX_BACKLOG_BYTES;
     }
 
     @Override
@@ -114,7 +114,7 @@ final class StreamPipe implements Pipe, StreamObserver<byte[]> {
             return;
         }
         synchronized (this) {
-            write(((char) FAREWELL + cause).getBytes(UTF_8));
+            write(((char) CLOSE + cause).getBytes(UTF_8));
             try {
                 if (output != null) {
                     output.onCompleted();
@@ -138,7 +138,7 @@ final class StreamPipe implements Pipe, StreamObserver<byte[]> {
         if (piece.length == 0 || closed.get()) {
             return;
         }
-        if (piece[0] == FAREWELL) {
+        if (piece[0] == CLOSE) {
             close(new String(piece, 1, piece.length - 1, UTF_8), announced);
         } else if (piece[0] == TOPOLOGY_MISMATCH) {
             announced = Mismatch.TOPOLOGY;

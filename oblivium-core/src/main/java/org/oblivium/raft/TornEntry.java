@@ -46,7 +46,7 @@ final class TornEntry {
             }
             int start = HEADER_BYTES;
             while (start < written) {
-                int length = soundLength(log.slice(start, log.capacity() - start));
+                int length = validLength(log.slice(start, log.capacity() - start));
                 if (length == 0) {
                     break;
                 }
@@ -63,7 +63,7 @@ final class TornEntry {
     }
 
     /** The length of the entry at the start of these bytes, or 0 if it is not whole and sound. */
-    private static int soundLength(ByteBuffer in) {
+    private static int validLength(ByteBuffer in) {
         try {
             long message = varint(in);
             if (message <= 0 || message > in.remaining() - Integer.BYTES) {

@@ -15,17 +15,17 @@ public record Data(long keys, int blockSize, double blocksPerKey, int nameBytes,
     public static final double DEFAULT_WRITE_SHARE = 0.5;
 
     /** A longer value is better cut into several blocks, since a round is bounded in bytes. */
-    static final int MOST_BLOCK_SIZE = 16 << 10;
+    static final int MAX_BLOCK_SIZE = 16 << 10;
 
-    private static final int USUAL_NAME_BYTES = 24;
+    private static final int DEFAULT_NAME_BYTES = 24;
     private static final double ROOM_TO_GROW = 1.25;
-    private static final int LEAST_CAPACITY = 4096;
+    private static final int MIN_CAPACITY = 4096;
 
     /** Values of one length, of which half the accesses write. */
     public static Data of(long dataBytes, int valueBytes) {
-        int blocks = (valueBytes - 1) / MOST_BLOCK_SIZE + 1;
+        int blocks = (valueBytes - 1) / MAX_BLOCK_SIZE + 1;
         int blockSize = roundUp((valueBytes - 1) / blocks + 1);
-        return new Data((dataBytes - 1) / valueBytes + 1, blockSize, blocks, USUAL_NAME_BYTES, DEFAULT_WRITE_SHARE);
+        return new Data((dataBytes - 1) / valueBytes + 1, blockSize, blocks, DEFAULT_NAME_BYTES, DEFAULT_WRITE_SHARE);
     }
 
     static int roundUp(int bytes) {
@@ -42,6 +42,6 @@ public record Data(long keys, int blockSize, double blocksPerKey, int nameBytes,
             throw new SettingException("--data-size must be at most "
                     + Units.bytes(Geometry.MAX_CAPACITY / ROOM_TO_GROW * blockSize) + " with values of this size");
         }
-        return new Geometry((int) Math.max(LEAST_CAPACITY, blocks), blockSize);
+        return new Geometry((int) Math.max(MIN_CAPACITY, blocks), blockSize);
     }
 }

@@ -24,7 +24,7 @@ public record Forecast(double bytesPerAccess, double storedBytes, double memoryB
 
     private static final int DIRECTORY_BYTES_PER_KEY = 80;
     private static final long IDLE_PROXY_BYTES = 18 << 20;
-    private static final long LEAST_HEAP_BYTES = 512 << 20;
+    private static final long MIN_HEAP_BYTES = 512 << 20;
     private static final int HEAP_FACTOR = 3;
 
     /** What a first start assumes of any scheme, before it agrees to format. */
@@ -58,6 +58,6 @@ public record Forecast(double bytesPerAccess, double storedBytes, double memoryB
                 cost.objectsRead() * stored + cost.objectsWritten() * sent + framing,
                 (double) cost.objectsStored() * (stored + (volume ? 0 : Store.LABEL_BYTES)),
                 memory,
-                LEAST_HEAP_BYTES + (long) (HEAP_FACTOR * Math.max(memory, toStart)));
+                MIN_HEAP_BYTES + (long) (HEAP_FACTOR * Math.max(memory, toStart)));
     }
 }

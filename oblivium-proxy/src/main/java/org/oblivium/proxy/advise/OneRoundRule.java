@@ -13,8 +13,8 @@ import org.oblivium.proxy.audit.workload.Kind;
  * @param transfer o, the time that its extra bytes take on the link
  */
 record OneRoundRule(double roundTrip, double processing, double transfer) {
-    private static final int MOST_TIMED_ROUNDS = 200;
-    private static final long MOST_TIMED_NANOS = 1_000_000_000;
+    private static final int MAX_TIMED_ROUNDS = 200;
+    private static final long MAX_TIMED_NANOS = 1_000_000_000;
 
     static OneRoundRule weigh(Choice oneTrip, Choice twoTrips, Needs needs) {
         int accesses = Math.min(needs.clients(), oneTrip.blueprint().maxAccesses());
@@ -39,7 +39,7 @@ record OneRoundRule(double roundTrip, double processing, double transfer) {
         long quickest = Long.MAX_VALUE;
         long began = System.nanoTime();
         for (int round = 0;
-                round < 2 || (round < MOST_TIMED_ROUNDS && System.nanoTime() - began < MOST_TIMED_NANOS);
+                round < 2 || (round < MAX_TIMED_ROUNDS && System.nanoTime() - began < MAX_TIMED_NANOS);
                 round++) {
             long start = System.nanoTime();
             for (int block = 0; block < accesses; block++) {

@@ -26,14 +26,14 @@ public final class Survey {
     /** What an access costs besides its block, in labels and sealing. Without it the smallest block would always win. */
     private static final int ACCESS_OVERHEAD_BYTES = 128;
 
-    private static final int LEAST_PAGE_BYTES = 512;
-    private static final int USUAL_VALUE_BYTES = 1024;
-    private static final int MOST_COUNTED_BYTES = 1 << 20;
+    private static final int MIN_PAGE_BYTES = 512;
+    private static final int DEFAULT_VALUE_BYTES = 1024;
+    private static final int MAX_COUNTED_BYTES = 1 << 20;
     private static final Set<String> SETTERS = Set.of("set", "setnx", "setex", "psetex", "getset", "mset", "msetnx");
     private static final Set<String> COLLECTIONS = Set.of("hash", "list", "set", "sorted-set", "stream", "geo");
 
     private final CommandTable table = Families.table();
-    private final TreeSet<Long> leastHashes = new TreeSet<>();
+    private final TreeSet<Long> smallestHashes = new TreeSet<>();
     private final CRC32C hash = new CRC32C();
 
     /** How many values were written of each length, rounded up. */
@@ -66,8 +66,8 @@ public final class Survey {
             hash.update(line.database());
             hash.update(key);
             long both = hash.getValue() << Integer.SIZE | Integer.toUnsignedLong(Arrays.hashCode(key));
-            if (leastHashes.add(HashCommon.murmurHash3(both) >>> 1) && leastHashes.size() > KEPT_HASHES) {
-                leastHashes.pollLast();
+            if (smallestHashes.add(HashCommon.murmurHash3(both) >>> 1) && smallestHashes.size() > KEPT_HASHES) {
+                smallestHashes.pollLast();
             }
         }
         collections |= COLLECTIONS.contains(command.group());
@@ -77,26 +77,26 @@ public final class Survey {
                     : command.name().endsWith("ex") ? 4 : 3;
             for (int value = command.name().endsWith("ex") ? 3 : 2; value < end; value += 2) {
                 lengths.merge(
-                        Data.roundUp(Math.min(Math.max(1, words[value].length), MOST_COUNTED_BYTES)), 1L, Long::sum);
+                        Data.roundUp(Math.min(Math.max(1, words[value].length), MAX_COUNTED_BYTES)), 1L, Long::sum);
             }
         }
     }
 
     private Data data(OptionalLong dataBytes) {
         if (lengths.isEmpty()) {
-            lengths.put(USUAL_VALUE_BYTES, 1L);
+            lengths.put(DEFAULT_VALUE_BYTES, 1L);
         }
         int blockSize = lengths.keySet().stream()
-                .map(length -> Math.min(Data.MOST_BLOCK_SIZE, Math.max(length, collections ? LEAST_PAGE_BYTES : 0)))
+                .map(length -> Math.min(Data.MAX_BLOCK_SIZE, Math.max(length, collections ? MIN_PAGE_BYTES : 0)))
                 .distinct()
                 .min(Comparator.comparingDouble(size -> meanBlocks(size) * (size + ACCESS_OVERHEAD_BYTES)))
                 .orElseThrow();
         double keys = dataBytes.isPresent()
                 ? (double) dataBytes.getAsLong() / mean(length -> length)
-                : leastHashes.size() < KEPT_HASHES
-                        ? leastHashes.size()
+                : smallestHashes.size() < KEPT_HASHES
+                        ? smallestHashes.size()
                         : (KEPT_HASHES - 1)
-                                * (Long.MAX_VALUE / leastHashes.last().doubleValue());
+                                * (Long.MAX_VALUE / smallestHashes.last().doubleValue());
         return new Data(
                 (long) Math.ceil(keys),
                 blockSize,

@@ -12,12 +12,12 @@ import org.oblivium.proxy.internal.Workspace;
 
 /** Runs plain Redis and each scheme in turn, each on servers of its own. One that fails does not stop the others. */
 public final class Benchmark {
-    private static final Duration MOST_LEAD_IN = Duration.ofSeconds(1);
-    private static final Duration MOST_RECORDING = Duration.ofSeconds(4);
+    private static final Duration MAX_LEAD_IN = Duration.ofSeconds(1);
+    private static final Duration MAX_RECORDING = Duration.ofSeconds(4);
     private static final Duration LONG_RUN = Duration.ofSeconds(60);
-    private static final int MOST_TAPE_BYTES = 512 << 20;
-    private static final int LEAST_REPLAYS = 3;
-    private static final int MOST_REPLAYS = 8;
+    private static final int MAX_TAPE_BYTES = 512 << 20;
+    private static final int MIN_REPLAYS = 3;
+    private static final int MAX_REPLAYS = 8;
 
     /** Replays go on while each is this much faster than all before, as they are while a node's JIT warms up. */
     private static final double GAIN = 1.05;
@@ -50,40 +50,41 @@ public final class Benchmark {
     }
 
     private void attempt(String name, @Nullable Subject subject) {
-        Consumer<String> step = line -> status.accept(name + ": " + line);
-        step.accept("starting");
+        Consumer<String> announce = line -> status.accept(name + ": " + line);
+        announce.accept("starting");
         try (Workspace workspace = new Workspace(plan.scratch(), "oblivium-bench-", plan.childMain());
                 Deployment servers = new Deployment(workspace, plan, subject)) {
-            measure(servers, subject, step);
+            measure(servers, subject, announce);
         } catch (Failure | IOException e) {
             failures.add(name + ": " + (e instanceof Failure ? e.getMessage() : Failure.reason(e)));
-            step.accept("failed");
+            announce.accept("failed");
         }
     }
 
-    private void measure(Deployment servers, @Nullable Subject subject, Consumer<String> step) throws IOException {
+    private void measure(Deployment servers, @Nullable Subject subject, Consumer<String> announce) throws IOException {
         StoreSide store = servers.store();
         Tape tape;
         long recorded;
         try {
-            step.accept("loading the records");
+            announce.accept("loading the records");
             LoadGenerator.load(workload, servers.port());
             if (store != null) {
                 store.setRoundTrip(plan.roundTrip());
             }
             try (LoadGenerator clients = new LoadGenerator(workload, servers.port())) {
-                step.accept("warming up");
+                announce.accept("warming up");
                 clients.run(workload.warmUp());
-                step.accept("measuring");
+                announce.accept("measuring");
                 boolean isLong = workload.duration().compareTo(LONG_RUN) >= 0;
-                Consumer<Result.Sample> onSample = isLong ? sample -> step.accept(Table.line(sample)) : sample -> {};
+                Consumer<Result.Sample> onSample =
+                        isLong ? sample -> announce.accept(Table.line(sample)) : sample -> {};
                 results.add(new Measurement(servers, clients, onSample).run(subject, workload.duration()));
                 if (subject == null || store == null || !plan.ceiling()) {
                     return;
                 }
-                step.accept("recording the store's traffic");
+                announce.accept("recording the store's traffic");
                 tape = new Tape(
-                        (int) Math.min(MOST_TAPE_BYTES, Runtime.getRuntime().maxMemory() / 3));
+                        (int) Math.min(MAX_TAPE_BYTES, Runtime.getRuntime().maxMemory() / 3));
                 recorded = record(store, clients, tape);
             }
         } catch (Failure | IOException e) {
@@ -92,7 +93,7 @@ public final class Benchmark {
         }
         Tape.Recording recording = tape.stop();
         servers.stopProxy();
-        step.accept("replaying it");
+        announce.accept("replaying it");
         Result.Ceiling ceiling = new Result.Ceiling(recorded, recording.traffic(), fastestReplay(store, recording));
         results.add(results.remove(results.size() - 1).with(ceiling));
     }
@@ -101,16 +102,16 @@ public final class Benchmark {
     private long record(StoreSide store, LoadGenerator clients, Tape tape) throws IOException {
         store.saveAndTap(tape);
         store.setRoundTrip(plan.roundTrip());
-        clients.run(shorter(workload.warmUp(), MOST_LEAD_IN), () -> tape.fullness() > LEAD_IN_SHARE);
+        clients.run(shorter(workload.warmUp(), MAX_LEAD_IN), () -> tape.fullness() > LEAD_IN_SHARE);
         tape.mark();
-        return clients.run(shorter(workload.duration(), MOST_RECORDING), () -> tape.fullness() > RECORDING_SHARE)
+        return clients.run(shorter(workload.duration(), MAX_RECORDING), () -> tape.fullness() > RECORDING_SHARE)
                 .requests();
     }
 
     private double fastestReplay(StoreSide store, Tape.Recording recording) throws IOException {
         double fastest = Double.MAX_VALUE;
         boolean gaining = true;
-        for (int i = 0; i < LEAST_REPLAYS || (gaining && i < MOST_REPLAYS); i++) {
+        for (int i = 0; i < MIN_REPLAYS || (gaining && i < MAX_REPLAYS); i++) {
             store.restore();
             try (DelayingRelay wire = new DelayingRelay(0, store.serverPort(), DelayingRelay.Tap.NONE)) {
                 wire.setRoundTrip(plan.roundTrip());

@@ -19,7 +19,7 @@ import java.util.concurrent.locks.LockSupport;
  * direction of a connection, and past that the sender waits.
  */
 public final class DelayingRelay implements AutoCloseable {
-    private static final int MOST_BYTES_IN_FLIGHT = 64 << 20;
+    private static final int MAX_BYTES_IN_FLIGHT = 64 << 20;
     private static final int READ_BYTES = 256 << 10;
 
     private final ServerSocket listener;
@@ -79,7 +79,7 @@ public final class DelayingRelay implements AutoCloseable {
         to.setTcpNoDelay(true);
         InputStream in = from.getInputStream();
         BlockingQueue<Chunk> inFlight = new LinkedBlockingQueue<>();
-        Semaphore room = new Semaphore(MOST_BYTES_IN_FLIGHT);
+        Semaphore room = new Semaphore(MAX_BYTES_IN_FLIGHT);
         start(() -> inFlight.add(new Chunk(0, new byte[0])), () -> {
             byte[] buffer = new byte[READ_BYTES];
             for (int count = in.read(buffer); count > 0; count = in.read(buffer)) {

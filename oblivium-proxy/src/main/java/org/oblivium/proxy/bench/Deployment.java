@@ -29,7 +29,7 @@ final class Deployment implements AutoCloseable {
         if (subject == null) {
             store = new StoreSide(workspace, PLAIN, false);
             proxy = null;
-            port = store.frontPort();
+            port = store.entryPort();
             return;
         }
         store = subject.store() == Subject.StoreKind.VOLUME
@@ -41,7 +41,7 @@ final class Deployment implements AutoCloseable {
                 "--port=" + port,
                 "--dir=" + workspace.file(STATE),
                 "--key-file=" + workspace.keyFile(),
-                "--backend=" + (store == null ? "file:" + workspace.file(VOLUME) : StoreSide.uri(store.frontPort()))));
+                "--backend=" + (store == null ? "file:" + workspace.file(VOLUME) : StoreSide.uri(store.entryPort()))));
         subject.settings().forEach((name, value) -> arguments.add("--" + name + "=" + value));
         proxy = workspace.oblivium("the proxy", plan.proxyOptions(), arguments);
     }

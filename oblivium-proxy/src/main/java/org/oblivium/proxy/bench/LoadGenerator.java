@@ -27,7 +27,7 @@ import org.oblivium.io.Failure;
  * and it left later. So a stall shows in all the requests that it held back, and not only in those under way.
  */
 final class LoadGenerator implements AutoCloseable {
-    private static final Duration PATIENCE = Duration.ofSeconds(60);
+    private static final Duration TIMEOUT = Duration.ofSeconds(60);
     private static final int READ_BYTES = 256 << 10;
     private static final double NANOS_PER_SECOND = 1e9;
 
@@ -104,19 +104,19 @@ final class LoadGenerator implements AutoCloseable {
         return latencies.getIntervalHistogram();
     }
 
-    private void saturate(long most, BooleanSupplier over) throws IOException {
+    private void saturate(long max, BooleanSupplier over) throws IOException {
         lastProgress = System.nanoTime();
         do {
-            while (sent < most && !available.isEmpty()) {
+            while (sent < max && !available.isEmpty()) {
                 Client client = available.remove();
                 long now = System.nanoTime();
-                while (sent < most && client.unanswered < workload.depth()) {
+                while (sent < max && client.unanswered < workload.depth()) {
                     client.add(now);
                 }
                 client.flush();
             }
-            await(PATIENCE.toMillis());
-        } while (sent < most && !over.getAsBoolean());
+            await(TIMEOUT.toMillis());
+        } while (sent < max && !over.getAsBoolean());
         drain();
     }
 
@@ -160,14 +160,14 @@ final class LoadGenerator implements AutoCloseable {
 
     private void drain() throws IOException {
         while (answered < sent) {
-            await(PATIENCE.toMillis());
+            await(TIMEOUT.toMillis());
         }
     }
 
     private void await(long millis) throws IOException {
         selector.select(key -> ((Client) key.attachment()).serve(), millis);
-        if (System.nanoTime() - lastProgress >= PATIENCE.toNanos()) {
-            throw new Failure("the server has not answered for " + PATIENCE.toSeconds() + " s");
+        if (System.nanoTime() - lastProgress >= TIMEOUT.toNanos()) {
+            throw new Failure("the server has not answered for " + TIMEOUT.toSeconds() + " s");
         }
     }
 
@@ -187,7 +187,7 @@ final class LoadGenerator implements AutoCloseable {
         private final SocketChannel channel;
         private final SelectionKey key;
         private final ByteBuffer out =
-                ByteBuffer.allocateDirect(workload.depth() * (workload.valueBytes() + Requests.MOST_FRAMING_BYTES));
+                ByteBuffer.allocateDirect(workload.depth() * (workload.valueBytes() + Requests.MAX_FRAMING_BYTES));
         private final RespScanner replies = new RespScanner();
         private final long[] starts = new long[workload.depth()];
         private final long[] shapes = new long[workload.depth()];

@@ -15,8 +15,8 @@ import org.oblivium.io.Failure;
 
 /** The timed run. The clients have a thread of their own, so that taking a sample does not hold them up. */
 final class Measurement {
-    private static final int MOST_SAMPLES = 120;
-    private static final Duration LEAST_INTERVAL = Duration.ofSeconds(1);
+    private static final int MAX_SAMPLES = 120;
+    private static final Duration MIN_INTERVAL = Duration.ofSeconds(1);
 
     private final Deployment servers;
     private final LoadGenerator clients;
@@ -33,7 +33,7 @@ final class Measurement {
     Result run(@Nullable Subject subject, Duration length) throws IOException {
         // These forget the warm-up.
         clients.takeLatencies();
-        servers.heapBytes(Tether.LEAST_HEAP);
+        servers.heapBytes(Tether.MIN_HEAP);
         long rounds = servers.rounds();
         Result.Traffic trafficBefore = servers.traffic();
         Result.Cpu before = servers.cpu();
@@ -56,7 +56,7 @@ final class Measurement {
     }
 
     private LoadGenerator.Run sampled(Duration length) throws IOException {
-        long count = Math.max(1, Math.min(MOST_SAMPLES, length.dividedBy(LEAST_INTERVAL)));
+        long count = Math.max(1, Math.min(MAX_SAMPLES, length.dividedBy(MIN_INTERVAL)));
         FutureTask<LoadGenerator.Run> task = new FutureTask<>(() -> clients.run(length));
         Thread thread = new Thread(task, "oblivium-clients");
         thread.setDaemon(true);
@@ -95,7 +95,7 @@ final class Measurement {
                 seconds,
                 (interval.getTotalCount() - unsent) / (seconds - since),
                 interval.getValueAtPercentile(99.9) / 1000.0,
-                servers.heapBytes(Tether.LEAST_HEAP),
+                servers.heapBytes(Tether.MIN_HEAP),
                 servers.journalBytes(),
                 servers.storeBytes());
         samples.add(sample);

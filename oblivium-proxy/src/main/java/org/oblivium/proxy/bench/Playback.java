@@ -16,7 +16,7 @@ import org.oblivium.io.Failure;
  * reply must have its recorded shape: a read that misses or a write that is fenced off would cost the store less.
  */
 final class Playback implements AutoCloseable {
-    private static final Duration PATIENCE = Duration.ofSeconds(60);
+    private static final Duration TIMEOUT = Duration.ofSeconds(60);
     private static final int READ_BYTES = 1 << 20;
 
     /** One write of many megabytes would keep the replies waiting. */
@@ -43,10 +43,10 @@ final class Playback implements AutoCloseable {
 
     private double play() throws IOException {
         long start = System.nanoTime();
-        for (Tape.Step step : recording.steps()) {
-            if (step instanceof Tape.Send send) {
+        for (Tape.Action action : recording.actions()) {
+            if (action instanceof Tape.Send send) {
                 send(send);
-            } else if (step instanceof Tape.Await await) {
+            } else if (action instanceof Tape.Await await) {
                 while (line(await.connection()).answered < await.replies()) {
                     listen();
                 }
@@ -78,8 +78,8 @@ final class Playback implements AutoCloseable {
     }
 
     private void listen() throws IOException {
-        if (selector.select(PATIENCE.toMillis()) == 0) {
-            throw new Failure("the store has not answered the replay for " + PATIENCE.toSeconds() + " s");
+        if (selector.select(TIMEOUT.toMillis()) == 0) {
+            throw new Failure("the store has not answered the replay for " + TIMEOUT.toSeconds() + " s");
         }
         for (SelectionKey key : selector.selectedKeys()) {
             if (key.isReadable()) {

@@ -38,8 +38,8 @@ final class Plots {
             }
             bars.add(new Sheet.Bar(result.name(), result.throughput(), label.toString(), false));
             if (result.ceiling() != null) {
-                double most = result.ceiling().throughput();
-                bars.add(new Sheet.Bar("its ceiling", most, count(most), true));
+                double max = result.ceiling().throughput();
+                bars.add(new Sheet.Bar("its ceiling", max, count(max), true));
             }
         }
         return bars;

@@ -10,7 +10,7 @@ import org.oblivium.proxy.audit.workload.Distribution;
 /** Draws a workload's requests and encodes them, without allocating. Every server gets the same sequence. */
 final class Requests {
     /** The bytes of a request besides its value. */
-    static final int MOST_FRAMING_BYTES = 64;
+    static final int MAX_FRAMING_BYTES = 64;
 
     /** YCSB's. */
     private static final double ZIPF_EXPONENT = 0.99;

@@ -11,7 +11,7 @@ import java.nio.ByteBuffer;
  * lines. So it tells a hit from a miss, and a transaction that was applied from one that was dropped.
  */
 final class RespScanner {
-    private static final int MOST_ERROR_CHARS = 300;
+    private static final int MAX_ERROR_CHARS = 300;
 
     private final StringBuilder error = new StringBuilder();
     private long shape;
@@ -71,7 +71,7 @@ final class RespScanner {
         } else if (next == '\n') {
             return endLine();
         } else if (type == '-') {
-            if (next != '\r' && error.length() < MOST_ERROR_CHARS) {
+            if (next != '\r' && error.length() < MAX_ERROR_CHARS) {
                 error.append((char) (next & 0xff));
             }
         } else if (next == '-') {

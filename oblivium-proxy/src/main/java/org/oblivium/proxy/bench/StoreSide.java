@@ -18,7 +18,7 @@ final class StoreSide implements AutoCloseable {
     private final Subject subject;
     private int redisPort = Workspace.freePort();
     private int serverPort;
-    private final int frontPort;
+    private final int entryPort;
     private Child redis;
     private @Nullable Child node;
     private @Nullable DelayingRelay relay;
@@ -31,7 +31,7 @@ final class StoreSide implements AutoCloseable {
         redis = workspace.redis(redisPort);
         startNode();
         relay = relayed ? new DelayingRelay(0, serverPort, DelayingRelay.Tap.NONE) : null;
-        frontPort = relay == null ? serverPort : relay.port();
+        entryPort = relay == null ? serverPort : relay.port();
     }
 
     static String uri(int port) {
@@ -56,8 +56,8 @@ final class StoreSide implements AutoCloseable {
     }
 
     /** The port that the proxy is given. */
-    int frontPort() {
-        return frontPort;
+    int entryPort() {
+        return entryPort;
     }
 
     /** The port of the node or the Redis, with no relay. */
@@ -104,7 +104,7 @@ final class StoreSide implements AutoCloseable {
         old.forEach(Child::close);
         redis = workspace.redis(redisPort);
         close();
-        relay = new DelayingRelay(frontPort, serverPort, tap);
+        relay = new DelayingRelay(entryPort, serverPort, tap);
     }
 
     /** Takes the data back to what was saved. A node keeps running, and so stays warm. */

@@ -21,7 +21,7 @@ import org.oblivium.spi.StoreNeed;
  * @param sharesKey whether the storage node needs the master key
  */
 public record Subject(String name, Map<String, String> settings, StoreKind store, boolean sharesKey) {
-    private static final int LEAST_CAPACITY = 4096;
+    private static final int MIN_CAPACITY = 4096;
 
     /** The settings that say where a proxy is, whom it talks to, or how it is entered. */
     private static final String RESERVED =
@@ -91,9 +91,12 @@ public record Subject(String name, Map<String, String> settings, StoreKind store
                 Geometry.MIN_BLOCK_SIZE,
                 Geometry.MAX_BLOCK_SIZE);
         long needed = (long) workload.records() * ((workload.valueBytes() + blockSize - 1) / blockSize);
-        long usual = Math.max(LEAST_CAPACITY, Long.highestOneBit(2 * needed - 1));
+        long defaultCapacity = Math.max(MIN_CAPACITY, Long.highestOneBit(2 * needed - 1));
         long capacity = settings.number(
-                Option.CAPACITY.word(), usual, Math.max(needed, Geometry.MIN_CAPACITY), Geometry.MAX_CAPACITY);
+                Option.CAPACITY.word(),
+                defaultCapacity,
+                Math.max(needed, Geometry.MIN_CAPACITY),
+                Geometry.MAX_CAPACITY);
         return new Geometry((int) capacity, blockSize);
     }
 }

@@ -12,10 +12,10 @@ import org.oblivium.io.Failure;
  * and no command.
  */
 final class Tape implements DelayingRelay.Tap {
-    private static final int MOST_STEPS = 1 << 20;
+    private static final int MAX_ITERATIONS = 1 << 20;
 
     private final ByteBuffer requests;
-    private final List<Step> steps = new ArrayList<>();
+    private final List<Action> actions = new ArrayList<>();
     private final List<Track> tracks = new ArrayList<>();
     private volatile double fullness;
     private Result.Traffic traffic = Result.Traffic.NONE;
@@ -23,15 +23,15 @@ final class Tape implements DelayingRelay.Tap {
     private boolean stopped;
 
     /** What a playback does next. */
-    sealed interface Step {}
+    sealed interface Action {}
 
-    record Send(int connection, int from, int to) implements Step {}
+    record Send(int connection, int from, int to) implements Action {}
 
     /** Waits until a connection has had this many replies in all. */
-    record Await(int connection, int replies) implements Step {}
+    record Await(int connection, int replies) implements Action {}
 
     /** What follows is timed, and its replies are checked. */
-    record Mark() implements Step {}
+    record Mark() implements Action {}
 
     /**
      * A finished recording.
@@ -39,7 +39,7 @@ final class Tape implements DelayingRelay.Tap {
      * @param shapes of each connection's replies
      * @param traffic since the mark
      */
-    record Recording(ByteBuffer requests, List<Step> steps, List<LongList> shapes, Result.Traffic traffic) {}
+    record Recording(ByteBuffer requests, List<Action> actions, List<LongList> shapes, Result.Traffic traffic) {}
 
     private record Track(RespScanner commands, RespScanner replies, LongList shapes) {}
 
@@ -50,7 +50,8 @@ final class Tape implements DelayingRelay.Tap {
 
     @Override
     public synchronized void carried(int connection, boolean towardsStore, byte[] bytes) {
-        overflowed |= !stopped && ((towardsStore && bytes.length > requests.remaining()) || steps.size() >= MOST_STEPS);
+        overflowed |=
+                !stopped && ((towardsStore && bytes.length > requests.remaining()) || actions.size() >= MAX_ITERATIONS);
         if (stopped || overflowed) {
             fullness = 1;
             return;
@@ -63,16 +64,19 @@ final class Tape implements DelayingRelay.Tap {
         } else {
             received(connection, bytes);
         }
-        fullness = Math.max((double) requests.position() / requests.capacity(), (double) steps.size() / MOST_STEPS);
+        fullness =
+                Math.max((double) requests.position() / requests.capacity(), (double) actions.size() / MAX_ITERATIONS);
     }
 
     private void sent(int connection, byte[] bytes) {
         int from = requests.position();
-        if (!steps.isEmpty() && steps.get(steps.size() - 1) instanceof Send last && last.connection == connection) {
-            steps.remove(steps.size() - 1);
+        if (!actions.isEmpty()
+                && actions.get(actions.size() - 1) instanceof Send last
+                && last.connection == connection) {
+            actions.remove(actions.size() - 1);
             from = last.from;
         }
-        steps.add(new Send(connection, from, requests.put(bytes).position()));
+        actions.add(new Send(connection, from, requests.put(bytes).position()));
         int commands = 0;
         for (ByteBuffer in = ByteBuffer.wrap(bytes);
                 tracks.get(connection).commands.next(in); ) {
@@ -88,7 +92,7 @@ final class Tape implements DelayingRelay.Tap {
             track.shapes.add(track.replies.shape());
         }
         if (track.shapes.size() > before) {
-            steps.add(new Await(connection, track.shapes.size()));
+            actions.add(new Await(connection, track.shapes.size()));
         }
         traffic = traffic.plus(new Result.Traffic(0, bytes.length, 0));
     }
@@ -99,7 +103,7 @@ final class Tape implements DelayingRelay.Tap {
     }
 
     synchronized void mark() {
-        steps.add(new Mark());
+        actions.add(new Mark());
         traffic = Result.Traffic.NONE;
     }
 
@@ -109,6 +113,7 @@ final class Tape implements DelayingRelay.Tap {
             throw new Failure("the store's traffic for the requests under way does not fit "
                     + (requests.capacity() >> 20) + " MiB; lower --clients or --pipeline");
         }
-        return new Recording(requests, steps, tracks.stream().map(Track::shapes).toList(), traffic);
+        return new Recording(
+                requests, actions, tracks.stream().map(Track::shapes).toList(), traffic);
     }
 }

@@ -20,13 +20,13 @@ public final class Tether {
     static final char LIVE_HEAP = 'L';
 
     /** Asks for the least heap that a collection has left in use since the last such question. It stops nothing. */
-    static final char LEAST_HEAP = 'S';
+    static final char MIN_HEAP = 'S';
 
     private final Set<String> heapPools = ManagementFactory.getMemoryPoolMXBeans().stream()
             .filter(pool -> pool.getType() == MemoryType.HEAP)
             .map(MemoryPoolMXBean::getName)
             .collect(Collectors.toSet());
-    private final AtomicLong least = new AtomicLong(Long.MAX_VALUE);
+    private final AtomicLong min = new AtomicLong(Long.MAX_VALUE);
     private volatile long latest = used();
 
     private Tether() {}
@@ -58,7 +58,7 @@ public final class Tether {
         // The pauses of a concurrent collector report no use at all.
         if (bytes > 0) {
             latest = bytes;
-            least.accumulateAndGet(bytes, Math::min);
+            min.accumulateAndGet(bytes, Math::min);
         }
     }
 
@@ -67,7 +67,7 @@ public final class Tether {
             System.gc();
             return used();
         }
-        return Math.min(latest, least.getAndSet(Long.MAX_VALUE));
+        return Math.min(latest, min.getAndSet(Long.MAX_VALUE));
     }
 
     private static long used() {

@@ -19,12 +19,12 @@ public record Workload(
         int rate,
         Duration warmUp,
         Duration duration) {
-    private static final long MOST_BYTES_IN_FLIGHT = 256 << 20;
+    private static final long MAX_BYTES_IN_FLIGHT = 256 << 20;
     private static final int LOADING_CLIENTS = 16;
     private static final int LOADING_BYTES_PER_CLIENT = 64 << 10;
 
     public Workload {
-        if ((long) clients * depth * (valueBytes + Requests.MOST_FRAMING_BYTES) > MOST_BYTES_IN_FLIGHT) {
+        if ((long) clients * depth * (valueBytes + Requests.MAX_FRAMING_BYTES) > MAX_BYTES_IN_FLIGHT) {
             throw new SettingException("--clients times --pipeline requests of --value-size must fit 256 MiB");
         }
     }

@@ -29,8 +29,8 @@ final class Advise implements Runnable {
 
     private static final String DEFAULT_DATA_SIZE = "100mb";
     private static final String DEFAULT_VALUE_SIZE = "1kb";
-    private static final long MOST_DATA_BYTES = 1L << 42;
-    private static final int MOST_VALUE_BYTES = 64 << 20;
+    private static final long MAX_DATA_BYTES = 1L << 42;
+    private static final int MAX_VALUE_BYTES = 64 << 20;
 
     @Option(
             names = "--threat",
@@ -117,12 +117,12 @@ final class Advise implements Runnable {
 
     private Data data() {
         long bytes = given("--data-size", requireNonNullElse(dataSize, DEFAULT_DATA_SIZE))
-                .number("--data-size", 0, 1, MOST_DATA_BYTES);
+                .number("--data-size", 0, 1, MAX_DATA_BYTES);
         if (trace == null) {
             return Data.of(
                     bytes,
                     given("--value-size", requireNonNullElse(valueSize, DEFAULT_VALUE_SIZE))
-                            .integer("--value-size", 0, 1, MOST_VALUE_BYTES));
+                            .integer("--value-size", 0, 1, MAX_VALUE_BYTES));
         } else if (valueSize != null) {
             throw new SettingException("give --value-size or --trace, not both");
         }

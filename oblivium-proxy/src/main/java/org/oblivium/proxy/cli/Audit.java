@@ -42,13 +42,13 @@ import picocli.CommandLine.Spec;
                 "%nExample: oblivium audit --trace monitor.log --scheme waffle,treebeard%nOr, on real proxies: oblivium audit --live --config oblivium.conf")
 final class Audit implements Runnable {
     private static final int DEFAULT_CLIENTS = 16;
-    private static final int USUAL_KEYS = 8192;
-    private static final int USUAL_ACCESSES = 20_000;
-    private static final int USUAL_TRACE_ACCESSES = 200_000;
-    private static final int LEAST_ACCESSES = 1000;
-    private static final int MOST_ACCESSES = 1_000_000;
-    private static final int MOST_CLIENTS = 1024;
-    private static final int USUAL_BLOCK_SIZE = 1024;
+    private static final int DEFAULT_KEYS = 8192;
+    private static final int DEFAULT_ACCESSES = 20_000;
+    private static final int DEFAULT_TRACE_ACCESSES = 200_000;
+    private static final int MIN_ACCESSES = 1000;
+    private static final int MAX_ACCESSES = 1_000_000;
+    private static final int MAX_CLIENTS = 1024;
+    private static final int DEFAULT_BLOCK_SIZE = 1024;
     private static final int DEFAULT_LIVE_COMMANDS = 10_000;
     private static final int MAX_LIVE_COMMANDS = 200_000;
     private static final List<String> IN_MEMORY_FLAGS =
@@ -87,20 +87,20 @@ final class Audit implements Runnable {
     @Option(
             names = "--block-size",
             paramLabel = "BYTES",
-            description = "The blocks that the trace's values are cut into. Default: " + USUAL_BLOCK_SIZE)
+            description = "The blocks that the trace's values are cut into. Default: " + DEFAULT_BLOCK_SIZE)
     private @Nullable String blockSize;
 
     @Option(
             names = "--keys",
             paramLabel = "COUNT",
-            description = "The keys of a built-in workload. Default: " + USUAL_KEYS + "; with --live, up to "
+            description = "The keys of a built-in workload. Default: " + DEFAULT_KEYS + "; with --live, up to "
                     + LivePlan.DEFAULT_RECORDS)
     private @Nullable String keys;
 
     @Option(
             names = "--accesses",
             paramLabel = "COUNT",
-            description = "The length of a run. Default: " + USUAL_ACCESSES + ", or up to " + USUAL_TRACE_ACCESSES
+            description = "The length of a run. Default: " + DEFAULT_ACCESSES + ", or up to " + DEFAULT_TRACE_ACCESSES
                     + " of a trace; with --live, " + DEFAULT_LIVE_COMMANDS + " commands of a trace")
     private @Nullable String accesses;
 
@@ -163,7 +163,7 @@ final class Audit implements Runnable {
         if (blockSize != null) {
             overrides.put("block-size", blockSize);
         }
-        int commands = number("--accesses", accesses, DEFAULT_LIVE_COMMANDS, LEAST_ACCESSES, MAX_LIVE_COMMANDS);
+        int commands = number("--accesses", accesses, DEFAULT_LIVE_COMMANDS, MIN_ACCESSES, MAX_LIVE_COMMANDS);
         LivePlan plan = liveFlags.plan(overrides, keys, trace == null ? null : new Trace(trace, commands), seed);
         makeFolder();
         System.out.println("Auditing " + plan.setup().describe() + ".");
@@ -174,7 +174,7 @@ final class Audit implements Runnable {
 
     private void runInMemory() {
         List<SchemeProvider> providers = Plan.schemesNamed(schemes);
-        int together = number("--clients", clients, DEFAULT_CLIENTS, 1, MOST_CLIENTS);
+        int together = number("--clients", clients, DEFAULT_CLIENTS, 1, MAX_CLIENTS);
         Plan plan = new Plan(providers, chosenWorkloads(), settings, together, !coldStart, seed);
         makeFolder();
         Report report;
@@ -217,23 +217,23 @@ final class Audit implements Runnable {
         }
         List<Workload> chosen = new ArrayList<>();
         if (!names.isEmpty()) {
-            int count = number("--keys", keys, USUAL_KEYS, Geometry.MIN_CAPACITY, Replay.MOST_BLOCKS);
-            BuiltIn builtIn = new BuiltIn(count, length(USUAL_ACCESSES), seed);
+            int count = number("--keys", keys, DEFAULT_KEYS, Geometry.MIN_CAPACITY, Replay.MOST_BLOCKS);
+            BuiltIn builtIn = new BuiltIn(count, length(DEFAULT_ACCESSES), seed);
             names.stream().distinct().map(builtIn::named).forEach(chosen::add);
         }
         if (trace != null) {
             int bytes = number(
-                    "--block-size", blockSize, USUAL_BLOCK_SIZE, Geometry.MIN_BLOCK_SIZE, Geometry.MAX_BLOCK_SIZE);
-            chosen.add(0, Replay.of(trace, bytes, length(USUAL_TRACE_ACCESSES), showKeys, seed));
+                    "--block-size", blockSize, DEFAULT_BLOCK_SIZE, Geometry.MIN_BLOCK_SIZE, Geometry.MAX_BLOCK_SIZE);
+            chosen.add(0, Replay.of(trace, bytes, length(DEFAULT_TRACE_ACCESSES), showKeys, seed));
         }
         return chosen;
     }
 
-    private int length(int usual) {
-        return number("--accesses", accesses, usual, LEAST_ACCESSES, MOST_ACCESSES);
+    private int length(int defaultValue) {
+        return number("--accesses", accesses, defaultValue, MIN_ACCESSES, MAX_ACCESSES);
     }
 
-    private static int number(String flag, @Nullable String given, int usual, int min, int max) {
-        return new Settings(given == null ? Map.of() : Map.of(flag, given)).integer(flag, usual, min, max);
+    private static int number(String flag, @Nullable String given, int defaultValue, int min, int max) {
+        return new Settings(given == null ? Map.of() : Map.of(flag, given)).integer(flag, defaultValue, min, max);
     }
 }

@@ -32,12 +32,12 @@ import picocli.CommandLine.Option;
         abbreviateSynopsis = true,
         footer = "%nExample: oblivium bench --scheme waffle,pancake --keys zipf --plot bench.svg")
 final class Bench implements Runnable {
-    private static final int MOST_RECORDS = 1 << 24;
-    private static final int MOST_CLIENTS = 5000;
-    private static final int MOST_DEPTH = 4096;
-    private static final int MOST_RATE = 10_000_000;
-    private static final int MOST_SECONDS = 86_400;
-    private static final int MOST_ROUND_TRIP_MILLIS = 1000;
+    private static final int MAX_RECORDS = 1 << 24;
+    private static final int MAX_CLIENTS = 5000;
+    private static final int MAX_DEPTH = 4096;
+    private static final int MAX_RATE = 10_000_000;
+    private static final int MAX_SECONDS = 86_400;
+    private static final int MAX_ROUND_TRIP_MILLIS = 1000;
 
     @Option(
             names = "--scheme",
@@ -140,17 +140,17 @@ final class Bench implements Runnable {
 
     private Plan plan() {
         Workload workload = new Workload(
-                whole("--records", records, MOST_RECORDS),
+                whole("--records", records, MAX_RECORDS),
                 whole("--value-size", valueSize, Geometry.MAX_BLOCK_SIZE),
-                whole("--clients", clients, MOST_CLIENTS),
-                whole("--pipeline", pipeline, MOST_DEPTH),
+                whole("--clients", clients, MAX_CLIENTS),
+                whole("--pipeline", pipeline, MAX_DEPTH),
                 decimal("--read-share", readShare, 0, 1),
                 new Settings(Map.of("--keys", keys))
                         .choice("--keys", "", List.of("uniform", "zipf"))
                         .equals("zipf"),
-                rate == null ? 0 : whole("--rate", rate, MOST_RATE),
-                nanos(1e9 * decimal("--warm-up", warmUp, 0, MOST_SECONDS)),
-                nanos(1e9 * decimal("--duration", duration, 0.1, MOST_SECONDS)));
+                rate == null ? 0 : whole("--rate", rate, MAX_RATE),
+                nanos(1e9 * decimal("--warm-up", warmUp, 0, MAX_SECONDS)),
+                nanos(1e9 * decimal("--duration", duration, 0.1, MAX_SECONDS)));
         if (!Files.isDirectory(scratch) || !Files.isWritable(scratch)) {
             throw new SettingException("--scratch must name a writable folder, not " + scratch);
         }
@@ -164,7 +164,7 @@ final class Bench implements Runnable {
         return new Plan(
                 workload,
                 Subject.of(providers, settings, workload, !noNode),
-                nanos(1e6 * decimal("--round-trip", roundTrip, 0, MOST_ROUND_TRIP_MILLIS)),
+                nanos(1e6 * decimal("--round-trip", roundTrip, 0, MAX_ROUND_TRIP_MILLIS)),
                 !noPlain,
                 !noCeiling && rate == null,
                 javaOptions,

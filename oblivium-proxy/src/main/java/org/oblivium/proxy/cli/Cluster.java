@@ -61,7 +61,7 @@ final class Cluster implements Runnable {
                     .findFirst()
                     .orElseThrow(() -> new Failure("the group has no member '" + node + "'"));
             if (leaving.role.equals("leader")) {
-                RemoteTask.call(remote, List.of("CLUSTER", "TRANSFER", heir(members)));
+                RemoteTask.call(remote, List.of("CLUSTER", "TRANSFER", successor(members)));
             }
             RemoteTask.call(remote, List.of("CLUSTER", "REMOVE", node));
             System.out.println("Removed node " + node + ".");
@@ -81,9 +81,9 @@ final class Cluster implements Runnable {
                     String node,
             @Mixin ProxyAddress proxy) {
         try (Remote remote = proxy.connect()) {
-            String heir = node == null ? heir(members(remote)) : node;
-            RemoteTask.call(remote, List.of("CLUSTER", "TRANSFER", heir));
-            System.out.println("Node " + heir + " leads the group.");
+            String successor = node == null ? successor(members(remote)) : node;
+            RemoteTask.call(remote, List.of("CLUSTER", "TRANSFER", successor));
+            System.out.println("Node " + successor + " leads the group.");
         }
     }
 
@@ -99,7 +99,7 @@ final class Cluster implements Runnable {
                 .toList();
     }
 
-    private static String heir(List<Member> members) {
+    private static String successor(List<Member> members) {
         return members.stream()
                 .filter(member -> member.role.equals("follower"))
                 .min(Comparator.comparingLong(Member::behind))

@@ -28,7 +28,7 @@ final class Migrate implements Runnable {
     private static final Duration POLL = Duration.ofMillis(200);
 
     /** How long the proxy may be away, as for a restart, before this stops following. */
-    private static final Duration PATIENCE = Duration.ofSeconds(60);
+    private static final Duration TIMEOUT = Duration.ofSeconds(60);
 
     @Option(names = "--scheme", paramLabel = "NAME", description = "The new scheme.")
     private @Nullable String scheme;
@@ -124,7 +124,7 @@ final class Migrate implements Runnable {
                         LockSupport.parkNanos(POLL.toNanos());
                     }
                 } catch (Failure away) {
-                    if (System.nanoTime() - lastHeard > PATIENCE.toNanos()) {
+                    if (System.nanoTime() - lastHeard > TIMEOUT.toNanos()) {
                         throw new Failure(
                                 away.getMessage()
                                         + "; the migration goes on when it is back, and --follow waits for it",

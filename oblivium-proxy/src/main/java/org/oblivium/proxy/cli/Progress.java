@@ -29,8 +29,8 @@ final class Progress implements DoubleConsumer, AutoCloseable {
     @Override
     public void accept(double done) {
         int percent = (int) (100 * Math.max(0, Math.min(1, done)));
-        int step = terminal ? 1 : 10;
-        if (shown < 0 ? percent == 100 : percent / step <= shown / step) {
+        int granularity = terminal ? 1 : 10;
+        if (shown < 0 ? percent == 100 : percent / granularity <= shown / granularity) {
             return;
         }
         shown = percent;

@@ -75,9 +75,11 @@ final class Serve implements Runnable {
     }
 
     private static void suggest(InetAddress bound, Config config, Node node) {
-        boolean usualHost = bound.isAnyLocalAddress() || bound.getHostAddress().equals("127.0.0.1");
-        System.out.println("Try: redis-cli" + (usualHost ? "" : " -h " + bound.getHostAddress()) + " -p " + node.port()
-                + (config.tls().identity() == null ? "" : " --tls")
-                + (config.password().isEmpty() ? "" : " --askpass") + " set greeting hello");
+        boolean defaultHost =
+                bound.isAnyLocalAddress() || bound.getHostAddress().equals("127.0.0.1");
+        System.out.println(
+                "Try: redis-cli" + (defaultHost ? "" : " -h " + bound.getHostAddress()) + " -p " + node.port()
+                        + (config.tls().identity() == null ? "" : " --tls")
+                        + (config.password().isEmpty() ? "" : " --askpass") + " set greeting hello");
     }
 }

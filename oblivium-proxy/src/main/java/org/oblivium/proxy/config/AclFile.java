@@ -13,11 +13,11 @@ import org.oblivium.spi.SettingException;
 
 /** The file that the {@code aclfile} setting names. */
 record AclFile(Path file) implements Users.Storage {
-    private static final int MOST_BYTES = 64 << 20;
+    private static final int MAX_BYTES = 64 << 20;
 
     @Override
     public String read() {
-        return TextFile.read(Option.ACLFILE.word(), file.toString(), MOST_BYTES);
+        return TextFile.read(Option.ACLFILE.word(), file.toString(), MAX_BYTES);
     }
 
     /** After a crash the file is the old one or the new one. */
@@ -32,8 +32,8 @@ record AclFile(Path file) implements Users.Storage {
     }
 
     private void write(String text, boolean replacing) {
-        if (text.length() > MOST_BYTES) {
-            throw new SettingException("an aclfile may have " + MOST_BYTES + " bytes");
+        if (text.length() > MAX_BYTES) {
+            throw new SettingException("an aclfile may have " + MAX_BYTES + " bytes");
         }
         try {
             Path target = Files.exists(file) ? file.toRealPath() : file;

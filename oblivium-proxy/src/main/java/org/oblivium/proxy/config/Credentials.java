@@ -13,7 +13,7 @@ import org.oblivium.store.RedisAddress;
 
 /** The settings that hold secrets and certificates. Each method refuses a bad one with a {@link SettingException}. */
 public final class Credentials {
-    private static final int MOST_SECRET_BYTES = 4096;
+    private static final int MAX_SECRET_BYTES = 4096;
 
     private final Map<String, String> given;
 
@@ -31,7 +31,7 @@ public final class Credentials {
             throw new SettingException(name + " and " + fileSetting + " must not both be given");
         }
         List<String> lines = new String(
-                        Text.bytes(TextFile.read(fileSetting, text(fileSetting), MOST_SECRET_BYTES)), UTF_8)
+                        Text.bytes(TextFile.read(fileSetting, text(fileSetting), MAX_SECRET_BYTES)), UTF_8)
                 .lines()
                 .filter(line -> !line.isEmpty())
                 .toList();

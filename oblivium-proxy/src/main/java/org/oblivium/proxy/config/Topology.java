@@ -212,8 +212,8 @@ public record Topology(
             return Peer.parse("a name and its address", id + "=" + address);
         }
 
-        private static int number(String role, String text, int most) {
-            return new Settings(Map.of(role, text)).integer(role, 0, 0, most);
+        private static int number(String role, String text, int max) {
+            return new Settings(Map.of(role, text)).integer(role, 0, 0, max);
         }
     }
 }

@@ -15,8 +15,8 @@ import org.oblivium.io.Failure;
 /** A server's process, which a {@link Supervisor} has started. It stops when its standard input closes. */
 public final class Child implements AutoCloseable {
 
-    private static final Duration STOP_PATIENCE = Duration.ofSeconds(15);
-    private static final Duration ANSWER_PATIENCE = Duration.ofSeconds(60);
+    private static final Duration STOP_TIMEOUT = Duration.ofSeconds(15);
+    private static final Duration ANSWER_TIMEOUT = Duration.ofSeconds(60);
 
     private static final Duration POLL_PAUSE = Duration.ofMillis(10);
 
@@ -25,7 +25,7 @@ public final class Child implements AutoCloseable {
     private final CompletableFuture<Boolean> ready = new CompletableFuture<>();
     private final CompletableFuture<Integer> exitCode = new CompletableFuture<>();
     private volatile CompletableFuture<Long> answer = new CompletableFuture<>();
-    private volatile String lastWords = "it printed nothing";
+    private volatile String lastMessage = "it printed nothing";
 
     Child(String name, Process process, Consumer<String> output) {
         this.name = name;
@@ -48,8 +48,8 @@ public final class Child implements AutoCloseable {
                 }
             }
         } catch (IOException e) {
-            lastWords = Failure.reason(e);
-            output.accept("cannot be heard: " + lastWords);
+            lastMessage = Failure.reason(e);
+            output.accept("cannot be heard: " + lastMessage);
         }
         ready.complete(false);
         answer.complete(-1L);
@@ -59,12 +59,12 @@ public final class Child implements AutoCloseable {
     /** Keeps the last line that could explain a failure, which a line of a stack trace does not. */
     private void remember(String line) {
         if (!line.isBlank() && !line.startsWith("\t")) {
-            lastWords = line.replaceFirst("^oblivium: ", "");
+            lastMessage = line.replaceFirst("^oblivium: ", "");
         }
     }
 
     private void markReady() {
-        lastWords = "it gave no reason";
+        lastMessage = "it gave no reason";
         ready.complete(true);
     }
 
@@ -93,7 +93,7 @@ public final class Child implements AutoCloseable {
     /** Waits without limit, since formatting a store may take any time. */
     void awaitReady() {
         if (!ready.join()) {
-            throw new Failure(name + " did not start: " + lastWords);
+            throw new Failure(name + " did not start: " + lastMessage);
         }
     }
 
@@ -105,7 +105,7 @@ public final class Child implements AutoCloseable {
             return;
         }
         throw new Failure(name + " did not start" + (ready.isDone() ? "" : " in " + timeout.toSeconds() + " s") + ": "
-                + lastWords);
+                + lastMessage);
     }
 
     /** Ends the process as a crash would, and returns once it has gone. */
@@ -116,7 +116,7 @@ public final class Child implements AutoCloseable {
     /** Throws if the process has ended, or does so in a moment. That explains a failure better than a lost connection. */
     public void checkAlive() {
         if (endsWithin(Duration.ofMillis(200))) {
-            throw new Failure(name + " has ended with code " + process.exitValue() + ": " + lastWords);
+            throw new Failure(name + " has ended with code " + process.exitValue() + ": " + lastMessage);
         }
     }
 
@@ -125,7 +125,7 @@ public final class Child implements AutoCloseable {
         answer = new CompletableFuture<>();
         process.getOutputStream().write(question);
         process.getOutputStream().flush();
-        long bytes = answer.completeOnTimeout(-1L, ANSWER_PATIENCE.toSeconds(), TimeUnit.SECONDS)
+        long bytes = answer.completeOnTimeout(-1L, ANSWER_TIMEOUT.toSeconds(), TimeUnit.SECONDS)
                 .join();
         if (bytes < 0) {
             throw new Failure(name + " does not tell the size of its heap");
@@ -154,7 +154,7 @@ public final class Child implements AutoCloseable {
         } catch (IOException alreadyGone) {
             process.destroyForcibly();
         }
-        if (!endsWithin(STOP_PATIENCE)) {
+        if (!endsWithin(STOP_TIMEOUT)) {
             kill();
         }
     }

@@ -18,8 +18,8 @@ public final class MemoryBudget {
     /** What the program takes with no data and no clients. */
     private static final long BASE_BYTES = 24 << 20;
 
-    private static final long LEAST_FAIR_SHARE = 2 << 10;
-    private static final long MOST_FAIR_SHARE = 64 << 10;
+    private static final long MIN_FAIR_SHARE = 2 << 10;
+    private static final long MAX_FAIR_SHARE = 64 << 10;
 
     /** What memory is held for. */
     public enum Use {
@@ -55,8 +55,8 @@ public final class MemoryBudget {
 
     private final Executor commandThread;
     private final long limit;
-    private final long leastCapacity;
-    private final long mostCapacity;
+    private final long minCapacity;
+    private final long maxCapacity;
     private final int copies;
     private final long[] used = new long[Use.values().length];
     private final List<Tenant> tenants = new ArrayList<>();
@@ -76,15 +76,15 @@ public final class MemoryBudget {
     /**
      * A quarter of the heap is left to the collector, and to what the estimates miss.
      *
-     * @param mostCapacity a bound of the operator's, or 0 for none
+     * @param maxCapacity a bound of the operator's, or 0 for none
      * @param replicated whether Raft or a relay holds a second copy of everything
      */
-    public MemoryBudget(Executor commandThread, long heapBytes, long mostCapacity, boolean replicated) {
+    public MemoryBudget(Executor commandThread, long heapBytes, long maxCapacity, boolean replicated) {
         this.commandThread = commandThread;
-        this.mostCapacity = mostCapacity == 0 ? Long.MAX_VALUE : mostCapacity;
+        this.maxCapacity = maxCapacity == 0 ? Long.MAX_VALUE : maxCapacity;
         copies = replicated ? 2 : 1;
         limit = Math.max(heapBytes / 2, heapBytes / 4 * 3 - BASE_BYTES) / copies;
-        leastCapacity = heapBytes / 16;
+        minCapacity = heapBytes / 16;
         measure();
     }
 
@@ -117,7 +117,7 @@ public final class MemoryBudget {
     public void measure() {
         resident = 0;
         tenants.forEach(tenant -> resident += tenant.residentBytes());
-        capacity = Math.min(mostCapacity, Math.max(leastCapacity, limit - resident));
+        capacity = Math.min(maxCapacity, Math.max(minCapacity, limit - resident));
         reading = new Reading(capacity, capacity - free(), refusals);
     }
 
@@ -144,7 +144,7 @@ public final class MemoryBudget {
 
     /** How much the tenants' tables may still grow. At that size, the budget is down to its least capacity. */
     public long residentRoom() {
-        return limit + leastCapacity / copies - resident;
+        return limit + minCapacity / copies - resident;
     }
 
     /** It is negative if estimates were too low, or the capacity has shrunk. */
@@ -172,7 +172,7 @@ public final class MemoryBudget {
 
     /** What each client may have of a use whatever others hold, so that small commands are always served. */
     public long fairShare() {
-        return Math.max(LEAST_FAIR_SHARE, Math.min(MOST_FAIR_SHARE, capacity / 16 / Math.max(1, connections)));
+        return Math.max(MIN_FAIR_SHARE, Math.min(MAX_FAIR_SHARE, capacity / 16 / Math.max(1, connections)));
     }
 
     public void countConnections(int change) {

@@ -92,7 +92,7 @@ final class EpochCoordinator {
     }
 
     /** Sends all members to look for the next leader. */
-    void dismiss() {
+    void disconnectAll() {
         List<Pipe> pipes = List.copyOf(members.keySet());
         members.clear();
         enter(Phase.IDLE);
@@ -109,7 +109,7 @@ final class EpochCoordinator {
             enter(Phase.IDLE);
         } else {
             enter(Phase.GATHERING);
-            unlessOver(GATHER, this::poll);
+            scheduleInPhase(GATHER, this::poll);
         }
     }
 
@@ -123,7 +123,7 @@ final class EpochCoordinator {
                 member.pipe.send(new EpochMessage(Kind.POLL, epoch, 0, 0, 0).encode());
             }
         }
-        unlessOver(TIMEOUT, this::giveUp);
+        scheduleInPhase(TIMEOUT, this::markLate);
         advance();
     }
 
@@ -151,10 +151,10 @@ final class EpochCoordinator {
             member.awaited = true;
             member.pipe.send(new EpochMessage(Kind.GRANT, epoch, grant.getValue(), limit - left, shards).encode());
         }
-        unlessOver(TIMEOUT, this::giveUp);
+        scheduleInPhase(TIMEOUT, this::markLate);
     }
 
-    private void giveUp() {
+    private void markLate() {
         for (Member member : members.values()) {
             if (member.awaited) {
                 member.awaited = false;
@@ -171,7 +171,7 @@ final class EpochCoordinator {
     }
 
     /** Runs the task after the delay, unless the present phase has ended by then. */
-    private void unlessOver(Duration delay, Runnable task) {
+    private void scheduleInPhase(Duration delay, Runnable task) {
         long now = phases;
         after.apply(delay).execute(() -> {
             if (phases == now) {

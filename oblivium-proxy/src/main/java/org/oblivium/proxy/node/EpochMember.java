@@ -20,7 +20,7 @@ final class EpochMember {
     private final Function<Duration, Executor> after;
     private final Duration timeout;
     private @Nullable GatedQueue queue;
-    private @Nullable Line line;
+    private @Nullable Connection connection;
     private volatile long participants;
 
     /** Since when, by {@link System#nanoTime}, accesses have waited with no word from the coordinator. */
@@ -47,9 +47,9 @@ final class EpochMember {
     }
 
     void leave() {
-        Line old = line;
+        Connection old = connection;
         queue = null;
-        line = null;
+        connection = null;
         participants = 0;
         waitingSince = null;
         if (old != null) {
@@ -79,23 +79,23 @@ final class EpochMember {
         if (queue.waiting() > 0 && waitingSince == null) {
             waitingSince = System.nanoTime();
         }
-        if (line != null && line.granted) {
-            line.granted = false;
-            line.report(Kind.DONE, 0);
-        } else if (line != null && !line.announced && queue.waiting() > 0) {
-            line.report(Kind.READY, 0);
+        if (connection != null && connection.granted) {
+            connection.granted = false;
+            connection.report(Kind.DONE, 0);
+        } else if (connection != null && !connection.announced && queue.waiting() > 0) {
+            connection.report(Kind.READY, 0);
         }
     }
 
     private void dial() {
-        if (queue != null && line == null) {
-            line = new Line(queue);
-            line.report(Kind.READY, 0);
+        if (queue != null && connection == null) {
+            connection = new Connection(queue);
+            connection.report(Kind.READY, 0);
             changed();
         }
     }
 
-    private final class Line implements Pipe.Listener {
+    private final class Connection implements Pipe.Listener {
         final GatedQueue accesses;
         final Pipe pipe;
 
@@ -105,7 +105,7 @@ final class EpochMember {
         /** Whether the coordinator waits to hear that a round is done. */
         boolean granted;
 
-        Line(GatedQueue accesses) {
+        Connection(GatedQueue accesses) {
             this.accesses = accesses;
             pipe = dialNext.apply(this);
         }
@@ -137,14 +137,14 @@ final class EpochMember {
         @Override
         public void closed(String cause) {
             whileCurrent(() -> {
-                line = null;
+                connection = null;
                 after.apply(REDIAL_PAUSE).execute(EpochMember.this::dial);
             });
         }
 
         private void whileCurrent(Runnable task) {
             after.apply(Duration.ZERO).execute(() -> {
-                if (line == this) {
+                if (connection == this) {
                     task.run();
                 }
             });

@@ -37,14 +37,14 @@ import org.slf4j.LoggerFactory;
 final class Membership implements Enrolment.Owner, AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Membership.class);
 
-    private final Surroundings node;
+    private final NodeContext node;
     private final Config config;
     private final Pipes pipes;
     private final Group group;
     private final Enrolment enrolment;
 
     /** {@code config} is the group's own: its peers, and its store. */
-    Membership(Surroundings node, Config config, Pipes pipes, Group group, MeterRegistry meters) {
+    Membership(NodeContext node, Config config, Pipes pipes, Group group, MeterRegistry meters) {
         this.node = node;
         this.config = config;
         this.pipes = pipes;
@@ -143,7 +143,7 @@ final class Membership implements Enrolment.Owner, AutoCloseable {
         } else if (action.equals("remove")) {
             group.remove(subject);
         } else if (!subject.equals(group.self().id())) {
-            if (heirs().noneMatch(subject::equals)) {
+            if (successors().noneMatch(subject::equals)) {
                 throw new Failure("node " + subject + " is not a member that is in touch with the leader");
             }
             transfer.accept(subject);
@@ -176,7 +176,7 @@ final class Membership implements Enrolment.Owner, AutoCloseable {
                 .toList());
     }
 
-    private Stream<String> heirs() {
+    private Stream<String> successors() {
         return group.followers().stream()
                 .filter(group::inTouch)
                 .map(follower -> follower.peer().id());
@@ -184,7 +184,7 @@ final class Membership implements Enrolment.Owner, AutoCloseable {
 
     void handOver(Consumer<String> transfer) {
         try {
-            heirs().findFirst().ifPresent(transfer);
+            successors().findFirst().ifPresent(transfer);
         } catch (Failure failure) {
             LOG.warn("{}", failure.getMessage());
         }

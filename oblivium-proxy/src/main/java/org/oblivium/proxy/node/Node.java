@@ -38,7 +38,7 @@ import org.oblivium.spi.SettingException;
 /** One process of Oblivium: a proxy on its own, a member of a group, or the roles that a topology gives it. */
 public final class Node implements AutoCloseable {
     private static final long TICK_MILLIS = 100;
-    private static final Duration DRAIN_LIMIT = Duration.ofSeconds(5);
+    private static final Duration DRAIN_TIMEOUT = Duration.ofSeconds(5);
     private static final String ONLY_GROUP = "group";
 
     private final Config config;
@@ -46,8 +46,8 @@ public final class Node implements AutoCloseable {
     private final List<Service> services = new ArrayList<>();
     private final List<String> descriptions = new ArrayList<>();
     private final CompletableFuture<Boolean> stopped = new CompletableFuture<>();
-    private @Nullable Surroundings surroundings;
-    private @Nullable Entrances entrances;
+    private @Nullable NodeContext context;
+    private @Nullable ClientPorts clientPorts;
     private @Nullable Future<?> ticks;
     private volatile @Nullable Shard firstShard;
     private volatile int port;
@@ -66,15 +66,15 @@ public final class Node implements AutoCloseable {
      */
     public void start(DoubleConsumer formatProgress) {
         join(CompletableFuture.anyOf(launch(formatProgress).started(), stopped));
-        openEntrances();
+        openClientPorts();
     }
 
-    private synchronized Surroundings launch(DoubleConsumer formatProgress) {
+    private synchronized NodeContext launch(DoubleConsumer formatProgress) {
         CompletableFuture<?> warm = CompletableFuture.runAsync(Sealer::warmUp);
         Topology topology = config.topology();
-        Surroundings node =
-                new Surroundings(config, topology == null ? List.of() : topology.lines(), formatProgress, stopped);
-        surroundings = node;
+        NodeContext node =
+                new NodeContext(config, topology == null ? List.of() : topology.lines(), formatProgress, stopped);
+        context = node;
         if (config.number(Option.METRICS_PORT) != 0) {
             node.metrics().listen(config.metricsAddress(), this::ready);
         }
@@ -93,7 +93,7 @@ public final class Node implements AutoCloseable {
         return node;
     }
 
-    private void addOnlyShard(Surroundings node) {
+    private void addOnlyShard(NodeContext node) {
         if (!Files.exists(config.stateFolder()) && config.peers().isEmpty()) {
             // A bad setting should leave no folder behind.
             config.pace(config.layout(Map.of()));
@@ -108,7 +108,7 @@ public final class Node implements AutoCloseable {
         port = node.listener().open(config.listenAddress(), config.tls(), respLimits(), bound -> {
             Service service = addShard(
                             node, config, bound, meters, config.peers().isEmpty() ? null : ONLY_GROUP)
-                    .seat()
+                    .replication()
                     .service();
             services.add(service);
             return service;
@@ -124,11 +124,11 @@ public final class Node implements AutoCloseable {
         }
     }
 
-    private void addRoles(Surroundings node, Topology topology) {
+    private void addRoles(NodeContext node, Topology topology) {
         String self = config.text(Option.NODE_ID);
         Config first = new ShardRole(false, 0, topology.shape()).configure(config, topology);
         first.pace(first.layout(Map.of()));
-        Map<Integer, Uplink> homes = new LinkedHashMap<>();
+        Map<Integer, Uplink> localShards = new LinkedHashMap<>();
         for (ShardRole role : topology.rolesOf(self)) {
             Config own = role.configure(config, topology);
             MeterRegistry meters = node.metrics().tagged("shard", role.group());
@@ -137,8 +137,8 @@ public final class Node implements AutoCloseable {
                 descriptions.add(role.group());
             } else {
                 int ownPort = topology.port(role.number(), self);
-                homes.put(role.number(), (Uplink) addShard(node, own, ownPort, meters, role.group())
-                        .seat()
+                localShards.put(role.number(), (Uplink) addShard(node, own, ownPort, meters, role.group())
+                        .replication()
                         .service());
                 descriptions.add(role.group() + " on port " + ownPort);
             }
@@ -148,13 +148,13 @@ public final class Node implements AutoCloseable {
         if (descriptions.isEmpty()) {
             throw new SettingException(
                     "node-id must be a name that has a role in the topology file, not '" + self + "'");
-        } else if (!homes.isEmpty() || topology.routers().containsKey(self)) {
-            entrances = new Entrances(node, config, topology, homes);
-            roles.add(entrances);
+        } else if (!localShards.isEmpty() || topology.routers().containsKey(self)) {
+            clientPorts = new ClientPorts(node, config, topology, localShards);
+            roles.add(clientPorts);
         }
     }
 
-    private Shard addShard(Surroundings node, Config own, int ownPort, MeterRegistry meters, @Nullable String group) {
+    private Shard addShard(NodeContext node, Config own, int ownPort, MeterRegistry meters, @Nullable String group) {
         Shard shard = new Shard(node, own, config.topology(), ownPort, meters, group);
         Metrics.watch(meters, shard.instance(), shard::capacity);
         roles.add(shard);
@@ -162,10 +162,10 @@ public final class Node implements AutoCloseable {
         return shard;
     }
 
-    private synchronized void openEntrances() {
-        if (entrances != null && !stopped.isDone()) {
-            entrances.byPort().forEach((each, router) -> {
-                requireNonNull(surroundings)
+    private synchronized void openClientPorts() {
+        if (clientPorts != null && !stopped.isDone()) {
+            clientPorts.byPort().forEach((each, router) -> {
+                requireNonNull(context)
                         .listener()
                         .open(
                                 new InetSocketAddress(config.listenAddress().getAddress(), each),
@@ -178,7 +178,7 @@ public final class Node implements AutoCloseable {
         }
     }
 
-    private void tick(Surroundings node) {
+    private void tick(NodeContext node) {
         roles.forEach(Role::tick);
         if (!node.started().isDone() && roles.stream().allMatch(Role::started)) {
             node.started().complete(true);
@@ -202,11 +202,11 @@ public final class Node implements AutoCloseable {
 
     /** The store of a node that has started and is in no topology. */
     public Layout layout() {
-        return facts().layout();
+        return servedStore().layout();
     }
 
     public Backend backend() {
-        return facts().backend();
+        return servedStore().backend();
     }
 
     /** The roles that a topology gives this node, in words. */
@@ -214,8 +214,8 @@ public final class Node implements AutoCloseable {
         return List.copyOf(descriptions);
     }
 
-    private Shard.Facts facts() {
-        return requireNonNull(requireNonNull(firstShard).facts());
+    private Shard.ServedStore servedStore() {
+        return requireNonNull(requireNonNull(firstShard).servedStore());
     }
 
     /** Waits until the proxy is asked to stop, and throws what stopped it if that was a fault. */
@@ -227,8 +227,8 @@ public final class Node implements AutoCloseable {
     @Override
     public synchronized void close() {
         stopped.complete(true);
-        Surroundings node = surroundings;
-        surroundings = null;
+        NodeContext node = context;
+        context = null;
         if (node == null) {
             return;
         }
@@ -238,7 +238,7 @@ public final class Node implements AutoCloseable {
                 roles.forEach(Role::handOver);
                 node.commandThread().execute(() -> services.forEach(Service::endAll));
                 Waits.until(
-                        DRAIN_LIMIT,
+                        DRAIN_TIMEOUT,
                         node.commandThread(),
                         () -> services.stream().allMatch(Service::drained));
             }

@@ -27,7 +27,7 @@ final class OramLink implements BackShard {
         REFUSED
     }
 
-    private static final long PATIENCE_SECONDS = 5;
+    private static final long TIMEOUT_SECONDS = 5;
 
     private final Pipes pipes;
     private final String group;
@@ -36,9 +36,9 @@ final class OramLink implements BackShard {
     private final byte[] owner;
     private final LongSupplier participants;
     private int member;
-    private @Nullable Line line;
+    private @Nullable Connection connection;
 
-    private static final class Line implements Pipe.Listener {
+    private static final class Connection implements Pipe.Listener {
         final BlockingQueue<byte[]> replies = new LinkedBlockingQueue<>();
 
         @Nullable
@@ -87,7 +87,7 @@ final class OramLink implements BackShard {
                 .bytes(request)
                 .number(participants.getAsLong())
                 .toBytes();
-        Line first = post(message);
+        Connection first = post(message);
         return () -> {
             for (int tried = 1; ; tried++) {
                 Unpacker reply = new Unpacker(await(tried == 1 ? first : post(message), round));
@@ -96,7 +96,7 @@ final class OramLink implements BackShard {
                 if (outcome == Outcome.SERVED) {
                     return reply.bytes();
                 }
-                turnToNext();
+                tryNextMember();
                 if (outcome == Outcome.REFUSED || tried == members.size()) {
                     throw new StoreException(this, outcome == Outcome.REFUSED ? reply.text() : "has no leader");
                 }
@@ -104,25 +104,25 @@ final class OramLink implements BackShard {
         };
     }
 
-    private Line post(byte[] message) {
-        Line open = line;
+    private Connection post(byte[] message) {
+        Connection open = connection;
         if (open == null) {
-            open = new Line();
+            open = new Connection();
             open.pipe = pipes.dial(members.get(member), service(group), open);
-            line = open;
+            connection = open;
         }
         requireNonNull(open.pipe).send(message);
         return open;
     }
 
     /** Replies to a round that was given up, when this node stopped leading, are passed over. */
-    private byte[] await(Line open, long round) throws StoreException {
+    private byte[] await(Connection open, long round) throws StoreException {
         try {
             while (true) {
-                byte[] reply = open.replies.poll(PATIENCE_SECONDS, TimeUnit.SECONDS);
+                byte[] reply = open.replies.poll(TIMEOUT_SECONDS, TimeUnit.SECONDS);
                 if (reply == null) {
-                    turnToNext();
-                    throw new StoreException(this, "did not answer in " + PATIENCE_SECONDS + " s");
+                    tryNextMember();
+                    throw new StoreException(this, "did not answer in " + TIMEOUT_SECONDS + " s");
                 }
                 Unpacker head = new Unpacker(reply);
                 if (head.constant(Outcome.values()) != Outcome.SERVED || head.number() == round) {
@@ -135,7 +135,7 @@ final class OramLink implements BackShard {
         }
     }
 
-    private void turnToNext() {
+    private void tryNextMember() {
         close();
         member = (member + 1) % members.size();
     }
@@ -147,9 +147,9 @@ final class OramLink implements BackShard {
 
     @Override
     public void close() {
-        if (line != null) {
-            requireNonNull(line.pipe).close("has left");
-            line = null;
+        if (connection != null) {
+            requireNonNull(connection.pipe).close("has left");
+            connection = null;
         }
     }
 }

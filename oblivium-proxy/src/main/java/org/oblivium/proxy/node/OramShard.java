@@ -33,13 +33,13 @@ import org.slf4j.LoggerFactory;
  * runs the {@link EpochCoordinator}.
  */
 final class OramShard implements Role {
-    private final Surroundings node;
+    private final NodeContext node;
     private final Executor commandThread;
     private final Config config;
     private final Membership membership;
     private final RoundMeters meters;
-    private final Watchdog watchdog;
-    private final Generations generations;
+    private final StoreWaitMonitor storeWaits;
+    private final OpenStores openStores;
     private final RoundThread rounds;
     private final EpochBarrier barrier;
     private final EpochCoordinator coordinator;
@@ -47,7 +47,7 @@ final class OramShard implements Role {
     private @Nullable Mailboxes mail;
     private volatile boolean served;
 
-    OramShard(Surroundings node, Config config, ShardRole role, Membership membership, MeterRegistry registry) {
+    OramShard(NodeContext node, Config config, ShardRole role, Membership membership, MeterRegistry registry) {
         this.node = node;
         this.config = config;
         this.membership = membership;
@@ -56,10 +56,10 @@ final class OramShard implements Role {
         coordinator = new EpochCoordinator(delay -> node.after(delay::toNanos));
         meters = new RoundMeters(registry);
         node.budgetFor(config, meters);
-        watchdog = new Watchdog(Duration.ofSeconds(config.number(Option.STORE_TIMEOUT)));
-        generations = new Generations(config, node.folder(), charter -> List.of());
+        storeWaits = new StoreWaitMonitor(Duration.ofSeconds(config.number(Option.STORE_TIMEOUT)));
+        openStores = new OpenStores(config, node.folder(), charter -> List.of());
         rounds = new RoundThread(
-                node, new Opener(), watchdog, () -> served || node.started().isDone());
+                node, new Opener(), storeWaits, () -> served || node.started().isDone());
         membership
                 .pipes()
                 .serve(
@@ -100,7 +100,7 @@ final class OramShard implements Role {
 
     @Override
     public boolean ready() {
-        return led() && watchdog.outage() == null;
+        return led() && storeWaits.outage() == null;
     }
 
     @Override
@@ -165,17 +165,17 @@ final class OramShard implements Role {
 
         @Override
         public RoundDriver open(Journal journal) {
-            watchdog.begin(journal::writable);
+            storeWaits.begin(journal::writable);
             State state = journal.recover();
-            Generation used = generations.of(state);
+            Generation used = openStores.of(state);
             RoundDriver driver = RoundDriver.openBack(
-                    used.assemble(config, journal, watchdog, meters, new double[0]),
+                    used.assemble(config, journal, storeWaits, meters, new double[0]),
                     state,
                     commandThread,
                     node.formatProgress());
             driver.pad(config.padding(used.layout()));
             served = true;
-            watchdog.serving();
+            storeWaits.serving();
             LoggerFactory.getLogger(OramShard.class)
                     .info("this node leads {}, in term {}", membership.group().name(), journal.term());
             commandThread.execute(() -> mail = driver.mail());
@@ -184,17 +184,17 @@ final class OramShard implements Role {
 
         @Override
         public void failed(String cause) {
-            watchdog.begin(() -> true);
+            storeWaits.begin(() -> true);
             commandThread.execute(() -> {
                 mail = null;
-                coordinator.dismiss();
+                coordinator.disconnectAll();
                 List.copyOf(callers).forEach(pipe -> pipe.close("no longer leads"));
             });
         }
 
         @Override
         public void close() {
-            generations.close();
+            openStores.close();
         }
     }
 }

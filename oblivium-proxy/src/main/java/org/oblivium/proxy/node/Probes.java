@@ -18,7 +18,7 @@ import org.oblivium.io.Failure;
 /** The HTTP side of the metrics port: {@code /metrics}, {@code /health} and {@code /ready}. */
 final class Probes implements AutoCloseable {
     private static final int THREADS = 4;
-    private static final int MOST_WAITING = 64;
+    private static final int MAX_WAITING = 64;
 
     private final Supplier<String> scrape;
     private final BooleanSupplier serving;
@@ -28,7 +28,7 @@ final class Probes implements AutoCloseable {
             THREADS,
             0,
             TimeUnit.SECONDS,
-            new ArrayBlockingQueue<>(MOST_WAITING),
+            new ArrayBlockingQueue<>(MAX_WAITING),
             new DefaultThreadFactory("oblivium-probes", true));
 
     Probes(InetSocketAddress address, Supplier<String> scrape, BooleanSupplier serving) {

@@ -20,7 +20,7 @@ final class RoundThread implements AutoCloseable {
     private static final Duration IDLE_CHECK = Duration.ofMillis(100);
     private static final Duration LEADERSHIP_CHECK = Duration.ofMillis(10);
     private static final Duration REOPEN_PAUSE = Duration.ofSeconds(1);
-    private static final Duration STOP_LIMIT = Duration.ofSeconds(3);
+    private static final Duration STOP_TIMEOUT = Duration.ofSeconds(3);
 
     /** The rest of the proxy. */
     interface Owner extends AutoCloseable {
@@ -45,15 +45,15 @@ final class RoundThread implements AutoCloseable {
 
     private final Owner owner;
     private final BooleanSupplier started;
-    private final Watchdog watchdog;
+    private final StoreWaitMonitor storeWaits;
     private final Thread thread;
     private volatile boolean running = true;
     private String lastCause = "";
 
     /** Until the node has {@code started}, a failure stops it. */
-    RoundThread(Surroundings node, Owner owner, Watchdog watchdog, BooleanSupplier started) {
+    RoundThread(NodeContext node, Owner owner, StoreWaitMonitor storeWaits, BooleanSupplier started) {
         this.owner = owner;
-        this.watchdog = watchdog;
+        this.storeWaits = storeWaits;
         this.started = started;
         thread = new Thread(() -> node.guard(this::run), "oblivium-rounds");
     }
@@ -129,11 +129,11 @@ final class RoundThread implements AutoCloseable {
     @Override
     public void close() {
         running = false;
-        watchdog.stopping();
+        storeWaits.stopping();
         try {
-            thread.join(STOP_LIMIT.toMillis());
+            thread.join(STOP_TIMEOUT.toMillis());
             thread.interrupt();
-            thread.join(STOP_LIMIT.toMillis());
+            thread.join(STOP_TIMEOUT.toMillis());
         } catch (InterruptedException e) {
             thread.interrupt();
             Thread.currentThread().interrupt();

@@ -62,15 +62,15 @@ final class Shard implements Role, Host, Upkeep.Site {
             Consumer<Charter> reached) {}
 
     /** What is being served. */
-    record Facts(Charter charter, Layout layout, Backend backend) {}
+    record ServedStore(Charter charter, Layout layout, Backend backend) {}
 
-    private final Surroundings node;
+    private final NodeContext node;
     private final Parts parts;
     private final int port;
     private final boolean loopbackOnly;
     private final RoundMeters meters;
-    private final Watchdog watchdog;
-    private final Seat seat;
+    private final StoreWaitMonitor storeWaits;
+    private final Replication replication;
     private final Upkeep upkeep;
     private final RoundThread rounds;
     private final FillWarning fillWarning = new FillWarning();
@@ -78,11 +78,11 @@ final class Shard implements Role, Host, Upkeep.Site {
     private final Slots slots;
     private final @Nullable EpochMember epochs;
     private volatile OptionalInt wipeSweeps = OptionalInt.empty();
-    private volatile @Nullable Facts facts;
+    private volatile @Nullable ServedStore servedStore;
 
     /** {@code group} is null for a node without peers. */
     Shard(
-            Surroundings node,
+            NodeContext node,
             Config config,
             @Nullable Topology topology,
             int port,
@@ -100,25 +100,25 @@ final class Shard implements Role, Host, Upkeep.Site {
         node.budgetFor(config, meters);
         Scheduler scheduler = new Scheduler(instance, config.number(Option.MAX_PIPELINE_SIZE));
         parts = new Parts(config, node.folder(), node.commandThread(), instance, scheduler, this::reached);
-        seat = group == null
-                ? new LoneSeat(parts)
-                : new GroupSeat(parts, node.join(group, config, registry), clock, port);
-        watchdog = new Watchdog(Duration.ofSeconds(config.number(Option.STORE_TIMEOUT)));
+        replication = group == null
+                ? new Standalone(parts)
+                : new RaftMember(parts, node.join(group, config, registry), clock, port);
+        storeWaits = new StoreWaitMonitor(Duration.ofSeconds(config.number(Option.STORE_TIMEOUT)));
         upkeep = new Upkeep(this);
         epochs = epochMember(topology, config);
-        Engine engine = new Engine(
+        KeyspaceOpener opener = new KeyspaceOpener(
                 parts,
-                seat,
+                replication,
                 upkeep,
                 meters,
-                watchdog,
+                storeWaits,
                 node.formatProgress(),
                 charter -> backShards(topology, charter),
                 epochs);
-        rounds = new RoundThread(node, engine, watchdog, this::started);
+        rounds = new RoundThread(node, opener, storeWaits, this::started);
         if (role != null && role.stash()) {
             // The ORAM shards may take any time to start and to format.
-            watchdog.serving();
+            storeWaits.serving();
         }
     }
 
@@ -140,7 +140,7 @@ final class Shard implements Role, Host, Upkeep.Site {
 
     /** Why commands should fail now, or null while rounds make progress. */
     private @Nullable String outage() {
-        String cause = watchdog.outage();
+        String cause = storeWaits.outage();
         return cause != null || epochs == null ? cause : epochs.outage();
     }
 
@@ -166,17 +166,17 @@ final class Shard implements Role, Host, Upkeep.Site {
 
     @Override
     public boolean started() {
-        return facts != null;
+        return servedStore != null;
     }
 
     @Override
     public boolean led() {
-        return seat.led();
+        return replication.led();
     }
 
     @Override
     public void handOver() {
-        seat.handOver();
+        replication.handOver();
     }
 
     @Override
@@ -203,28 +203,28 @@ final class Shard implements Role, Host, Upkeep.Site {
         return parts.instance;
     }
 
-    Seat seat() {
-        return seat;
+    Replication replication() {
+        return replication;
     }
 
     /** Null until commands can first be served. */
     @Nullable
-    Facts facts() {
-        return facts;
+    ServedStore servedStore() {
+        return servedStore;
     }
 
     @Override
     public boolean ready() {
-        return started() && seat.ready() && outage() == null;
+        return started() && replication.ready() && outage() == null;
     }
 
     int capacity() {
-        Facts known = facts;
+        ServedStore known = servedStore;
         return known == null ? 0 : known.layout.geometry().capacity();
     }
 
     private void reached(Charter charter) {
-        Facts known = facts;
+        ServedStore known = servedStore;
         if (known == null || !known.charter.storeId().equals(charter.storeId())) {
             List<String> outdated = charter.check(parts.config);
             if (!outdated.isEmpty()) {
@@ -232,14 +232,14 @@ final class Shard implements Role, Host, Upkeep.Site {
                         "a migration has overtaken these settings, which are ignored: {}", String.join(", ", outdated));
             }
             Backend backend = Backend.of(charter.access(parts.config));
-            facts = new Facts(charter, charter.layout(backend), backend);
+            servedStore = new ServedStore(charter, charter.layout(backend), backend);
         }
-        watchdog.serving();
+        storeWaits.serving();
     }
 
     @Override
     public void tick() {
-        seat.tick(outage());
+        replication.tick(outage());
         parts.scheduler.tick();
         if (parts.config.wipesDeleted()) {
             wipeSweeps = parts.scheduler.wipe(parts.config.integer(Option.WIPE_RATE) / TICKS_PER_SECOND);
@@ -260,7 +260,7 @@ final class Shard implements Role, Host, Upkeep.Site {
     @Override
     public Map<String, String> settings() {
         Map<String, String> settings = parts.config.visible();
-        Facts known = facts;
+        ServedStore known = servedStore;
         long room = 0;
         if (known != null) {
             settings.putAll(known.layout.fixed());
@@ -277,7 +277,7 @@ final class Shard implements Role, Host, Upkeep.Site {
         Map<String, String> status = new LinkedHashMap<>();
         status.put(
                 "oblivium_version", Objects.toString(Shard.class.getPackage().getImplementationVersion(), "unknown"));
-        Facts known = facts;
+        ServedStore known = servedStore;
         if (known != null) {
             status.put("scheme", known.layout.scheme().name());
             status.put("store_id", known.charter.storeId());
@@ -290,7 +290,7 @@ final class Shard implements Role, Host, Upkeep.Site {
         if (role != null) {
             status.put("shard", Integer.toString(role.number()));
         }
-        status.putAll(seat.status());
+        status.putAll(replication.status());
         // A follower's own scheduler is always out of service, and its clients never meet it.
         if (!ready()) {
             status.put("outage", parts.instance.outage().replaceAll("\\s", " "));
@@ -306,7 +306,7 @@ final class Shard implements Role, Host, Upkeep.Site {
 
     @Override
     public CompletableFuture<Reply> operate(String name, List<String> words) {
-        Supplier<Reply> work = name.equals("cluster") ? () -> seat.administer(words) : upkeep.begin(name, words);
+        Supplier<Reply> work = name.equals("cluster") ? () -> replication.administer(words) : upkeep.begin(name, words);
         return CompletableFuture.supplyAsync(work, task -> new Thread(task, "oblivium-operation").start())
                 .handleAsync(
                         (reply, problem) -> problem == null ? reply : refusal(problem.getCause()), parts.commandThread);
@@ -348,13 +348,13 @@ final class Shard implements Role, Host, Upkeep.Site {
 
     @Override
     public void changeKey(Path file, String fingerprint, KeyRing.Stage stage) {
-        seat.changeKeyElsewhere(file, fingerprint, stage);
+        replication.changeKeyElsewhere(file, fingerprint, stage);
         parts.folder.changeKey(file, fingerprint, stage);
     }
 
     @Override
     public void close() {
-        seat.close();
+        replication.close();
         upkeep.close();
         rounds.close();
     }

@@ -8,12 +8,12 @@ import java.util.stream.IntStream;
 
 /** Maps figures to pixels, between two round numbers. */
 record Axis(double[] ticks, boolean logarithmic, double from, double to) {
-    private static final int MOST_STEPS = 6;
+    private static final int MAX_ITERATIONS = 6;
     private static final double MILLION = 1e6;
 
-    /** An axis from 0, or from 1 if it is logarithmic, that has room for {@code most}. */
-    static Axis upTo(double most, boolean logarithmic, double from, double to) {
-        double top = Math.max(most, logarithmic ? 10 : 1);
+    /** An axis from 0, or from 1 if it is logarithmic, that has room for {@code max}. */
+    static Axis upTo(double max, boolean logarithmic, double from, double to) {
+        double top = Math.max(max, logarithmic ? 10 : 1);
         if (logarithmic) {
             return new Axis(
                     IntStream.rangeClosed(0, (int) Math.ceil(Math.log10(top)))
@@ -23,15 +23,15 @@ record Axis(double[] ticks, boolean logarithmic, double from, double to) {
                     from,
                     to);
         }
-        double unit = Math.pow(10, Math.floor(Math.log10(top / MOST_STEPS)));
-        double step = DoubleStream.of(1, 2, 5, 10)
+        double unit = Math.pow(10, Math.floor(Math.log10(top / MAX_ITERATIONS)));
+        double spacing = DoubleStream.of(1, 2, 5, 10)
                 .map(times -> times * unit)
-                .filter(candidate -> candidate * MOST_STEPS >= top)
+                .filter(candidate -> candidate * MAX_ITERATIONS >= top)
                 .findFirst()
                 .orElseThrow();
         return new Axis(
-                IntStream.rangeClosed(0, (int) Math.ceil(top / step))
-                        .mapToDouble(i -> i * step)
+                IntStream.rangeClosed(0, (int) Math.ceil(top / spacing))
+                        .mapToDouble(i -> i * spacing)
                         .toArray(),
                 false,
                 from,

@@ -27,8 +27,8 @@ public final class Drawing {
         this.chart = chart;
         this.width = width;
         boolean logarithmic = chart.style() == Chart.Style.LOGARITHMIC;
-        across = Axis.upTo(most(chart, Chart.Series::x), logarithmic, LEFT, width - RIGHT);
-        up = Axis.upTo(most(chart, Chart.Series::y), logarithmic, HEIGHT - BOTTOM, TOP);
+        across = Axis.upTo(max(chart, Chart.Series::x), logarithmic, LEFT, width - RIGHT);
+        up = Axis.upTo(max(chart, Chart.Series::y), logarithmic, HEIGHT - BOTTOM, TOP);
     }
 
     public static Markup of(Chart chart, int width) {
@@ -38,7 +38,7 @@ public final class Drawing {
         return drawing.svg.add("</svg>");
     }
 
-    private static double most(Chart chart, Function<Chart.Series, double[]> values) {
+    private static double max(Chart chart, Function<Chart.Series, double[]> values) {
         return chart.series().stream()
                 .map(values)
                 .flatMapToDouble(Arrays::stream)

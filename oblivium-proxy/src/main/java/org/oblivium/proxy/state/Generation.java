@@ -100,10 +100,10 @@ public final class Generation implements AutoCloseable {
      */
     public void checkNew() {
         long perBlock = TABLE_BYTES_PER_BLOCK + layout.geometry().blockSize() / 50L;
-        long most = Runtime.getRuntime().maxMemory() / 2 / perBlock;
-        if (layout.geometry().capacity() > most) {
+        long max = Runtime.getRuntime().maxMemory() / 2 / perBlock;
+        if (layout.geometry().capacity() > max) {
             throw new SettingException(
-                    "capacity must be at most " + most + " with this heap; raise -Xmx in JAVA_OPTS for more");
+                    "capacity must be at most " + max + " with this heap; raise -Xmx in JAVA_OPTS for more");
         }
         for (Store store : stores) {
             if (isUsed(store)) {

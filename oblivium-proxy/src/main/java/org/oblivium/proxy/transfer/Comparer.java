@@ -21,12 +21,12 @@ final class Comparer {
     /** How far two expiries may differ when a server tells only the time that is left. */
     private static final long LEEWAY_MILLIS = 2000;
 
-    private final Side source;
-    private final Side target;
+    private final KeyReader source;
+    private final KeyReader target;
     private final ExpiringFields sourceFields;
     private final ExpiringFields targetFields;
 
-    Comparer(Side source, Side target) {
+    Comparer(KeyReader source, KeyReader target) {
         this.source = source;
         this.target = target;
         sourceFields = new ExpiringFields(source);
@@ -34,49 +34,50 @@ final class Comparer {
     }
 
     /** Those of the source's keys that the target lacks, or holds with another type, value or expiry. */
-    List<Found> differing(List<byte[]> names) {
-        List<Found> different = new ArrayList<>();
-        for (List<Found> group : Found.groups(source.find(names))) {
-            Map<String, Found> copies = new HashMap<>();
-            target.find(group.stream().map(Found::name).toList())
+    List<KeyInfo> differing(List<byte[]> names) {
+        List<KeyInfo> different = new ArrayList<>();
+        for (List<KeyInfo> group : KeyInfo.groups(source.find(names))) {
+            Map<String, KeyInfo> copies = new HashMap<>();
+            target.find(group.stream().map(KeyInfo::name).toList())
                     .forEach(copy -> copies.put(Text.of(copy.name()), copy));
-            Map<Boolean, List<Found>> alike = group.stream()
+            Map<Boolean, List<KeyInfo>> alike = group.stream()
                     .collect(Collectors.partitioningBy(key -> alike(key, copies.get(Text.of(key.name())))));
-            List<Found> candidates = requireNonNull(alike.get(true));
+            List<KeyInfo> candidates = requireNonNull(alike.get(true));
             List<BigInteger> wanted = digests(source, candidates);
             List<BigInteger> held = digests(target, candidates);
             different.addAll(requireNonNull(alike.get(false)));
             // No copy carries a field's expiry, and a field may have been given one since the copying began.
-            Set<Found> expiring = new HashSet<>(sourceFields.among(candidates));
+            Set<KeyInfo> expiring = new HashSet<>(sourceFields.among(candidates));
             expiring.addAll(targetFields.among(candidates));
             IntStream.range(0, candidates.size())
                     .filter(i -> !wanted.get(i).equals(held.get(i)) || expiring.contains(candidates.get(i)))
                     .forEach(i -> different.add(candidates.get(i)));
         }
-        if (different.stream().anyMatch(key -> key.expiresAt() != Found.NEVER)) {
+        if (different.stream().anyMatch(key -> key.expiresAt() != KeyInfo.NEVER)) {
             // A key that expired between the two readings is no difference.
             long now = Math.max(source.now(), target.now());
-            different.removeIf(key -> key.expiresAt() != Found.NEVER && key.expiresAt() <= now);
+            different.removeIf(key -> key.expiresAt() != KeyInfo.NEVER && key.expiresAt() <= now);
         }
         return different;
     }
 
-    private boolean alike(Found key, @Nullable Found copy) {
+    private boolean alike(KeyInfo key, @Nullable KeyInfo copy) {
         return copy != null
-                && key.shape() != null
-                && key.shape() == copy.shape()
+                && key.valueType() != null
+                && key.valueType() == copy.valueType()
                 && key.length() == copy.length()
                 && Math.abs(key.expiresAt() - copy.expiresAt()) <= (modern() ? 0 : LEEWAY_MILLIS);
     }
 
     /** The sum of the hashes of each key's elements, which does not depend on the order that they come in. */
-    private List<BigInteger> digests(Side side, List<Found> keys) {
-        Iterator<Shape.Page> first = side.firstPages(keys, Found::pageElements).iterator();
+    private List<BigInteger> digests(KeyReader side, List<KeyInfo> keys) {
+        Iterator<ValueType.Page> first =
+                side.firstPages(keys, KeyInfo::pageElements).iterator();
         List<BigInteger> digests = new ArrayList<>();
-        for (Found key : keys) {
-            Sum sum = new Sum(requireNonNull(key.shape()).ordered());
+        for (KeyInfo key : keys) {
+            Sum sum = new Sum(requireNonNull(key.valueType()).ordered());
             side.readOn(key, first.next(), page -> page.elements().forEach(sum::add));
-            if (key.shape() == Shape.STREAM) {
+            if (key.valueType() == ValueType.STREAM) {
                 StreamState.describe(
                         side.remote, key.name(), key.name(), modern(), commands -> commands.forEach(sum::add));
             }

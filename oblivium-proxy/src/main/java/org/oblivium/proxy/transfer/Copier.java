@@ -13,41 +13,41 @@ import org.oblivium.proxy.client.Answer;
  * whose payload the target does not know, is written in pieces under another name and then renamed.
  */
 final class Copier {
-    private static final long MOST_PAYLOAD_BYTES = 16 << 20;
+    private static final long MAX_PAYLOAD_BYTES = 16 << 20;
 
-    private final Side source;
-    private final Side target;
+    private final KeyReader source;
+    private final KeyReader target;
     private final boolean replacing;
     private final BiConsumer<byte[], String> refusals;
 
     /** {@code refusals} is told of each key that the target does not take, and why. */
-    Copier(Side source, Side target, boolean replacing, BiConsumer<byte[], String> refusals) {
+    Copier(KeyReader source, KeyReader target, boolean replacing, BiConsumer<byte[], String> refusals) {
         this.source = source;
         this.target = target;
         this.replacing = replacing;
         this.refusals = refusals;
     }
 
-    void copy(List<Found> keys) {
-        List<Found> small = new ArrayList<>();
-        for (Found key : keys) {
-            if (key.shape() == null) {
+    void copy(List<KeyInfo> keys) {
+        List<KeyInfo> small = new ArrayList<>();
+        for (KeyInfo key : keys) {
+            if (key.valueType() == null) {
                 refusals.accept(key.name(), "its type is a module's");
-            } else if (key.bytes() > MOST_PAYLOAD_BYTES) {
+            } else if (key.bytes() > MAX_PAYLOAD_BYTES) {
                 copyInPieces(key);
             } else {
                 small.add(key);
             }
         }
-        Found.groups(small).forEach(this::copyPayloads);
+        KeyInfo.groups(small).forEach(this::copyPayloads);
     }
 
-    private void copyPayloads(List<Found> keys) {
+    private void copyPayloads(List<KeyInfo> keys) {
         Iterator<Answer> payloads =
                 source.ask(keys, key -> List.of("DUMP", key.name())).iterator();
-        List<Found> sent = new ArrayList<>();
+        List<KeyInfo> sent = new ArrayList<>();
         List<List<Object>> commands = new ArrayList<>();
-        for (Found key : keys) {
+        for (KeyInfo key : keys) {
             Answer payload = payloads.next();
             if (!payload.error().isEmpty()) {
                 copyInPieces(key);
@@ -59,7 +59,7 @@ final class Copier {
             }
         }
         Iterator<Answer> replies = target.remote.pipeline(commands).iterator();
-        for (Found key : sent) {
+        for (KeyInfo key : sent) {
             String error = checked(replies.next());
             if (!error.isEmpty() && !error.startsWith("BUSYKEY")) {
                 copyInPieces(key);
@@ -67,20 +67,20 @@ final class Copier {
         }
     }
 
-    private void copyInPieces(Found key) {
-        Shape shape = requireNonNull(key.shape());
-        byte[] partial = Partials.of(key.name());
+    private void copyInPieces(KeyInfo key) {
+        ValueType valueType = requireNonNull(key.valueType());
+        byte[] partial = StagingKeys.of(key.name());
         try {
             send(List.of(List.of("DEL", partial)));
             source.readOn(
                     key,
-                    source.firstPages(List.of(key), Found::pageElements).get(0),
-                    page -> send(shape.write(partial, page)));
-            if (shape == Shape.STREAM) {
+                    source.firstPages(List.of(key), KeyInfo::pageElements).get(0),
+                    page -> send(valueType.write(partial, page)));
+            if (valueType == ValueType.STREAM) {
                 StreamState.describe(
                         source.remote, key.name(), partial, source.exactExpiry && target.exactExpiry, this::send);
             }
-            if (key.expiresAt() != Found.NEVER) {
+            if (key.expiresAt() != KeyInfo.NEVER) {
                 send(List.of(List.of("PEXPIREAT", partial, key.expiresAt())));
             }
             send(List.of(List.of(replacing ? "RENAME" : "RENAMENX", partial, key.name())));

@@ -10,12 +10,12 @@ import org.oblivium.proxy.client.Answer;
  * Valkey's {@code INFO} and Redis's count them in different words, and neither names them, so every field is asked.
  */
 final class ExpiringFields {
-    private final Side side;
+    private final KeyReader side;
     private final boolean possible;
 
-    ExpiringFields(Side side) {
+    ExpiringFields(KeyReader side) {
         this.side = side;
-        Answer probe = side.remote.attempt("HTTL", Partials.PREFIX, "FIELDS", 1, "field");
+        Answer probe = side.remote.attempt("HTTL", StagingKeys.PREFIX, "FIELDS", 1, "field");
         possible = !probe.isUnknownCommand();
     }
 
@@ -25,13 +25,13 @@ final class ExpiringFields {
     }
 
     /** Those of these keys, in the selected database, that have such a field. A server that refuses to say is a failure. */
-    List<Found> among(List<Found> keys) {
-        List<Found> found = new ArrayList<>();
-        List<Found> hashes = keys.stream()
-                .filter(key -> possible && key.shape() == Shape.HASH)
+    List<KeyInfo> among(List<KeyInfo> keys) {
+        List<KeyInfo> found = new ArrayList<>();
+        List<KeyInfo> hashes = keys.stream()
+                .filter(key -> possible && key.valueType() == ValueType.HASH)
                 .toList();
-        for (List<Found> group : Found.groups(hashes)) {
-            List<Shape.Page> firstPages = side.firstPages(group, Found::pageElements);
+        for (List<KeyInfo> group : KeyInfo.groups(hashes)) {
+            List<ValueType.Page> firstPages = side.firstPages(group, KeyInfo::pageElements);
             List<List<?>> questions = new ArrayList<>();
             for (int i = 0; i < group.size(); i++) {
                 questions.add(question(group.get(i), firstPages.get(i)));
@@ -46,11 +46,11 @@ final class ExpiringFields {
         return found;
     }
 
-    private boolean onLaterPage(Found key, Shape.Page first) {
+    private boolean onLaterPage(KeyInfo key, ValueType.Page first) {
         boolean[] found = {false};
         side.readOn(
                 key,
-                new Shape.Page(List.of(), first.next()),
+                new ValueType.Page(List.of(), first.next()),
                 page -> found[0] = found[0]
                         || (!page.elements().isEmpty()
                                 && anyExpires(
@@ -59,7 +59,7 @@ final class ExpiringFields {
         return found[0];
     }
 
-    private static List<Object> question(Found key, Shape.Page page) {
+    private static List<Object> question(KeyInfo key, ValueType.Page page) {
         if (page.elements().isEmpty()) {
             return List.of("PING");
         }
@@ -70,9 +70,9 @@ final class ExpiringFields {
     }
 
     /** A field without an expiry gives -1, and one that has just gone gives -2. */
-    private static boolean anyExpires(Shape.Page page, Answer seconds) {
+    private static boolean anyExpires(ValueType.Page page, Answer seconds) {
         return !page.elements().isEmpty()
-                && !Side.retyped(seconds)
+                && !KeyReader.retyped(seconds)
                 && !seconds.isNull()
                 && seconds.items().stream().anyMatch(left -> left.number() >= 0);
     }

@@ -32,7 +32,7 @@ public final class Sizes {
     private static final int ELEMENT_OVERHEAD_BYTES = 8;
     private static final double PAGE_FILL = 0.7;
 
-    private final Map<Shape, LongSummaryStatistics> byShape = new EnumMap<>(Shape.class);
+    private final Map<ValueType, LongSummaryStatistics> byShape = new EnumMap<>(ValueType.class);
     private final Map<Integer, Need> needs = new TreeMap<>();
 
     private static final class Need {
@@ -46,7 +46,7 @@ public final class Sizes {
     }
 
     void addString(long bytes) {
-        count(Shape.STRING, bytes);
+        count(ValueType.STRING, bytes);
         needs.forEach((size, need) -> {
             need.blocks += blocks((double) bytes, size);
             need.leastBlocks += blocks((double) bytes, size);
@@ -54,18 +54,19 @@ public final class Sizes {
         });
     }
 
-    void addCollection(Shape shape, long length, Shape.Page sample) {
+    void addCollection(ValueType valueType, long length, ValueType.Page sample) {
         double mean = sample.elements().stream()
                 .mapToLong(
                         words -> words.stream().mapToLong(word -> word.length).sum())
                 .average()
                 .orElse(0);
-        count(shape, (long) (mean * (double) length));
+        count(valueType, (long) (mean * (double) length));
         double itemBytes = mean + ELEMENT_OVERHEAD_BYTES;
         // A sorted set keeps each member under its name and under its score.
-        double items = (double) length * (shape == Shape.ZSET ? 2 : 1) + (shape == Shape.STREAM ? 1 : 0);
+        double items =
+                (double) length * (valueType == ValueType.ZSET ? 2 : 1) + (valueType == ValueType.STREAM ? 1 : 0);
         needs.forEach((size, need) -> {
-            double perPage = Math.max(1, Math.floor(size / itemBytes) * (shape == Shape.LIST ? 1 : PAGE_FILL));
+            double perPage = Math.max(1, Math.floor(size / itemBytes) * (valueType == ValueType.LIST ? 1 : PAGE_FILL));
             long blocks = items * itemBytes <= size ? 1 : (long) Math.ceil(items / perPage) * blocks(itemBytes, size);
             need.blocks += blocks;
             need.leastBlocks++;
@@ -100,10 +101,10 @@ public final class Sizes {
     public String table() {
         StringBuilder table = new StringBuilder(
                 String.format(Locale.ROOT, "%-8s %12s %16s %12s %14s%n", "Type", "Keys", "Bytes", "Mean", "Largest"));
-        byShape.forEach((shape, sizes) -> table.append(String.format(
+        byShape.forEach((valueType, sizes) -> table.append(String.format(
                 Locale.ROOT,
                 "%-8s %,12d %,16d %,12.0f %,14d%n",
-                shape.name().toLowerCase(Locale.ROOT),
+                valueType.name().toLowerCase(Locale.ROOT),
                 sizes.getCount(),
                 sizes.getSum(),
                 sizes.getAverage(),
@@ -111,8 +112,9 @@ public final class Sizes {
         return table.toString();
     }
 
-    private void count(Shape shape, long bytes) {
-        byShape.computeIfAbsent(shape, unused -> new LongSummaryStatistics()).accept(bytes);
+    private void count(ValueType valueType, long bytes) {
+        byShape.computeIfAbsent(valueType, unused -> new LongSummaryStatistics())
+                .accept(bytes);
     }
 
     private static long blocks(double bytes, int blockSize) {

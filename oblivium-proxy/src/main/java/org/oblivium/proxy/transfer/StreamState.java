@@ -54,8 +54,8 @@ final class StreamState {
         }
         // Making a group is the only way to a stream that never had an entry.
         output.accept(List.of(
-                List.of("XGROUP", "CREATE", target, Partials.PREFIX, "0", "MKSTREAM"),
-                List.of("XGROUP", "DESTROY", target, Partials.PREFIX),
+                List.of("XGROUP", "CREATE", target, StagingKeys.PREFIX, "0", "MKSTREAM"),
+                List.of("XGROUP", "DESTROY", target, StagingKeys.PREFIX),
                 mark));
         items("XINFO", "GROUPS", key).forEach(group -> group(group.fields()));
     }
@@ -90,7 +90,7 @@ final class StreamState {
                     .toList());
             from = pending.size() < PAGE_ENTRIES
                     ? null
-                    : Shape.idAfter(pending.get(PAGE_ENTRIES - 1).item(0).text());
+                    : ValueType.idAfter(pending.get(PAGE_ENTRIES - 1).item(0).text());
         }
     }
 
@@ -100,7 +100,7 @@ final class StreamState {
     }
 
     private static boolean gone(Answer answer) {
-        return Side.retyped(answer) || answer.error().matches("(?s)NOGROUP.*|ERR no such key");
+        return KeyReader.retyped(answer) || answer.error().matches("(?s)NOGROUP.*|ERR no such key");
     }
 
     private byte[] field(Map<String, Answer> fields, String name) {

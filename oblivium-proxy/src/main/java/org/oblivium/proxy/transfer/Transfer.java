@@ -25,21 +25,21 @@ import org.oblivium.proxy.text.Text;
 public final class Transfer {
     private static final int MAX_NAMED_HASHES = 100;
 
-    private final Side source;
-    private final Side target;
+    private final KeyReader source;
+    private final KeyReader target;
     private final boolean mirror;
     private final Comparer comparer;
     private int database;
 
     /** A count of keys or libraries, with the first few in words. */
     public static final class Tally {
-        private static final int MOST_EXAMPLES = 5;
+        private static final int MAX_EXAMPLES = 5;
 
         private final List<String> examples = new ArrayList<>();
         private long count;
 
         private void add(String example) {
-            if (++count <= MOST_EXAMPLES) {
+            if (++count <= MAX_EXAMPLES) {
                 examples.add(example);
             }
         }
@@ -64,8 +64,8 @@ public final class Transfer {
     public record Verdict(long keys, Tally different, Tally extra) {}
 
     public Transfer(Remote from, Remote to, boolean mirror) {
-        source = new Side(from);
-        target = new Side(to);
+        source = new KeyReader(from);
+        target = new KeyReader(to);
         this.mirror = mirror;
         comparer = new Comparer(source, target);
     }
@@ -79,7 +79,7 @@ public final class Transfer {
         if ("1".equals(redis.info("cluster").get("cluster_enabled"))) {
             throw new Failure(redis + " is one node of a cluster; only a standalone server can be copied from or to");
         }
-        for (int number : new Side(redis).databases().keySet()) {
+        for (int number : new KeyReader(redis).databases().keySet()) {
             redis.call("SELECT", number);
             if (redis.call("EXISTS", namespace + ":fence").number() > 0) {
                 throw new Failure(
@@ -90,7 +90,7 @@ public final class Transfer {
 
     /** Refuses a server that has hash fields which expire, and names their keys. A copy would keep such fields for ever. */
     public static void checkNoFieldExpires(Remote server) {
-        Side side = new Side(server);
+        KeyReader side = new KeyReader(server);
         ExpiringFields fields = new ExpiringFields(side);
         if (!fields.possible()) {
             // A server whose HTTL has been renamed still counts these keys.
@@ -104,9 +104,9 @@ public final class Transfer {
         AtomicLong count = new AtomicLong();
         AtomicLong selected = new AtomicLong();
         Walk.over(side, selected::set, done -> {}, names -> {
-            for (Found key : fields.among(side.find(names))) {
+            for (KeyInfo key : fields.among(side.find(names))) {
                 if (count.incrementAndGet() <= MAX_NAMED_HASHES) {
-                    named.add(Found.quoted(key.name()) + " in database " + selected);
+                    named.add(KeyInfo.quoted(key.name()) + " in database " + selected);
                 }
             }
         });
@@ -137,10 +137,10 @@ public final class Transfer {
         long refusedLibraries = refused.count;
         IntConsumer entering = number -> {
             select(target, number);
-            target.deletePartials();
+            target.deleteStagingKeys();
         };
         Walk.over(source, entering, progress, names -> {
-            List<Found> wanted = mirror ? comparer.differing(names) : source.find(target.lacking(names));
+            List<KeyInfo> wanted = mirror ? comparer.differing(names) : source.find(target.lacking(names));
             copier.copy(wanted);
             seen.addAndGet(names.size());
             sent.addAndGet(wanted.size());
@@ -159,11 +159,11 @@ public final class Transfer {
             comparer.differing(names).forEach(key -> different.add(describe(key.name())));
         });
         forExtras(names -> {
-            List<Found> found = target.find(names);
+            List<KeyInfo> found = target.find(names);
             long now = found.isEmpty() ? 0 : source.now();
             // The source's clock may be ahead.
             found.stream()
-                    .filter(key -> key.expiresAt() == Found.NEVER || key.expiresAt() > now)
+                    .filter(key -> key.expiresAt() == KeyInfo.NEVER || key.expiresAt() > now)
                     .forEach(key -> extra.add(describe(key.name())));
         });
         Map<String, String> copies = libraries(target);
@@ -224,7 +224,7 @@ public final class Transfer {
     }
 
     /** The code of each. A server from before Redis 7.0 has none. */
-    private static Map<String, String> libraries(Side side) {
+    private static Map<String, String> libraries(KeyReader side) {
         Answer reply = side.remote.attempt("FUNCTION", "LIST", "WITHCODE");
         Map<String, String> libraries = new TreeMap<>();
         for (Answer library : reply.isUnknownCommand() ? List.<Answer>of() : reply.items()) {
@@ -236,12 +236,12 @@ public final class Transfer {
         return libraries;
     }
 
-    private void select(Side side, int number) {
+    private void select(KeyReader side, int number) {
         side.remote.call("SELECT", number);
         database = number;
     }
 
     private String describe(byte[] name) {
-        return Found.quoted(name) + " in database " + database;
+        return KeyInfo.quoted(name) + " in database " + database;
     }
 }

@@ -17,26 +17,28 @@ public final class Walk {
 
     /** Measures a server's data. It only reads. */
     public static Sizes sizes(Remote server, int presentBlockSize, DoubleConsumer progress) {
-        Side side = new Side(server);
+        KeyReader side = new KeyReader(server);
         Sizes sizes = new Sizes(presentBlockSize);
         over(side, database -> {}, progress, names -> {
-            for (List<Found> group : Found.groups(side.find(names))) {
-                group.stream().filter(key -> key.shape() == Shape.STRING).forEach(key -> sizes.addString(key.length()));
-                List<Found> collections = group.stream()
-                        .filter(key -> key.shape() != null && key.shape() != Shape.STRING)
+            for (List<KeyInfo> group : KeyInfo.groups(side.find(names))) {
+                group.stream()
+                        .filter(key -> key.valueType() == ValueType.STRING)
+                        .forEach(key -> sizes.addString(key.length()));
+                List<KeyInfo> collections = group.stream()
+                        .filter(key -> key.valueType() != null && key.valueType() != ValueType.STRING)
                         .toList();
-                Iterator<Shape.Page> samples = side.firstPages(
+                Iterator<ValueType.Page> samples = side.firstPages(
                                 collections, key -> Math.min(key.pageElements(), Sizes.SAMPLE_ELEMENTS))
                         .iterator();
                 collections.forEach(
-                        key -> sizes.addCollection(requireNonNull(key.shape()), key.length(), samples.next()));
+                        key -> sizes.addCollection(requireNonNull(key.valueType()), key.length(), samples.next()));
             }
         });
         return sizes;
     }
 
     /** {@code entering} is told of each database before its batches of names come. */
-    static void over(Side side, IntConsumer entering, DoubleConsumer progress, Consumer<List<byte[]>> batches) {
+    static void over(KeyReader side, IntConsumer entering, DoubleConsumer progress, Consumer<List<byte[]>> batches) {
         SortedMap<Integer, Long> databases = side.databases();
         double total = databases.values().stream().mapToLong(keys -> keys).sum() + 1.0;
         AtomicLong done = new AtomicLong();

@@ -14,7 +14,7 @@ import org.oblivium.spi.Tables;
 final class Backup extends Task {
     private static final int PIECE_BYTES = 1 << 20;
 
-    Backup(Source source) {
+    Backup(LiveKeyspace source) {
         super(source, "backup");
     }
 

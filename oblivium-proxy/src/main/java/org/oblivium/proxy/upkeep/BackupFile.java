@@ -38,8 +38,8 @@ final class BackupFile {
     /** In version 1, the directory lacks the key that orders the members of collections. */
     private static final int VERSION = 2;
 
-    private static final int LONGEST_LINE = 128;
-    private static final int LONGEST_RECORD = Geometry.MAX_BLOCK_SIZE + Sealing.OVERHEAD;
+    private static final int MAX_LINE_BYTES = 128;
+    private static final int MAX_RECORD_BYTES = Geometry.MAX_BLOCK_SIZE + Sealing.OVERHEAD;
     private static final int DESCRIPTION = 1;
     private static final int DIRECTORY = 2;
     private static final int BLOCK = 3;
@@ -124,7 +124,7 @@ final class BackupFile {
         Description description(String fingerprint) {
             try {
                 StringBuilder head = new StringBuilder();
-                for (int next = in.read(); next > '\n' && head.length() < LONGEST_LINE; next = in.read()) {
+                for (int next = in.read(); next > '\n' && head.length() < MAX_LINE_BYTES; next = in.read()) {
                     head.append((char) next);
                 }
                 line = head.toString();
@@ -146,7 +146,7 @@ final class BackupFile {
         }
 
         /** Reads the rest: the blocks go to the copy, and the directory is returned. */
-        Tables contents(Copy blocks) {
+        Tables contents(BlockSink blocks) {
             List<byte[]> chunks = new ArrayList<>();
             int block = 0;
             for (byte[] body = next(); kind != END; body = next()) {
@@ -173,7 +173,7 @@ final class BackupFile {
             try {
                 kind = in.readUnsignedByte();
                 int length = in.readInt();
-                if (length < 0 || length > LONGEST_RECORD) {
+                if (length < 0 || length > MAX_RECORD_BYTES) {
                     throw altered();
                 }
                 byte[] sealed = new byte[length];

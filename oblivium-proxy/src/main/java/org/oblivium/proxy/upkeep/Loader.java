@@ -30,19 +30,19 @@ import org.oblivium.store.StoreException;
  * an attempt that is interrupted is erased, and begun again under new keys.
  */
 final class Loader implements Journal, StoreWatch {
-    private static final int STEP_BYTES = 4 << 20;
-    private static final int MOST_AT_ONCE = 4096;
+    private static final int BATCH_BYTES = 4 << 20;
+    private static final int MAX_AT_ONCE = 4096;
 
     private final State state = new State();
     private final RoundDriver driver;
     private final Geometry geometry;
-    private final Duration patience;
+    private final Duration timeout;
     private final BitSet lost = new BitSet();
     private long waitingSince;
 
     Loader(Generation target, Config config, DoubleConsumer formatProgress) {
         geometry = target.layout().geometry();
-        patience = Duration.ofSeconds(config.number(Option.STORE_TIMEOUT));
+        timeout = Duration.ofSeconds(config.number(Option.STORE_TIMEOUT));
         target.charter().putIn(state);
         RoundMeters unpublished = new RoundMeters(new SimpleMeterRegistry());
         driver = RoundDriver.open(
@@ -51,11 +51,11 @@ final class Loader implements Journal, StoreWatch {
 
     /** Writes these blocks in order, each in the same way whether it is used or not. {@code progress} hears the count. */
     void write(BitSet blocks, Repacking plan, Mirror mirror, IntConsumer progress) {
-        int step = Math.max(1, Math.min(MOST_AT_ONCE, STEP_BYTES / geometry.blockSize()));
+        int batchBlocks = Math.max(1, Math.min(MAX_AT_ONCE, BATCH_BYTES / geometry.blockSize()));
         int done = 0;
         for (int block = blocks.nextSetBit(0); block >= 0; ) {
             Lease lease = driver.blocks().lease(Lease.Owner.whenReleased(() -> {}));
-            for (int end = done + step; block >= 0 && done < end; done++, block = blocks.nextSetBit(block + 1)) {
+            for (int end = done + batchBlocks; block >= 0 && done < end; done++, block = blocks.nextSetBit(block + 1)) {
                 byte[] contents = plan.contents(block, mirror::get);
                 lost.set(block, contents == null);
                 lease.write(block, contents == null ? new byte[geometry.blockSize()] : contents);
@@ -126,7 +126,7 @@ final class Loader implements Journal, StoreWatch {
 
     @Override
     public void failed(StoreException cause) {
-        if (System.nanoTime() - waitingSince > patience.toNanos()) {
+        if (System.nanoTime() - waitingSince > timeout.toNanos()) {
             throw new Failure(String.valueOf(cause.getMessage()), cause);
         }
         LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(100));

@@ -49,20 +49,20 @@ import org.slf4j.LoggerFactory;
 final class Migration extends Task {
     private static final Logger LOG = LoggerFactory.getLogger(Migration.class);
     private static final int LAST_PASS_BLOCKS = 2048;
-    private static final int MOST_PASSES = 32;
+    private static final int MAX_PASSES = 32;
     private static final int ERASE_ATTEMPTS = 5;
 
     private final Upkeep.Site site;
-    private final Supplier<Agenda> request;
+    private final Supplier<MigrationRecord> request;
     private final Consumer<State> switcher;
     private final boolean resumed;
     private volatile boolean switching;
 
     /** The directory at one instant, and what clients had done since the one before. */
-    private record Moment(Tables directory, BitSet written, long accesses, long outstanding) {}
+    private record Checkpoint(Tables directory, BitSet written, long accesses, long outstanding) {}
 
     /** A new migration, from names and values of settings in turn. */
-    Migration(Source source, List<String> words, Consumer<State> switcher) {
+    Migration(LiveKeyspace source, List<String> words, Consumer<State> switcher) {
         super(source, "migration");
         site = source.site();
         this.switcher = switcher;
@@ -71,14 +71,14 @@ final class Migration extends Task {
     }
 
     /** One that the journal records. */
-    Migration(Source source, Agenda agenda, Consumer<State> switcher) {
+    Migration(LiveKeyspace source, MigrationRecord record, Consumer<State> switcher) {
         super(source, "migration");
         site = source.site();
         this.switcher = switcher;
         resumed = true;
         request = () -> {
             begin();
-            return agenda;
+            return record;
         };
     }
 
@@ -89,27 +89,27 @@ final class Migration extends Task {
 
     @Override
     void perform() {
-        Agenda agenda = request.get();
+        MigrationRecord record = request.get();
         try {
-            erase(agenda.leftover());
-            if (agenda.target() != null) {
-                migrate(agenda.target().renewed(), agenda.keyFile());
+            erase(record.leftover());
+            if (record.target() != null) {
+                migrate(record.target().renewed(), record.keyFile());
                 return;
             }
             LOG.info("the migration is complete");
         } catch (RuntimeException failure) {
             if (!abandoned()) {
-                giveUp(agenda.target() != null);
+                giveUp(record.target() != null);
             }
-            if (failure instanceof Failure && !agenda.keyFile().isEmpty() && !abandoned()) {
+            if (failure instanceof Failure && !record.keyFile().isEmpty() && !abandoned()) {
                 throw new Failure(
-                        failure.getMessage() + "; keep " + agenda.keyFile()
+                        failure.getMessage() + "; keep " + record.keyFile()
                                 + ", since the new master key may already be in force",
                         failure);
             }
             throw failure;
         }
-        committed(() -> Agenda.NONE.putIn(source.blocks().tables()));
+        committed(() -> MigrationRecord.NONE.putIn(source.blocks().tables()));
     }
 
     private void giveUp(boolean erasing) {
@@ -117,10 +117,10 @@ final class Migration extends Task {
         // With no target on record, a crash from here on only finishes the erasing.
         Charter leftover = committed(() -> {
                     site.scheduler().release(source.keyspace());
-                    return new Agenda(
+                    return new MigrationRecord(
                                     null,
                                     "",
-                                    Agenda.in(source.blocks().tables()).leftover())
+                                    MigrationRecord.in(source.blocks().tables()).leftover())
                             .putIn(source.blocks().tables());
                 })
                 .leftover();
@@ -129,7 +129,7 @@ final class Migration extends Task {
         } catch (Failure failure) {
             LOG.warn("{}", failure.getMessage());
         }
-        committed(() -> Agenda.NONE.putIn(source.blocks().tables()));
+        committed(() -> MigrationRecord.NONE.putIn(source.blocks().tables()));
     }
 
     private void migrate(Charter charter, String keyFile) {
@@ -155,7 +155,7 @@ final class Migration extends Task {
                             target.layout().geometry(),
                             null)
                     .usedBlocks();
-            committed(() -> new Agenda(charter, keyFile, charter.pinned(config))
+            committed(() -> new MigrationRecord(charter, keyFile, charter.pinned(config))
                     .putIn(source.blocks().tables()));
             begin();
             LOG.info(
@@ -216,13 +216,13 @@ final class Migration extends Task {
 
     private State copy(Mirror mirror, Loader loader, Geometry target) {
         int spread = Repacking.spread(source.geometry().blockSize(), target.blockSize());
-        Moment before = between(() -> moment(mirror));
+        Checkpoint before = between(() -> moment(mirror));
         Repacking plan = new Repacking(before.directory, source.geometry().blockSize(), target, null);
         pass("Writing the new store", loader.everyBlock(), plan, mirror, loader, before.accesses, spread);
         long size = target.capacity();
         for (int passes = 1; ; passes++) {
-            boolean last = size <= LAST_PASS_BLOCKS || passes == MOST_PASSES;
-            Moment now = last ? freeze(mirror) : between(() -> moment(mirror));
+            boolean last = size <= LAST_PASS_BLOCKS || passes == MAX_PASSES;
+            Checkpoint now = last ? freeze(mirror) : between(() -> moment(mirror));
             Repacking next = new Repacking(now.directory, source.geometry().blockSize(), target, plan);
             BitSet blocks = next.stale(plan, now.written);
             size = Math.min(target.capacity(), spread * (now.accesses - before.accesses + before.outstanding));
@@ -235,7 +235,7 @@ final class Migration extends Task {
                 loader.write(blocks, next, mirror, done -> check());
                 return loader.finish(next, tables -> {
                     Hub.carry(now.directory, tables);
-                    new Agenda(null, "", source.charter().pinned(site.config())).putIn(tables);
+                    new MigrationRecord(null, "", source.charter().pinned(site.config())).putIn(tables);
                 });
             }
             pass("Catching up", blocks, next, mirror, loader, now.accesses, spread);
@@ -257,9 +257,9 @@ final class Migration extends Task {
         loader.write(blocks, plan, mirror, progress);
     }
 
-    private Moment freeze(Mirror mirror) {
+    private Checkpoint freeze(Mirror mirror) {
         while (true) {
-            Optional<Moment> frozen =
+            Optional<Checkpoint> frozen =
                     between(() -> site.scheduler().freeze() ? Optional.of(moment(mirror)) : Optional.empty());
             if (frozen.isPresent()) {
                 return frozen.get();
@@ -268,9 +268,10 @@ final class Migration extends Task {
         }
     }
 
-    private Moment moment(Mirror mirror) {
+    private Checkpoint moment(Mirror mirror) {
         BlockService blocks = source.blocks();
-        return new Moment(blocks.copyOfTables(), mirror.takeWritten(), blocks.totalAccesses(), blocks.heldAccesses());
+        return new Checkpoint(
+                blocks.copyOfTables(), mirror.takeWritten(), blocks.totalAccesses(), blocks.heldAccesses());
     }
 
     private void erase(@Nullable Charter leftover) {

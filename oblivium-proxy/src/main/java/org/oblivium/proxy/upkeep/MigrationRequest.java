@@ -27,7 +27,7 @@ final class MigrationRequest {
     private MigrationRequest() {}
 
     /** {@code words} are names and values of settings in turn. */
-    static Agenda read(Source source, List<String> words) {
+    static MigrationRecord read(LiveKeyspace source, List<String> words) {
         if (words.size() % 2 != 0) {
             throw new SettingException("each setting needs a value");
         }
@@ -63,6 +63,6 @@ final class MigrationRequest {
                         .equals(Backend.of(source.charter().access(config)).toString())) {
             throw new SettingException("backend must name another volume, since the old one is in use until the end");
         }
-        return new Agenda(target, keyFile, null);
+        return new MigrationRecord(target, keyFile, null);
     }
 }

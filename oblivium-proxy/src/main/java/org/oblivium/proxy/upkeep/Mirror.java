@@ -18,7 +18,7 @@ import org.oblivium.io.Failure;
 import org.oblivium.spi.Sealing;
 
 /** All of a store's blocks in a scratch file, sealed under a key that only this object has. Any thread may use it. */
-final class Mirror implements Copy, AutoCloseable {
+final class Mirror implements BlockSink, AutoCloseable {
     private final Path path;
     private final FileChannel file;
     private final Sealer sealer = MasterKey.generate(new SecureRandom()).sealer("mirror", new SecureRandom());

@@ -32,12 +32,12 @@ abstract class Task {
 
     private static final Logger LOG = LoggerFactory.getLogger(Task.class);
     private static final int SWEEP_BYTES = 1 << 20;
-    private static final int MOST_SWEPT_AT_ONCE = 1024;
+    private static final int MAX_SWEPT_AT_ONCE = 1024;
 
-    final Source source;
+    final LiveKeyspace source;
     private final String kind;
     private final String id = UUID.randomUUID().toString();
-    private final Output output = new Output(this::check);
+    private final TaskOutput output = new TaskOutput(this::check);
     private final CompletableFuture<Boolean> begun = new CompletableFuture<>();
     private final CompletableFuture<Boolean> ended = new CompletableFuture<>();
     private volatile String phase = "Starting";
@@ -49,7 +49,7 @@ abstract class Task {
     /** Only the command thread uses it. */
     private MemoryBudget.@Nullable Tenant reservation;
 
-    Task(Source source, String kind) {
+    Task(LiveKeyspace source, String kind) {
         this.source = source;
         this.kind = kind;
     }
@@ -146,7 +146,7 @@ abstract class Task {
         return kind;
     }
 
-    final Output output() {
+    final TaskOutput output() {
         return output;
     }
 
@@ -224,10 +224,10 @@ abstract class Task {
     }
 
     /** Reads every block in order, used or not, and from then on follows all writes, until the tap is removed. */
-    final void sweep(Copy copy) {
+    final void sweep(BlockSink copy) {
         int capacity = source.geometry().capacity();
-        int step = Math.max(
-                1, Math.min(MOST_SWEPT_AT_ONCE, SWEEP_BYTES / source.geometry().blockSize()));
+        int batchBlocks = Math.max(
+                1, Math.min(MAX_SWEPT_AT_ONCE, SWEEP_BYTES / source.geometry().blockSize()));
         BitSet overtaken = new BitSet();
         between(() -> {
             source.blocks().tap((block, contents) -> {
@@ -236,14 +236,14 @@ abstract class Task {
             });
             return true;
         });
-        for (int first = 0; first < capacity; first += step) {
+        for (int first = 0; first < capacity; first += batchBlocks) {
             report("Reading the store", (double) first / capacity);
-            await(read(first, Math.min(capacity, first + step), copy, overtaken));
+            await(read(first, Math.min(capacity, first + batchBlocks), copy, overtaken));
             copy.check();
         }
     }
 
-    private CompletableFuture<Boolean> read(int from, int to, Copy copy, BitSet overtaken) {
+    private CompletableFuture<Boolean> read(int from, int to, BlockSink copy, BitSet overtaken) {
         CompletableFuture<Boolean> done = new CompletableFuture<>();
         between(() -> {
             List<Contents> promised = new ArrayList<>();

@@ -39,7 +39,7 @@ public final class Upkeep implements AutoCloseable {
 
     private final Site site;
     private final AtomicReference<@Nullable Migrated> migrated = new AtomicReference<>();
-    private @Nullable Source source;
+    private @Nullable LiveKeyspace source;
     private volatile @Nullable Task task;
 
     public Upkeep(Site site) {
@@ -49,10 +49,10 @@ public final class Upkeep implements AutoCloseable {
     /** Takes a new keyspace, and goes on with any migration that its journal records. For the command thread. */
     public void serve(Keyspace keyspace, Charter charter) {
         lose();
-        source = new Source(site, keyspace, charter);
-        Agenda agenda = Agenda.in(keyspace.blocks().tables());
-        if (!agenda.equals(Agenda.NONE)) {
-            start(migration(source, agenda));
+        source = new LiveKeyspace(site, keyspace, charter);
+        MigrationRecord record = MigrationRecord.in(keyspace.blocks().tables());
+        if (!record.equals(MigrationRecord.NONE)) {
+            start(migration(source, record));
         }
     }
 
@@ -71,7 +71,7 @@ public final class Upkeep implements AutoCloseable {
     /** Takes a sub-command of {@code OBLIVIUM} on the command thread, and returns the rest of its work, which may block. */
     public Supplier<Reply> begin(String name, List<String> words) {
         Task last = task;
-        Source served = source;
+        LiveKeyspace served = source;
         if (name.equals("task")) {
             Reply description = last == null ? Reply.fields().toMap() : last.describe();
             return () -> description;
@@ -94,11 +94,11 @@ public final class Upkeep implements AutoCloseable {
         return () -> Reply.text(begun.awaitStart());
     }
 
-    private Task migration(Source from, Agenda agenda) {
-        return new Migration(from, agenda, state -> hand(from, state));
+    private Task migration(LiveKeyspace from, MigrationRecord record) {
+        return new Migration(from, record, state -> hand(from, state));
     }
 
-    private void hand(Source from, State state) {
+    private void hand(LiveKeyspace from, State state) {
         migrated.set(new Migrated(from.blocks(), state));
     }
 

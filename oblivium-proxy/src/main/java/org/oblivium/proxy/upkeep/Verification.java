@@ -8,10 +8,10 @@ import org.oblivium.spi.Tables;
 
 /** Reads every block, and names the keys that have one which is missing or forged. */
 final class Verification extends Task {
-    static final int MOST_KEYS = 1_000_000;
+    static final int MAX_KEYS = 1_000_000;
     private static final int KEYS_PER_PIECE = 1000;
 
-    Verification(Source source) {
+    Verification(LiveKeyspace source) {
         super(source, "verification");
     }
 
@@ -29,7 +29,7 @@ final class Verification extends Task {
                 .number(source.geometry().capacity())
                 .number(lost.cardinality())
                 .toBytes());
-        List<Runs.Name> damaged = Runs.keysIn(directory, lost, MOST_KEYS);
+        List<Runs.Name> damaged = Runs.keysIn(directory, lost, MAX_KEYS);
         for (int first = 0; first < damaged.size(); first += KEYS_PER_PIECE) {
             output().add(new Packer()
                     .list(

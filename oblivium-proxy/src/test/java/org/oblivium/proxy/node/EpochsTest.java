@@ -91,7 +91,7 @@ class EpochsTest {
             deployment.after(Duration.ofMillis(random.nextInt(2000))).execute(() -> shard.add(40));
         }
         for (int i = 0; i < 20; i++) {
-            deployment.after(Duration.ofMillis(random.nextInt(2000))).execute(deployment.coordinator::dismiss);
+            deployment.after(Duration.ofMillis(random.nextInt(2000))).execute(deployment.coordinator::disconnectAll);
         }
         deployment.run();
         assertThat(deployment.served()).isEqualTo(300 * 40);

@@ -72,7 +72,7 @@ class LoadGeneratorTest {
         Requests requests = new Requests(workload(1000, 8, 1, 1, 1, zipf, 0));
         Map<ByteBuffer, Integer> counts = new HashMap<>();
         for (int i = 0; i < 50_000; i++) {
-            ByteBuffer request = ByteBuffer.allocate(Requests.MOST_FRAMING_BYTES);
+            ByteBuffer request = ByteBuffer.allocate(Requests.MAX_FRAMING_BYTES);
             requests.draw(request);
             counts.merge(request.flip(), 1, Integer::sum);
         }

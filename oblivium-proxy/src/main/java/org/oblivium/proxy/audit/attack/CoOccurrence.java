@@ -15,11 +15,11 @@ import org.oblivium.proxy.audit.workload.Sequence;
  */
 final class CoOccurrence {
     private static final int MOST_BLOCKS = 500;
-    private static final int MOST_LABELS = 1200;
-    private static final int MOST_SAMPLE = 250_000;
+    private static final int MAX_LABELS = 1200;
+    private static final int MAX_SAMPLE = 250_000;
     private static final int LABEL_NEIGHBOURS = 8;
     private static final int BLOCK_NEIGHBOURS = 4;
-    private static final int STEPS = 10;
+    private static final int ITERATIONS = 10;
     private static final int BALANCINGS = 6;
 
     /** A store with this many labels for each block is taken to keep replicas. */
@@ -44,7 +44,7 @@ final class CoOccurrence {
         boolean replicated = ranked.length >= REPLICATED * knowledge.capacity();
         labels = Arrays.stream(ranked)
                 .filter(label -> labelCounts[label] > 1)
-                .limit(replicated ? MOST_LABELS : MOST_BLOCKS)
+                .limit(replicated ? MAX_LABELS : MOST_BLOCKS)
                 .toArray();
         blocks = Arrays.stream(Ranking.of(blockCounts)).limit(MOST_BLOCKS).toArray();
         double[] shares = Arrays.stream(blocks)
@@ -57,7 +57,7 @@ final class CoOccurrence {
         double[] ones = new double[labels.length];
         Arrays.fill(ones, 1);
         seen = Neighbours.in(view.rounds().stream().map(Observation::touched).toList(), labels, ones, LABEL_NEIGHBOURS);
-        List<int[]> sample = IntStream.range(0, Math.min(MOST_SAMPLE, knowledge.sample().length) / roundAccesses)
+        List<int[]> sample = IntStream.range(0, Math.min(MAX_SAMPLE, knowledge.sample().length) / roundAccesses)
                 .mapToObj(i -> Arrays.copyOfRange(knowledge.sample(), i * roundAccesses, (i + 1) * roundAccesses))
                 .toList();
         double scale = Math.sqrt((double) view.rounds().size() / sample.size());
@@ -80,7 +80,7 @@ final class CoOccurrence {
         CoOccurrence attack = new CoOccurrence(view, knowledge, roundAccesses);
         double[][] beliefs =
                 attack.balance(Arrays.stream(attack.fit).map(double[]::clone).toArray(double[][]::new));
-        for (int step = 0; step < STEPS; step++) {
+        for (int iteration = 0; iteration < ITERATIONS; iteration++) {
             beliefs = attack.balance(attack.improve(beliefs));
         }
         Matching matching = Matching.empty(view);

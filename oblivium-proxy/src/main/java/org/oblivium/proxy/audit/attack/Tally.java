@@ -10,7 +10,7 @@ import java.util.stream.IntStream;
  */
 public final class Tally {
     private static final int STRETCHES = 20;
-    private static final int LEAST_TRIALS = 40;
+    private static final int MIN_TRIALS = 40;
     private static final double TIE = 1e-9;
 
     // The quantiles for Score.CONFIDENCE: the normal one, and Student's with 19 degrees of freedom.
@@ -37,7 +37,7 @@ public final class Tally {
     public Optional<Score> score() {
         int trials = Arrays.stream(asked).sum();
         long stretches = Arrays.stream(asked).filter(count -> count > 0).count();
-        if (trials < LEAST_TRIALS || stretches < STRETCHES / 2) {
+        if (trials < MIN_TRIALS || stretches < STRETCHES / 2) {
             return Optional.empty();
         }
         double success = Arrays.stream(right).sum() / trials;

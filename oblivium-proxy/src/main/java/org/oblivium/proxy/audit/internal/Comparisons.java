@@ -83,13 +83,13 @@ final class Comparisons {
 
     /** The least of three runs, since a busy machine only ever makes one slower. */
     private long nanosOf(long turns) {
-        long least = Long.MAX_VALUE;
+        long min = Long.MAX_VALUE;
         for (int run = 0; run < 3; run++) {
             long start = System.nanoTime();
             lab.deployment().client().call(spinning(turns).commands().get(0).toArray());
-            least = Math.min(least, System.nanoTime() - start);
+            min = Math.min(min, System.nanoTime() - start);
         }
-        return least;
+        return min;
     }
 
     private static Trial spinning(long turns) {

@@ -37,7 +37,7 @@ final class LabelHistory {
         double[] features = new double[AGE_BINS + 2];
         int total = rounds.stream().mapToInt(round -> round.read.size()).sum();
         int youngest = NEVER;
-        int mostReads = 0;
+        int maxReads = 0;
         int[] bins = new int[AGE_BINS];
         for (WireRound round : rounds) {
             int now = moments.size();
@@ -47,7 +47,7 @@ final class LabelHistory {
                 int bits = Integer.SIZE - Integer.numberOfLeadingZeros(now - seen);
                 bins[seen == NEVER ? AGE_BINS - 1 : Math.min(AGE_BINS - 2, (bits + 1) / 2)]++;
                 youngest = Math.max(youngest, seen);
-                mostReads = Math.max(mostReads, reads.mergeInt(label, 1, Integer::sum));
+                maxReads = Math.max(maxReads, reads.mergeInt(label, 1, Integer::sum));
             }
             round.written.forEach((long label) -> lastSeen.put(label, now));
             round.deleted.forEach((long label) -> {
@@ -59,7 +59,7 @@ final class LabelHistory {
             features[bin] = (double) bins[bin] / total;
         }
         features[AGE_BINS] = youngest == NEVER ? Integer.MAX_VALUE : moments.size() - youngest;
-        features[AGE_BINS + 1] = mostReads;
+        features[AGE_BINS + 1] = maxReads;
         return new Ages(youngest == NEVER ? NEVER : moments.getInt(youngest), features);
     }
 }

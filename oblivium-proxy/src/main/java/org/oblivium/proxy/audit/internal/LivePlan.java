@@ -51,10 +51,10 @@ public record LivePlan(
 
     /** Reads {@code --keys}. Half the capacity stays free for the other keys, and for shards that get more than their share. */
     public static int records(Setup setup, Settings flags) {
-        int most = Math.min(MAX_RECORDS, setup.capacity() / 2);
+        int max = Math.min(MAX_RECORDS, setup.capacity() / 2);
         // A step's requests are hundreds of times the size of a block, so a full load would take minutes.
-        int usual = setup.storeNeed().serverStep().isPresent() ? 5000 : DEFAULT_RECORDS;
-        return flags.integer("--keys", Math.min(usual, most), MIN_RECORDS, most);
+        int defaultRecords = setup.storeNeed().serverStep().isPresent() ? 5000 : DEFAULT_RECORDS;
+        return flags.integer("--keys", Math.min(defaultRecords, max), MIN_RECORDS, max);
     }
 
     /** Reads {@code --questions}. At a constant rate every trial takes several intervals, so the default is lower. */

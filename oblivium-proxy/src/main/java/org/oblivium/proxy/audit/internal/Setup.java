@@ -156,9 +156,9 @@ public final class Setup {
     private Layout checkRoles(Topology roles) {
         Topology shared = new Topology(roles.nodes(), roles.routers(), roles.shards(), roles.orams(), sharedSettings());
         Config shard = new ShardRole(false, 0, roles.shape()).configure(config, shared);
-        Layout front = shard.layout(Map.of());
-        shard.pace(front);
-        return front;
+        Layout firstShard = shard.layout(Map.of());
+        shard.pace(firstShard);
+        return firstShard;
     }
 
     private void checkLimits() {

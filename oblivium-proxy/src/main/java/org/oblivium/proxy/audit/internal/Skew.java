@@ -92,7 +92,7 @@ final class Skew {
         long[] sightings = new long[batches.length];
         int length = stretch / batchSize;
         for (int start = length; start < batches.length; start += length) {
-            long followed = mostRead(labels.subList(start - length, start));
+            long followed = maxRead(labels.subList(start - length, start));
             for (int i = start; i < Math.min(batches.length, start + length); i++) {
                 sightings[i] = Arrays.stream(labels.get(i))
                         .filter(label -> label == followed)
@@ -102,7 +102,7 @@ final class Skew {
         return new Run(batchSize, uses, sightings);
     }
 
-    private static long mostRead(List<long[]> batches) {
+    private static long maxRead(List<long[]> batches) {
         Long2IntOpenHashMap counts = new Long2IntOpenHashMap();
         long best = 0;
         for (long[] batch : batches) {

@@ -28,11 +28,11 @@ public final class Trace {
 
     private static final long MAX_BYTES = 128 << 20;
 
-    private final List<Step> steps = new ArrayList<>();
+    private final List<TraceEntry> entries = new ArrayList<>();
     private long bytes;
 
     /** A command, with its first key and that key's database as {@code record}. */
-    private record Step(TraceLine line, String record, boolean writes) {
+    private record TraceEntry(TraceLine line, String record, boolean writes) {
         Trial trial() {
             List<Object> words = new ArrayList<>(Arrays.asList(line.words()));
             words.set(0, Text.of(line.words()[0]));
@@ -50,24 +50,25 @@ public final class Trace {
         MonitorReader.read(
                 file,
                 line -> line.keyed(table)
-                        .filter(command -> !command.has("blocking") && steps.size() < maxCommands && bytes < MAX_BYTES)
+                        .filter(command ->
+                                !command.has("blocking") && entries.size() < maxCommands && bytes < MAX_BYTES)
                         .ifPresent(command -> add(command, line)));
-        if (steps.size() < MIN_COMMANDS) {
+        if (entries.size() < MIN_COMMANDS) {
             throw new SettingException("--trace must hold at least " + MIN_COMMANDS
-                    + " commands with a key for --live, and " + file + " has " + steps.size());
+                    + " commands with a key for --live, and " + file + " has " + entries.size());
         }
     }
 
     private void add(Command command, TraceLine line) {
         String record =
                 line.database() + " " + Text.of(command.keys().of(line.words()).get(0));
-        steps.add(new Step(line, record, command.has("write")));
+        entries.add(new TraceEntry(line, record, command.has("write")));
         // An array takes about this much memory besides its contents.
         bytes += Arrays.stream(line.words()).mapToLong(word -> word.length + 24).sum();
     }
 
     void run(Lab lab) {
-        int count = steps.size() / 2 * 2;
+        int count = entries.size() / 2 * 2;
         int[] order = new int[count];
         for (int first = 0; first < count; first += 2) {
             order[first] = first + lab.random().nextInt(2);
@@ -76,7 +77,7 @@ public final class Trace {
         IntFunction<Trial> probe = unused -> Trial.reading(Trial.keys(0));
         Watcher.Style style = new Watcher.Style(true, lab.watcher().windowFor(List.of(probe)), true);
         List<Map<Evidence, double[]>> seen =
-                lab.watcher().watch(count, i -> steps.get(order[i]).trial(), style, Observation::features);
+                lab.watcher().watch(count, i -> entries.get(order[i]).trial(), style, Observation::features);
         Findings findings = lab.findings();
         findings.traceCommands = count;
         findings.traceRefusals = lab.watcher().refusals();
@@ -86,10 +87,10 @@ public final class Trace {
         }
         Map<String, Integer> uses = new HashMap<>();
         double[] idle = idleTimes(count);
-        steps.forEach(step -> uses.merge(step.record, 1, Integer::sum));
+        entries.forEach(entry -> uses.merge(entry.record, 1, Integer::sum));
         Map<Task, IntToDoubleFunction> secrets = Map.of(
-                Task.TRACE_READ_OR_WRITE, i -> steps.get(i).writes ? 1 : 0,
-                Task.TRACE_FREQUENCY, i -> Math.log(uses.getOrDefault(steps.get(i).record, 1)),
+                Task.TRACE_READ_OR_WRITE, i -> entries.get(i).writes ? 1 : 0,
+                Task.TRACE_FREQUENCY, i -> Math.log(uses.getOrDefault(entries.get(i).record, 1)),
                 Task.TRACE_LAST_USE, i -> Math.log(idle[i]));
         secrets.forEach((task, secret) -> Marking.mark(
                 findings, task, seen, Arrays.stream(order).mapToDouble(secret).toArray()));
@@ -102,8 +103,8 @@ public final class Trace {
         for (int first = 0; first < count; first += 2) {
             int pair = first;
             IntStream.of(pair, pair + 1)
-                    .forEach(i -> idle[i] = pair - lastUse.getOrDefault(steps.get(i).record, -count));
-            IntStream.of(pair, pair + 1).forEach(i -> lastUse.put(steps.get(i).record, pair));
+                    .forEach(i -> idle[i] = pair - lastUse.getOrDefault(entries.get(i).record, -count));
+            IntStream.of(pair, pair + 1).forEach(i -> lastUse.put(entries.get(i).record, pair));
         }
         return idle;
     }

@@ -107,13 +107,13 @@ final class Watcher {
         if (!setup.constantRate()) {
             return 0;
         }
-        double most = 0;
+        double max = 0;
         for (IntFunction<Trial> kind : kinds) {
             List<Integer> rounds = watch(
                     5, kind, new Style(false, 0, true), seen -> seen.rounds().size());
-            most = Math.max(most, Observation.median(rounds.stream().mapToDouble(count -> count)));
+            max = Math.max(max, Observation.median(rounds.stream().mapToDouble(count -> count)));
         }
-        return (int) most + Math.max(1, setup.shards());
+        return (int) max + Math.max(1, setup.shards());
     }
 
     private Sent play(Trial trial, Style style) {

@@ -23,7 +23,7 @@ import org.oblivium.spi.Tables;
  * @param probes what the scheme told of itself, in order
  */
 public record Recording(Sequence sequence, int roundAccesses, View view, Map<Probe, int[]> probes) {
-    private static final int MOST_ROUNDS = 1 << 16;
+    private static final int MAX_ROUNDS = 1 << 16;
 
     /** No label depends on a block's bytes, so runs use the smallest blocks. */
     public static Geometry geometry(Sequence sequence) {
@@ -48,7 +48,7 @@ public record Recording(Sequence sequence, int roundAccesses, View view, Map<Pro
                 new Rig(geometry(sequence), probed, tap::before, warm ? sequence.sampleCounts() : new double[0], seed);
         tap.start();
         int size = Math.min(Math.min(clients, blueprint.maxAccesses()), sequence.length());
-        for (int round = 0; round < Math.min(MOST_ROUNDS, sequence.length() / size); round++) {
+        for (int round = 0; round < Math.min(MAX_ROUNDS, sequence.length() / size); round++) {
             for (int i = round * size; i < (round + 1) * size; i++) {
                 rig.access(sequence.blocks()[i], sequence.kinds()[i]);
             }

@@ -55,9 +55,9 @@ public final class Rig {
                 blueprint,
                 key,
                 new byte[STORE_ID_BYTES],
-                new Forgetful(),
+                new NullJournal(),
                 List.of(tap.apply(store)),
-                new Impatient(),
+                new FailFast(),
                 entropy,
                 new RoundMeters(new SimpleMeterRegistry()),
                 HEAL_BYTES,
@@ -125,7 +125,7 @@ public final class Rig {
     }
 
     /** A rig never starts again, so nothing needs to be kept. */
-    private static final class Forgetful implements Journal {
+    private static final class NullJournal implements Journal {
         @Override
         public State recover() {
             return new State();
@@ -146,7 +146,7 @@ public final class Rig {
         public void close() {}
     }
 
-    private static final class Impatient implements StoreWatch {
+    private static final class FailFast implements StoreWatch {
         @Override
         public void waiting() {}
 

@@ -175,13 +175,13 @@ public final class Plots {
 
     private static Chart.Series stash(Recording run) {
         int[] sizes = probe(run, Probe.STASH_BLOCKS);
-        int step = Math.max(1, sizes.length / TIME_POINTS);
-        double[] peaks = new double[(sizes.length + step - 1) / step];
+        int stride = Math.max(1, sizes.length / TIME_POINTS);
+        double[] peaks = new double[(sizes.length + stride - 1) / stride];
         for (int i = 0; i < sizes.length; i++) {
-            peaks[i / step] = Math.max(peaks[i / step], sizes[i]);
+            peaks[i / stride] = Math.max(peaks[i / stride], sizes[i]);
         }
         double[] rounds = IntStream.range(0, peaks.length)
-                .mapToDouble(i -> (double) i * step)
+                .mapToDouble(i -> (double) i * stride)
                 .toArray();
         return new Chart.Series(run.sequence().name(), false, rounds, peaks);
     }
@@ -189,13 +189,13 @@ public final class Plots {
     private static Chart offsets(Recording run) {
         List<Observation> rounds = run.view().rounds();
         long writes = rounds.stream().mapToLong(round -> round.written().length).sum();
-        long step = 1 + writes / OFFSET_DOTS;
+        long stride = 1 + writes / OFFSET_DOTS;
         DoubleList x = new DoubleArrayList();
         DoubleList y = new DoubleArrayList();
         SplittableRandom chance = new SplittableRandom(0);
         for (int now = 0; now < rounds.size(); now++) {
             for (int slot : rounds.get(now).written()) {
-                if (chance.nextLong(step) == 0) {
+                if (chance.nextLong(stride) == 0) {
                     x.add(now);
                     y.add(slot);
                 }

@@ -20,7 +20,7 @@ import org.oblivium.spi.SettingException;
 
 /** Reads a trace one line at a time. Its refusals give the line's number and never its text, which may be private. */
 public final class MonitorReader {
-    private static final int MOST_LINE_CHARS = 16 << 20;
+    private static final int MAX_LINE_CHARS = 16 << 20;
     private static final int BUFFER_CHARS = 1 << 16;
     private static final Pattern START =
             Pattern.compile("\\+?(\\d{1,12})(?:\\.\\d{1,9})?\\s+\\[(\\d{1,9})\\s.{0,300}?]\\s+(?=\")");
@@ -65,8 +65,8 @@ public final class MonitorReader {
                 }
                 last = next;
             }
-            if (line.length() > MOST_LINE_CHARS) {
-                throw malformed("a line may have at most " + MOST_LINE_CHARS + " bytes");
+            if (line.length() > MAX_LINE_CHARS) {
+                throw malformed("a line may have at most " + MAX_LINE_CHARS + " bytes");
             }
         }
         parse(line.toString());

@@ -30,9 +30,9 @@ import org.oblivium.spi.StoreNeed;
 final class OfflineServer implements Host, Connection {
     private static final int CAPACITY = 1 << 22;
     private static final int ROUND_ACCESSES = 1024;
-    private static final int MOST_COMMAND_BYTES = 16 << 20;
+    private static final int MAX_COMMAND_BYTES = 16 << 20;
     private static final KeyspaceLimits LIMITS =
-            new KeyspaceLimits(64 << 10, MOST_COMMAND_BYTES, MOST_COMMAND_BYTES, 64 << 20);
+            new KeyspaceLimits(64 << 10, MAX_COMMAND_BYTES, MAX_COMMAND_BYTES, 64 << 20);
 
     private final PlainArray array;
     private final Rig rig;
@@ -49,7 +49,7 @@ final class OfflineServer implements Host, Connection {
         SplittableRandom random = new SplittableRandom(0);
         instance =
                 new Instance(table, this, () -> Instant.ofEpochSecond(epochSecond), random, new SimpleMeterRegistry());
-        scheduler = new Scheduler(instance, MOST_COMMAND_BYTES);
+        scheduler = new Scheduler(instance, MAX_COMMAND_BYTES);
         scheduler.attach(
                 new Keyspace(rig.blocks(), LIMITS, MasterKey.generate(random).prf("names"), List.of()));
         session = requireNonNull(instance.clients().admit(this));

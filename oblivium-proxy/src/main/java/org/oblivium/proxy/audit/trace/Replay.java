@@ -31,8 +31,8 @@ import org.oblivium.spi.SettingException;
 public final class Replay {
     public static final int MOST_BLOCKS = 1 << 17;
 
-    private static final long MOST_HELD_BYTES = 128 << 20;
-    private static final int MOST_NAME_BYTES = 80;
+    private static final long MAX_HELD_BYTES = 128 << 20;
+    private static final int MAX_NAME_BYTES = 80;
 
     /** A trace does not show what was stored before it began. These make a key that it reads first, by family. */
     private static final Map<String, List<String>> MAKERS = Map.of(
@@ -50,7 +50,7 @@ public final class Replay {
     private final List<Kind> kinds = new ArrayList<>();
     private final List<String> names = new ArrayList<>();
     private final OfflineServer server;
-    private final int mostAccesses;
+    private final int maxAccesses;
     private final boolean named;
 
     /** The keys of the command under way; none while a key is being made. */
@@ -61,15 +61,15 @@ public final class Replay {
     private long replayed;
     private long refused;
 
-    private Replay(int blockSize, int mostAccesses, boolean named) {
-        this.mostAccesses = mostAccesses;
+    private Replay(int blockSize, int maxAccesses, boolean named) {
+        this.maxAccesses = maxAccesses;
         this.named = named;
         server = new OfflineServer(table, blockSize, this::note);
     }
 
     /** The trace as a workload, whose rival has the same reads and writes on random keys. */
-    public static Workload of(Path file, int blockSize, int mostAccesses, boolean keyNames, long seed) {
-        Replay replay = new Replay(blockSize, mostAccesses, keyNames);
+    public static Workload of(Path file, int blockSize, int maxAccesses, boolean keyNames, long seed) {
+        Replay replay = new Replay(blockSize, maxAccesses, keyNames);
         MonitorReader.read(file, replay::take);
         if (replay.blocks.isEmpty()) {
             throw new SettingException("--trace must hold a command with a key, and " + file + " has none");
@@ -79,7 +79,7 @@ public final class Replay {
 
     private void take(TraceLine line) {
         commands++;
-        if (!full() && server.heldBytes() < MOST_HELD_BYTES) {
+        if (!full() && server.heldBytes() < MAX_HELD_BYTES) {
             line.keyed(table).ifPresent(command -> run(command, line));
         }
     }
@@ -117,7 +117,7 @@ public final class Replay {
     }
 
     private boolean full() {
-        return blocks.size() >= mostAccesses || numbers.size() >= MOST_BLOCKS;
+        return blocks.size() >= maxAccesses || numbers.size() >= MOST_BLOCKS;
     }
 
     private Workload workload(long seed) {
@@ -148,13 +148,13 @@ public final class Replay {
     /** Escapes as MONITOR does, so that no name can drive a terminal or turn a page's text around. */
     private static String printable(byte[] key) {
         StringBuilder name = new StringBuilder();
-        for (int i = 0; i < Math.min(key.length, MOST_NAME_BYTES); i++) {
+        for (int i = 0; i < Math.min(key.length, MAX_NAME_BYTES); i++) {
             if (key[i] >= ' ' && key[i] <= '~' && key[i] != '\\') {
                 name.append((char) key[i]);
             } else {
                 name.append("\\x").append(HexFormat.of().toHexDigits(key[i]));
             }
         }
-        return name + (key.length > MOST_NAME_BYTES ? "..." : "");
+        return name + (key.length > MAX_NAME_BYTES ? "..." : "");
     }
 }

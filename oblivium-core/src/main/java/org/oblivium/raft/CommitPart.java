@@ -14,26 +14,26 @@ import org.oblivium.spi.Sealing;
  * @param term the term in which the writer recovered its state. An entry that lands in another is void.
  * @param commit drawn at random, to tell the parts of two commits apart
  */
-record Part(long term, long commit, int index, boolean last, List<byte[]> chunks) {
+record CommitPart(long term, long commit, int index, boolean last, List<byte[]> chunks) {
     /**
      * Ratis keeps recent entries in memory. The collector cannot move arrays of half a megabyte or more, so entries of that size
      * would be strewn over a small heap, and leave no room for one large value.
      */
-    static final int MOST_BYTES = 256 << 10;
+    static final int MAX_BYTES = 256 << 10;
 
     private static final int VERSION = 1;
     private static final int HEADER_BYTES = 2 + 2 * Long.BYTES + Integer.BYTES;
 
     /** Cuts a commit into parts. An empty commit has one, which confirms leadership. */
-    static List<Part> split(long term, long commit, List<byte[]> chunks) {
-        List<Part> parts = new ArrayList<>();
+    static List<CommitPart> split(long term, long commit, List<byte[]> chunks) {
+        List<CommitPart> parts = new ArrayList<>();
         int end = 0;
         do {
             int start = end;
-            for (int bytes = 0; end < chunks.size() && bytes < MOST_BYTES; end++) {
+            for (int bytes = 0; end < chunks.size() && bytes < MAX_BYTES; end++) {
                 bytes += chunks.get(end).length + Sealing.OVERHEAD;
             }
-            parts.add(new Part(term, commit, parts.size(), end == chunks.size(), chunks.subList(start, end)));
+            parts.add(new CommitPart(term, commit, parts.size(), end == chunks.size(), chunks.subList(start, end)));
         } while (end < chunks.size());
         return parts;
     }
@@ -53,10 +53,10 @@ record Part(long term, long commit, int index, boolean last, List<byte[]> chunks
     }
 
     /** @throws Failure if the entry is from a later release, or was not sealed with these keys */
-    static Part open(byte[] entry, RingSealer sealer) {
+    static CommitPart open(byte[] entry, RingSealer sealer) {
         ByteBuffer in = ByteBuffer.wrap(entry);
         Failure.checkVersion("an entry of the Raft log", in.get(), VERSION);
-        Part part = new Part(in.getLong(), in.getLong(), in.getInt(), in.get() != 0, new ArrayList<>());
+        CommitPart part = new CommitPart(in.getLong(), in.getLong(), in.getInt(), in.get() != 0, new ArrayList<>());
         while (in.hasRemaining()) {
             int length = in.getInt();
             byte[] chunk = length > in.remaining() ? null : sealer.open(entry, in.position(), length, binding(in));

@@ -14,24 +14,24 @@ import org.oblivium.spi.Tables;
  * @param keyFile where its master key is, or empty if that is not changing
  * @param leftover a {@link Charter#pinned} store to erase: the half-filled one, or after the switch the old one
  */
-record Agenda(
+record MigrationRecord(
         @Nullable Charter target, String keyFile, @Nullable Charter leftover) {
-    static final Agenda NONE = new Agenda(null, "", null);
+    static final MigrationRecord NONE = new MigrationRecord(null, "", null);
 
     private static final int VERSION = 1;
     private static final String TABLE = "upkeep/agenda";
 
-    static Agenda in(Tables tables) {
+    static MigrationRecord in(Tables tables) {
         byte[] bytes = tables.bytes(TABLE).get(0);
         if (bytes == null) {
             return NONE;
         }
         Unpacker in = new Unpacker(bytes);
         Failure.checkVersion("the journal's record of a migration", in.integer(), VERSION);
-        return new Agenda(charter(in.bytes()), in.text(), charter(in.bytes()));
+        return new MigrationRecord(charter(in.bytes()), in.text(), charter(in.bytes()));
     }
 
-    Agenda putIn(Tables tables) {
+    MigrationRecord putIn(Tables tables) {
         tables.bytes(TABLE)
                 .put(
                         0,

@@ -16,7 +16,7 @@ import org.oblivium.proxy.client.Answer;
 import org.oblivium.proxy.client.Remote;
 
 /** One of the two servers, read in batches of keys. It may be changing meanwhile. */
-final class Side {
+final class KeyReader {
 
     private static final int BATCH_KEYS = 500;
 
@@ -30,11 +30,11 @@ final class Side {
     /** Whether it tells the moment of an expiry, and not only the time that is left. */
     final boolean exactExpiry;
 
-    Side(Remote remote) {
+    KeyReader(Remote remote) {
         this.remote = remote;
         // A server that is still loading would look empty.
         remote.call("DBSIZE");
-        exactExpiry = remote.attempt("PEXPIRETIME", Partials.PREFIX).error().isEmpty();
+        exactExpiry = remote.attempt("PEXPIRETIME", StagingKeys.PREFIX).error().isEmpty();
     }
 
     /** The count of keys in each database that has any. */
@@ -53,24 +53,25 @@ final class Side {
     void scan(Consumer<List<byte[]>> batches) {
         scan(
                 "*",
-                names -> batches.accept(
-                        names.stream().filter(name -> !Partials.includes(name)).toList()));
+                names -> batches.accept(names.stream()
+                        .filter(name -> !StagingKeys.includes(name))
+                        .toList()));
     }
 
     /** Deletes what an interrupted copy left in the selected database. */
-    void deletePartials() {
+    void deleteStagingKeys() {
         scan(
-                Partials.PREFIX + "*",
-                names -> names.stream().filter(Partials::includes).forEach(name -> remote.call("DEL", name)));
+                StagingKeys.PREFIX + "*",
+                names -> names.stream().filter(StagingKeys::includes).forEach(name -> remote.call("DEL", name)));
     }
 
     private void scan(String pattern, Consumer<List<byte[]>> batches) {
-        String cursor = Shape.START;
+        String cursor = ValueType.START;
         do {
             Answer reply = remote.call("SCAN", cursor, "MATCH", pattern, "COUNT", BATCH_KEYS);
             cursor = reply.item(0).text();
             batches.accept(reply.item(1).items().stream().map(Answer::bytes).toList());
-        } while (!cursor.equals(Shape.START));
+        } while (!cursor.equals(ValueType.START));
     }
 
     /** Those of the names that are no keys here. */
@@ -80,36 +81,36 @@ final class Side {
     }
 
     /** Leaves out keys that are not there. */
-    List<Found> find(List<byte[]> names) {
+    List<KeyInfo> find(List<byte[]> names) {
         List<String> types = ask(names, name -> List.of("TYPE", name)).stream()
                 .map(Answer::text)
                 .toList();
         List<List<?>> questions = new ArrayList<>(List.of(List.of("TIME")));
         for (int i = 0; i < names.size(); i++) {
-            Shape shape = Shape.named(types.get(i));
+            ValueType valueType = ValueType.named(types.get(i));
             questions.add(List.of(exactExpiry ? "PEXPIRETIME" : "PTTL", names.get(i)));
-            questions.add(shape == null ? List.of("PING") : List.of(shape.lengthCommand, names.get(i)));
+            questions.add(valueType == null ? List.of("PING") : List.of(valueType.lengthCommand, names.get(i)));
             questions.add(
-                    shape == null || shape == Shape.STRING
+                    valueType == null || valueType == ValueType.STRING
                             ? List.of("PING")
                             : List.of("MEMORY", "USAGE", names.get(i)));
         }
         Iterator<Answer> answers = remote.pipeline(questions).iterator();
         Answer time = answers.next();
         long origin = exactExpiry ? 0 : millis(time);
-        List<Found> found = new ArrayList<>();
+        List<KeyInfo> found = new ArrayList<>();
         for (int i = 0; i < names.size(); i++) {
-            Shape shape = Shape.named(types.get(i));
+            ValueType valueType = ValueType.named(types.get(i));
             long expiry = answers.next().number();
             Answer counted = answers.next();
             Answer usage = answers.next();
-            if (expiry >= Found.NEVER && !types.get(i).equals("none") && !retyped(counted) && !usage.isNull()) {
-                long length = shape == null ? 0 : counted.number();
-                long bytes = shape == null || shape == Shape.STRING
+            if (expiry >= KeyInfo.NEVER && !types.get(i).equals("none") && !retyped(counted) && !usage.isNull()) {
+                long length = valueType == null ? 0 : counted.number();
+                long bytes = valueType == null || valueType == ValueType.STRING
                         ? length
                         : usage.error().isEmpty() ? usage.number() : length * ASSUMED_ELEMENT_BYTES;
-                found.add(new Found(
-                        names.get(i), shape, length, bytes, expiry == Found.NEVER ? expiry : origin + expiry));
+                found.add(new KeyInfo(
+                        names.get(i), valueType, length, bytes, expiry == KeyInfo.NEVER ? expiry : origin + expiry));
             }
         }
         return found;
@@ -121,21 +122,22 @@ final class Side {
     }
 
     /** The first pages of keys that have a shape. A key that has just become another type has an empty one. */
-    List<Shape.Page> firstPages(List<Found> keys, ToIntFunction<Found> count) {
+    List<ValueType.Page> firstPages(List<KeyInfo> keys, ToIntFunction<KeyInfo> count) {
         Iterator<Answer> replies = ask(
-                        keys, key -> requireNonNull(key.shape()).read(key.name(), Shape.START, count.applyAsInt(key)))
+                        keys,
+                        key -> requireNonNull(key.valueType()).read(key.name(), ValueType.START, count.applyAsInt(key)))
                 .iterator();
         return keys.stream()
-                .map(key -> page(key, replies.next(), Shape.START, count.applyAsInt(key)))
+                .map(key -> page(key, replies.next(), ValueType.START, count.applyAsInt(key)))
                 .toList();
     }
 
     /** Passes on a key's first page and then the others. */
-    void readOn(Found key, Shape.Page first, Consumer<Shape.Page> pages) {
-        Shape.Page page = first;
+    void readOn(KeyInfo key, ValueType.Page first, Consumer<ValueType.Page> pages) {
+        ValueType.Page page = first;
         pages.accept(page);
         for (String cursor = page.next(); cursor != null; cursor = page.next()) {
-            Answer reply = remote.attempt(requireNonNull(key.shape())
+            Answer reply = remote.attempt(requireNonNull(key.valueType())
                     .read(key.name(), cursor, key.pageElements())
                     .toArray());
             page = page(key, reply, cursor, key.pageElements());
@@ -151,10 +153,10 @@ final class Side {
         return answer.error().startsWith("WRONGTYPE");
     }
 
-    private static Shape.Page page(Found key, Answer reply, String cursor, int count) {
+    private static ValueType.Page page(KeyInfo key, Answer reply, String cursor, int count) {
         return retyped(reply)
-                ? new Shape.Page(List.of(), null)
-                : requireNonNull(key.shape()).page(reply, cursor, count);
+                ? new ValueType.Page(List.of(), null)
+                : requireNonNull(key.valueType()).page(reply, cursor, count);
     }
 
     private static long millis(Answer time) {

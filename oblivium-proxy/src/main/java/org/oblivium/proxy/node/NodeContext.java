@@ -24,9 +24,9 @@ import org.oblivium.raft.RaftNode;
 import org.oblivium.round.RoundMeters;
 
 /** What all the parts of one process share. Those that not every process needs are made when first asked for. */
-final class Surroundings implements AutoCloseable {
+final class NodeContext implements AutoCloseable {
     private final Config config;
-    private final List<String> creed;
+    private final List<String> topologyLines;
     private final DoubleConsumer formatProgress;
     private final CompletableFuture<Boolean> started = new CompletableFuture<>();
     private final CompletableFuture<Boolean> stopped;
@@ -37,12 +37,16 @@ final class Surroundings implements AutoCloseable {
     private @Nullable RaftNode raft;
 
     /**
-     * @param creed see {@link Pipes#Pipes}
+     * @param topologyLines see {@link Pipes#Pipes}
      * @param stopped completes to stop the process, exceptionally for a fault
      */
-    Surroundings(Config config, List<String> creed, DoubleConsumer formatProgress, CompletableFuture<Boolean> stopped) {
+    NodeContext(
+            Config config,
+            List<String> topologyLines,
+            DoubleConsumer formatProgress,
+            CompletableFuture<Boolean> stopped) {
         this.config = config;
-        this.creed = creed;
+        this.topologyLines = topologyLines;
         this.formatProgress = formatProgress;
         this.stopped = stopped;
         listener = new Listener(loop -> new MemoryBudget(
@@ -68,7 +72,7 @@ final class Surroundings implements AutoCloseable {
     /** A node that has a state folder must have asked for that first. */
     synchronized Pipes pipes() {
         if (pipes == null) {
-            pipes = new Pipes(folder == null ? new KeyRing(config.key().read()) : folder.keys(), creed);
+            pipes = new Pipes(folder == null ? new KeyRing(config.key().read()) : folder.keys(), topologyLines);
             FunctionCounter.builder("oblivium.peer.bytes.sent", pipes, each -> (double) each.bytesSent())
                     .description("Bytes of commands, replies and blocks sent to other nodes, Raft's entries aside")
                     .register(metrics.registry());

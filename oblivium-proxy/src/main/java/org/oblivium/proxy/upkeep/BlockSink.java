@@ -3,7 +3,7 @@ package org.oblivium.proxy.upkeep;
 import org.jspecify.annotations.Nullable;
 
 /** Where a sweep puts the blocks. */
-interface Copy {
+interface BlockSink {
     /** Takes a block's contents, or null if it is lost. It is called on the command thread, so it must not throw. */
     void put(int block, byte @Nullable [] contents);
 

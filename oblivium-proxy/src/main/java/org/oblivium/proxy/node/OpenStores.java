@@ -11,14 +11,14 @@ import org.oblivium.proxy.state.StateFolder;
 import org.oblivium.store.Store;
 
 /** Keeps the stores of a group's present charter open, from one term of leadership to the next. For the round thread. */
-final class Generations implements AutoCloseable {
+final class OpenStores implements AutoCloseable {
     private final Config config;
     private final StateFolder folder;
     private final Function<Charter, List<Store>> backShards;
     private @Nullable Generation open;
 
     /** {@code backShards} gives what a stash shard has in the place of stores, and nothing for any other. */
-    Generations(Config config, StateFolder folder, Function<Charter, List<Store>> backShards) {
+    OpenStores(Config config, StateFolder folder, Function<Charter, List<Store>> backShards) {
         this.config = config;
         this.folder = folder;
         this.backShards = backShards;

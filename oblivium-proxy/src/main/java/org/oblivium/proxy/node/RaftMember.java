@@ -28,12 +28,12 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** A member of a Raft group. Its clients go through an uplink to the hub of whichever member leads. */
-final class GroupSeat implements Seat, Uplink.Owner {
-    private static final Logger LOG = LoggerFactory.getLogger(GroupSeat.class);
-    private static final Duration QUIET_LIMIT = Duration.ofSeconds(1);
+final class RaftMember implements Replication, Uplink.Owner {
+    private static final Logger LOG = LoggerFactory.getLogger(RaftMember.class);
+    private static final Duration DRAIN_TIMEOUT = Duration.ofSeconds(1);
 
     /** For this long, a node that has yet to find a leader says that it is loading. */
-    private static final Duration FIRST_SEARCH = Duration.ofSeconds(4);
+    private static final Duration LOADING_PERIOD = Duration.ofSeconds(4);
 
     private final Shard.Parts parts;
     private final Membership membership;
@@ -43,11 +43,11 @@ final class GroupSeat implements Seat, Uplink.Owner {
     private final Uplink uplink;
     private final long started = System.nanoTime();
     private @Nullable Journal serving;
-    private String trouble = "";
+    private String lastFailure = "";
     private boolean joined;
     private boolean everLed;
 
-    GroupSeat(Shard.Parts parts, Membership membership, GroupClock clock, int port) {
+    RaftMember(Shard.Parts parts, Membership membership, GroupClock clock, int port) {
         this.parts = parts;
         this.membership = membership;
         this.clock = clock;
@@ -103,7 +103,7 @@ final class GroupSeat implements Seat, Uplink.Owner {
             LOG.info("this node leads {}, in term {}", group.name(), journal.term());
         }
         serving = journal;
-        trouble = "";
+        lastFailure = "";
         hub.clear();
         parts.scheduler().attach(keyspace, clock.follow(keyspace.blocks().tables()));
         hub.reign(journal.term(), keyspace.blocks(), charter.encode());
@@ -111,7 +111,7 @@ final class GroupSeat implements Seat, Uplink.Owner {
 
     @Override
     public void lose(String cause) {
-        trouble = cause;
+        lastFailure = cause;
         if (serving != null) {
             if (cause.isEmpty()) {
                 LOG.info("this node no longer leads {}", group.name());
@@ -128,7 +128,7 @@ final class GroupSeat implements Seat, Uplink.Owner {
             lose("");
         }
         if (serving == null) {
-            hub.resign(group.leadingTerm() == Group.NOT_LEADING ? "" : Objects.requireNonNullElse(outage, trouble));
+            hub.resign(group.leadingTerm() == Group.NOT_LEADING ? "" : Objects.requireNonNullElse(outage, lastFailure));
             parts.scheduler().interrupt(loading() ? Scheduler.LOADING : uplink.outage());
         } else if (outage == null) {
             parts.scheduler().resume();
@@ -142,7 +142,7 @@ final class GroupSeat implements Seat, Uplink.Owner {
 
     private boolean loading() {
         return !everLed
-                && (System.nanoTime() - started < FIRST_SEARCH.toNanos()
+                && (System.nanoTime() - started < LOADING_PERIOD.toNanos()
                         || !group.status().leader().isEmpty());
     }
 
@@ -177,12 +177,12 @@ final class GroupSeat implements Seat, Uplink.Owner {
     }
 
     /** Lets the commands that have run be answered first, so that no message of theirs is lost. */
-    private void transfer(String heir) {
+    private void transfer(String successor) {
         Executor loop = parts.commandThread();
         CompletableFuture.runAsync(hub::retire, loop).join();
-        Waits.until(QUIET_LIMIT, loop, parts.scheduler()::quiet);
+        Waits.until(DRAIN_TIMEOUT, loop, parts.scheduler()::quiet);
         try {
-            group.transfer(heir);
+            group.transfer(successor);
         } catch (Failure failure) {
             loop.execute(hub::carryOn);
             throw failure;

@@ -15,11 +15,11 @@ import org.oblivium.proxy.keyspace.Keyspace;
 import org.oblivium.proxy.state.Charter;
 
 /** A node without peers. */
-final class LoneSeat implements Seat {
+final class Standalone implements Replication {
     private final Shard.Parts parts;
     private volatile boolean serving;
 
-    LoneSeat(Shard.Parts parts) {
+    Standalone(Shard.Parts parts) {
         this.parts = parts;
     }
 

@@ -21,25 +21,25 @@ import org.oblivium.spi.SettingException;
 import org.slf4j.LoggerFactory;
 
 /** The ports of a node in a sharded deployment: its router's, and one for each shard of keys that it is a member of. */
-final class Entrances implements Role, Uplink.Owner {
+final class ClientPorts implements Role, Uplink.Owner {
     /** The ports open when all shards serve, or after this long, so that one that is down does not shut out the rest. */
-    private static final Duration PATIENCE = Duration.ofSeconds(10);
+    private static final Duration TIMEOUT = Duration.ofSeconds(10);
 
-    private final Surroundings node;
+    private final NodeContext node;
     private final Config config;
     private final Topology topology;
     private final List<Uplink> uplinks = new ArrayList<>();
     private final Map<Integer, Router> byPort = new LinkedHashMap<>();
-    private final long made = System.nanoTime();
+    private final long createdAt = System.nanoTime();
     private final int mostClients;
     private final boolean routerOnly;
 
-    /** {@code homes} has the uplinks of this node's own shards, by their numbers. */
-    Entrances(Surroundings node, Config config, Topology topology, Map<Integer, Uplink> homes) {
+    /** {@code localShards} has the uplinks of this node's own shards, by their numbers. */
+    ClientPorts(NodeContext node, Config config, Topology topology, Map<Integer, Uplink> localShards) {
         this.node = node;
         this.config = config;
         this.topology = topology;
-        routerOnly = homes.isEmpty();
+        routerOnly = localShards.isEmpty();
         mostClients = (int) Option.MAXCLIENTS.parse(config.text(Option.MAXCLIENTS));
         String self = config.text(Option.NODE_ID);
         Peer router = topology.routers().get(self);
@@ -57,17 +57,17 @@ final class Entrances implements Role, Uplink.Owner {
                     config.number(Option.MAX_PIPELINE_SIZE)));
         }
         if (routerOnly && needsPassword()) {
-            LoggerFactory.getLogger(Entrances.class)
+            LoggerFactory.getLogger(ClientPorts.class)
                     .info(
                             "this node is only a router, so the users are the shards', whatever its own aclfile and requirepass say");
         }
         if (router != null) {
             byPort.put(router.port(), new Router(uplinks, Router.NO_HOME, topology, self));
         }
-        homes.forEach((shard, home) -> {
-            List<Uplink> ways = new ArrayList<>(uplinks);
-            ways.set(shard, home);
-            byPort.put(topology.port(shard, self), new Router(ways, shard, topology, self));
+        localShards.forEach((shard, local) -> {
+            List<Uplink> routes = new ArrayList<>(uplinks);
+            routes.set(shard, local);
+            byPort.put(topology.port(shard, self), new Router(routes, shard, topology, self));
         });
     }
 
@@ -91,7 +91,7 @@ final class Entrances implements Role, Uplink.Owner {
     @Override
     public boolean started() {
         return led()
-                || (System.nanoTime() - made > PATIENCE.toNanos()
+                || (System.nanoTime() - createdAt > TIMEOUT.toNanos()
                         && uplinks.stream().anyMatch(Uplink::led));
     }
 

@@ -7,9 +7,9 @@ import org.jspecify.annotations.Nullable;
 import org.oblivium.io.Failure;
 
 /** Bytes that a task makes and its client fetches, piece by piece. Few are held, so the task goes at the client's pace. */
-final class Output {
+final class TaskOutput {
     private static final int PIECES_AHEAD = 4;
-    private static final long PATIENCE_SECONDS = 60;
+    private static final long TIMEOUT_SECONDS = 60;
 
     private final BlockingQueue<byte[]> pieces = new ArrayBlockingQueue<>(PIECES_AHEAD);
     private final Runnable check;
@@ -17,7 +17,7 @@ final class Output {
     private long fetched = -1;
     private byte[] last = {};
 
-    Output(Runnable check) {
+    TaskOutput(Runnable check) {
         this.check = check;
     }
 
@@ -26,8 +26,8 @@ final class Output {
         try {
             for (long waited = 0; !pieces.offer(piece, 1, TimeUnit.SECONDS); waited++) {
                 check.run();
-                if (waited == PATIENCE_SECONDS) {
-                    throw new Failure("nothing has been fetched for " + PATIENCE_SECONDS + " s");
+                if (waited == TIMEOUT_SECONDS) {
+                    throw new Failure("nothing has been fetched for " + TIMEOUT_SECONDS + " s");
                 }
             }
         } catch (InterruptedException e) {

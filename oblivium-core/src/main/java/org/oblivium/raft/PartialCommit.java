@@ -5,13 +5,13 @@ import java.util.Deque;
 import java.util.Iterator;
 
 /** The chunks of a commit whose last part has yet to be applied. They are held once, and let go as they are read. */
-final class OpenCommit {
+final class PartialCommit {
     private final Deque<byte[]> chunks = new ArrayDeque<>();
     private long commit;
     private int parts;
 
     /** Returns whether this part, from an entry of this term, completes a commit. One that was given up is dropped. */
-    boolean add(Part part, long term) {
+    boolean add(CommitPart part, long term) {
         if (part.index() == 0) {
             drop();
             commit = part.commit();

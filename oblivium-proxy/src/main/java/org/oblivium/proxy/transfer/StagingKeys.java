@@ -8,13 +8,13 @@ import org.oblivium.proxy.text.Text;
  * The keys where a value that is copied in pieces grows, so that its own key is whole or absent. There is one for each
  * hash slot, because a router renames a key only within its slot.
  */
-final class Partials {
+final class StagingKeys {
     static final String PREFIX = "oblivium:transfer:partial:";
 
     private static final byte[] PREFIX_BYTES = Text.bytes(PREFIX);
     private static final int[] TAG_OF_SLOT = tags();
 
-    private Partials() {}
+    private StagingKeys() {}
 
     static byte[] of(byte[] key) {
         return Text.bytes(PREFIX + "{" + TAG_OF_SLOT[SlotHash.getSlot(key)] + "}");

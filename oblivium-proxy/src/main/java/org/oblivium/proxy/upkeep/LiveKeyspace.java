@@ -6,7 +6,7 @@ import org.oblivium.round.BlockService;
 import org.oblivium.spi.Geometry;
 
 /** The keyspace that a task works on. */
-record Source(Upkeep.Site site, Keyspace keyspace, Charter charter) {
+record LiveKeyspace(Upkeep.Site site, Keyspace keyspace, Charter charter) {
     BlockService blocks() {
         return keyspace.blocks();
     }

@@ -18,10 +18,10 @@ import org.slf4j.LoggerFactory;
  * Times the round thread's waits for the store. Before the proxy first serves, a store that keeps failing ends the
  * start. Afterwards the round thread tries for ever, and the command thread asks here when to fail the commands.
  */
-final class Watchdog implements StoreWatch {
-    private static final Logger LOG = LoggerFactory.getLogger(Watchdog.class);
+final class StoreWaitMonitor implements StoreWatch {
+    private static final Logger LOG = LoggerFactory.getLogger(StoreWaitMonitor.class);
     private static final long FIRST_PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
-    private static final long LONGEST_PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
+    private static final long MAX_PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
 
     private record Wait(long since, @Nullable String cause) {}
 
@@ -29,17 +29,17 @@ final class Watchdog implements StoreWatch {
     private volatile @Nullable Wait wait;
     private volatile boolean serving;
     private volatile boolean stopping;
-    private BooleanSupplier wanted = () -> true;
+    private BooleanSupplier stillLeading = () -> true;
     private long pauseNanos;
 
-    Watchdog(Duration timeout) {
+    StoreWaitMonitor(Duration timeout) {
         this.timeout = timeout;
     }
 
     /** Forgets any wait. From now on, one is given up as soon as this node is no longer {@code leading}. */
     void begin(BooleanSupplier leading) {
         wait = null;
-        wanted = leading;
+        stillLeading = leading;
     }
 
     void serving() {
@@ -71,7 +71,7 @@ final class Watchdog implements StoreWatch {
         Wait before = requireNonNull(wait);
         String cause = String.valueOf(failure.getMessage());
         wait = new Wait(before.since, cause);
-        if (!wanted.getAsBoolean()) {
+        if (!stillLeading.getAsBoolean()) {
             throw new Journal.Deposed();
         }
         if (stopping || (!serving && outage() != null)) {
@@ -81,7 +81,7 @@ final class Watchdog implements StoreWatch {
             LOG.warn("{}; trying again", cause);
         }
         LockSupport.parkNanos(pauseNanos);
-        pauseNanos = Math.min(2 * pauseNanos, LONGEST_PAUSE_NANOS);
+        pauseNanos = Math.min(2 * pauseNanos, MAX_PAUSE_NANOS);
     }
 
     @Override

@@ -13,7 +13,7 @@ import org.oblivium.proxy.keyspace.Keyspace;
 import org.oblivium.proxy.state.Charter;
 
 /** Where a shard gets its journal and its clients: on its own, or as a member of a group. */
-interface Seat extends AutoCloseable {
+interface Replication extends AutoCloseable {
     /** A journal that takes commits, or null while another node leads. For the round thread. */
     @Nullable
     Journal journal();

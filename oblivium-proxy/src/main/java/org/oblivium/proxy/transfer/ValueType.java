@@ -10,7 +10,7 @@ import org.oblivium.proxy.text.Doubles;
 import org.oblivium.proxy.text.Text;
 
 /** How a value of each type is measured, read a page at a time, and written again, in commands that Redis 5 has. */
-enum Shape {
+enum ValueType {
     STRING("STRLEN", "APPEND"),
     LIST("LLEN", "RPUSH"),
     SET("SCARD", "SADD"),
@@ -34,15 +34,15 @@ enum Shape {
     final String lengthCommand;
     private final String addCommand;
 
-    Shape(String lengthCommand, String addCommand) {
+    ValueType(String lengthCommand, String addCommand) {
         this.lengthCommand = lengthCommand;
         this.addCommand = addCommand;
     }
 
     /** Null for a module's type. */
-    static @Nullable Shape named(String type) {
+    static @Nullable ValueType named(String type) {
         return Arrays.stream(values())
-                .filter(shape -> shape.name().equalsIgnoreCase(type))
+                .filter(valueType -> valueType.name().equalsIgnoreCase(type))
                 .findFirst()
                 .orElse(null);
     }

@@ -23,46 +23,46 @@ import org.oblivium.round.internal.GatedQueue;
 import org.oblivium.store.Store;
 
 /** Joins the journal, the stores and the scheme into a keyspace: at the start, on becoming leader, and after a migration. */
-final class Engine implements RoundThread.Owner {
+final class KeyspaceOpener implements RoundThread.Owner {
     private final Shard.Parts parts;
     private final Config config;
-    private final Seat seat;
+    private final Replication replication;
     private final Upkeep upkeep;
     private final RoundMeters meters;
-    private final Watchdog watchdog;
+    private final StoreWaitMonitor storeWaits;
     private final DoubleConsumer formatProgress;
-    private final Generations generations;
+    private final OpenStores openStores;
     private final @Nullable EpochMember epochs;
 
-    Engine(
+    KeyspaceOpener(
             Shard.Parts parts,
-            Seat seat,
+            Replication replication,
             Upkeep upkeep,
             RoundMeters meters,
-            Watchdog watchdog,
+            StoreWaitMonitor storeWaits,
             DoubleConsumer formatProgress,
             Function<Charter, List<Store>> backShards,
             @Nullable EpochMember epochs) {
         this.epochs = epochs;
         this.parts = parts;
-        this.seat = seat;
+        this.replication = replication;
         this.upkeep = upkeep;
         this.meters = meters;
-        this.watchdog = watchdog;
+        this.storeWaits = storeWaits;
         this.formatProgress = formatProgress;
         config = parts.config();
-        generations = new Generations(config, parts.folder(), backShards);
+        openStores = new OpenStores(config, parts.folder(), backShards);
     }
 
     @Override
     public @Nullable Journal newJournal() {
-        return seat.journal();
+        return replication.journal();
     }
 
     @Override
     public RoundDriver open(Journal journal) {
-        watchdog.begin(journal::writable);
-        State state = seat.inherit(journal, journal.recover());
+        storeWaits.begin(journal::writable);
+        State state = replication.inherit(journal, journal.recover());
         Restore.checkFinished(state);
         return start(journal, state);
     }
@@ -80,7 +80,7 @@ final class Engine implements RoundThread.Owner {
     }
 
     private RoundDriver start(Journal journal, State state) {
-        Generation used = generations.of(state);
+        Generation used = openStores.of(state);
         Charter charter = used.charter();
         Pace pace = config.pace(used.layout());
         // A migration lays the keys out anew, so the places that the estimate gave them are gone.
@@ -89,7 +89,7 @@ final class Engine implements RoundThread.Owner {
                 : KeyFrequencies.NONE;
         meters.forgetScheme();
         RoundDriver driver = RoundDriver.open(
-                used.assemble(config, journal, watchdog, meters, frequencies.weights()),
+                used.assemble(config, journal, storeWaits, meters, frequencies.weights()),
                 state,
                 parts.commandThread(),
                 formatProgress);
@@ -105,10 +105,10 @@ final class Engine implements RoundThread.Owner {
                 config.integer(Option.MAX_KEY_SIZE), config.integer(Option.PROTO_MAX_BULK_LEN),
                 config.number(Option.MAX_COMMAND_SIZE), config.number(Option.MAX_DIRECTORY_SIZE));
         Keyspace keyspace = new Keyspace(driver.blocks(), limits, used.key().prf("names"), frequencies.keys());
-        watchdog.serving();
+        storeWaits.serving();
         boolean copied = Charter.wasCopied(state);
         Runnable serve = () -> {
-            seat.serve(keyspace, charter, journal);
+            replication.serve(keyspace, charter, journal);
             upkeep.serve(keyspace, charter);
         };
         parts.commandThread()
@@ -119,18 +119,18 @@ final class Engine implements RoundThread.Owner {
 
     @Override
     public void failed(String cause) {
-        watchdog.begin(() -> true);
+        storeWaits.begin(() -> true);
         parts.commandThread().execute(() -> {
             if (epochs != null) {
                 epochs.leave();
             }
-            seat.lose(cause);
+            replication.lose(cause);
             upkeep.lose();
         });
     }
 
     @Override
     public void close() {
-        generations.close();
+        openStores.close();
     }
 }
