@@ -8,23 +8,27 @@ import org.oblivium.io.Failure;
 import org.oblivium.spi.Sealing;
 
 /**
- * One Raft entry's share of a commit. Stored, it is a version byte and the first four fields, and then each chunk's
- * length and the chunk, sealed with that header and its place.
+ * The piece of a journal commit that one Raft entry carries. The stored form is a header of a version byte and the
+ * first four fields. Then come each chunk's length and the chunk, which is sealed with the header and its position as
+ * associated data.
  *
  * @param term the term in which the writer recovered its state. An entry that lands in another is void.
  * @param commit drawn at random, to tell the parts of two commits apart
  */
 record CommitPart(long term, long commit, int index, boolean last, List<byte[]> chunks) {
     /**
-     * Ratis keeps recent entries in memory. The collector cannot move arrays of half a megabyte or more, so entries of that size
-     * would be strewn over a small heap, and leave no room for one large value.
+     * The size at which a commit is cut. Ratis keeps recent entries in memory, and the collector cannot move arrays of
+     * half a megabyte or more. Larger entries would so fragment a small heap, and leave no room for one large value.
      */
     static final int MAX_BYTES = 256 << 10;
 
     private static final int VERSION = 1;
     private static final int HEADER_BYTES = 2 + 2 * Long.BYTES + Integer.BYTES;
 
-    /** Cuts a commit into parts. An empty commit has one, which confirms leadership. */
+    /**
+     * Cuts a commit into parts. An empty commit gets one part too, because writing it confirms that this node still
+     * leads.
+     */
     static List<CommitPart> split(long term, long commit, List<byte[]> chunks) {
         List<CommitPart> parts = new ArrayList<>();
         int end = 0;

@@ -21,7 +21,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Brings a node into its group, and notices when it has been put out.
+ * Brings a node into its group, and notices when the node has been removed.
  *
  * <p>A node with an empty disk cannot know whether it is new or has forgotten its votes and its log. If it simply
  * started under its old name, it could help to elect a leader that lacks acknowledged commits. So it first asks its
@@ -35,10 +35,13 @@ public final class Enrolment implements AutoCloseable {
     private static final int PAUSES_WITHOUT_LEADER = 10;
     private static final Duration QUERY_TIMEOUT = Duration.ofSeconds(10);
 
-    /** Catching up may take longer. The leader then goes on with it, and is asked again. */
+    /**
+     * How long a change of members is waited for. If catching up takes longer, the leader carries on with it, and this
+     * node asks again.
+     */
     private static final Duration CHANGE_TIMEOUT = Duration.ofSeconds(60);
 
-    /** The node around the group. */
+    /** What the enrolment needs from the rest of the node. */
     public interface Owner {
         /** Whether this node has the data of a single node, from which the group is to grow. */
         boolean hasLoneJournal();
@@ -49,7 +52,7 @@ public final class Enrolment implements AutoCloseable {
         /** See {@link KeyRing#export}. */
         byte[] exportKeys();
 
-        /** Takes the former keys, which old entries and snapshots may be sealed with. */
+        /** Takes the group's former master keys, with which old entries and snapshots may be sealed. */
         void importKeys(byte[] exported);
 
         void removed();
@@ -72,7 +75,7 @@ public final class Enrolment implements AutoCloseable {
     private final Owner owner;
     private final Thread thread = new Thread(this::run, "oblivium-enrolment");
 
-    /** The nodes that this one, as leader, admits without being told to. */
+    /** The nodes that this node, while it leads, admits without an operator's {@code cluster add}. */
     private final Set<String> expected = ConcurrentHashMap.newKeySet();
 
     private final Set<String> logged = new HashSet<>();
@@ -80,7 +83,7 @@ public final class Enrolment implements AutoCloseable {
     private volatile boolean enrolled;
     private int pausesWithoutLeader;
 
-    /** {@code peers} includes this node. */
+    /** Starts the enrolment on a thread of its own. {@code peers} includes this node. */
     public Enrolment(Group group, Pipes pipes, List<Peer> peers, Owner owner) {
         this.group = group;
         this.pipes = pipes;
@@ -192,7 +195,10 @@ public final class Enrolment implements AutoCloseable {
         return peers.stream().map(Peer::toString).sorted().toList();
     }
 
-    /** Asks all other nodes. Having another key than most of them ends this one. */
+    /**
+     * Asks all other nodes for their view of the group. It throws a {@link Failure} if this node is new and most of
+     * them have another master key.
+     */
     private List<Answer> askAllPeers() {
         List<Peer> others = Stream.concat(peers.stream(), group.members().stream())
                 .distinct()

@@ -116,7 +116,7 @@ public final class Group {
                 members());
     }
 
-    /** By name. */
+    /** Returns the members, sorted by name. */
     public List<Peer> members() {
         RaftServer.Division local = division;
         return local == null
@@ -127,7 +127,7 @@ public final class Group {
                         .toList();
     }
 
-    /** The other members, the best heir first. It is empty unless this node leads. */
+    /** Returns the followers, with the best successor first. The list is empty unless this node leads. */
     public List<Progress> followers() {
         RaftServer.Division local = division;
         if (local == null) {
@@ -197,7 +197,7 @@ public final class Group {
                 Stream.concat(members.stream(), Stream.of(peer)).toList());
     }
 
-    /** Removes a follower. It is refused if the rest, without those that are out of touch, would be no majority. */
+    /** Removes a follower. It is refused if the remaining members that are in touch would not make a majority. */
     public void remove(String node) {
         if (node.equals(self().id())) {
             throw new Failure("node " + node + " leads the group; transfer the leadership first");
@@ -231,7 +231,7 @@ public final class Group {
         return division != null;
     }
 
-    /** Whether Raft has shut this node's part down, as it does to a member that was removed. */
+    /** Whether Ratis has shut the group down on this node, as it does on a member that was removed. */
     boolean closed() {
         RaftServer.Division local = division;
         return local != null && !local.getInfo().isAlive();
@@ -245,7 +245,7 @@ public final class Group {
                 && local.getRaftConf().getPeer(server.getId()) != null;
     }
 
-    /** Whether this node has anything of the group's history. */
+    /** Whether this node's log has ever held an entry of the group. */
     boolean begun() {
         RaftServer.Division local = division;
         try {
@@ -256,7 +256,10 @@ public final class Group {
         }
     }
 
-    /** Starts this node's part, as one of a new group's founders, or with none to wait for a leader. Votes are kept. */
+    /**
+     * Starts the group on this node. With founders it is a new group; with none, the node waits for a leader to add it.
+     * A vote that it has already cast is kept.
+     */
     void start(List<Peer> founders) {
         if (exists()) {
             stop(false);
@@ -270,7 +273,10 @@ public final class Group {
         division = find();
     }
 
-    /** A member that was removed sets its files aside, so that it can join again. They may yet be somebody's last copy. */
+    /**
+     * Stops the group on this node. A member that was removed moves its files aside, so that it can join again. They
+     * are not deleted, because they may be the last copy of the data.
+     */
     void stop(boolean removed) {
         division = null;
         if (removed) {
@@ -290,7 +296,8 @@ public final class Group {
 
     CompletableFuture<RaftClientReply> propose(Message entry) {
         try {
-            // The server would pass the request to the division on another thread, and wait for that.
+            // The request goes straight to the division, because the server would hand it over on another thread and
+            // wait for that.
             return (division instanceof RaftClientAsynchronousProtocol direct ? direct : server)
                     .submitClientRequestAsync(RaftClientRequest.newBuilder()
                             .setClientId(client)

@@ -25,7 +25,10 @@ final class LogFolder implements AutoCloseable {
     private static final String OPEN_SEGMENT = "log_inprogress_\\d{1,18}";
     private static final String CLOSED_SEGMENT = "log_\\d{1,18}-\\d{1,18}";
 
-    /** A file whose name is durable. It is held open, so that no later file can get its key. */
+    /**
+     * A file whose name is known to be durable. It is held open, so that the file system cannot give its file key to a
+     * later file.
+     */
     private record Forced(Path path, @Nullable Object key, FileChannel channel) {
         boolean isCurrent() throws IOException {
             try {
@@ -59,7 +62,10 @@ final class LogFolder implements AutoCloseable {
                 .orElse(-1);
     }
 
-    /** It costs two {@code stat} calls while the vote and the open segment stay the same files. */
+    /**
+     * Forces the folder if the vote file or the open segment has been replaced. While neither has, this costs two
+     * {@code stat} calls.
+     */
     synchronized void forceIfChanged() throws IOException {
         if (closed
                 || (forced.size() == 2
@@ -81,7 +87,10 @@ final class LogFolder implements AutoCloseable {
         }
     }
 
-    /** A file that Ratis replaces meanwhile is left out, so the next call forces the folder again. */
+    /**
+     * Remembers a file as forced. One that Ratis replaces meanwhile is left out, so that the next call forces the
+     * folder again.
+     */
     private void hold(Path file) throws IOException {
         try {
             Object key = keyOf(file);

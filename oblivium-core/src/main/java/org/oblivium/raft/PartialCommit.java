@@ -4,13 +4,16 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Iterator;
 
-/** The chunks of a commit whose last part has yet to be applied. They are held once, and let go as they are read. */
+/** Collects the chunks of a commit until its last {@link CommitPart} has been applied. */
 final class PartialCommit {
     private final Deque<byte[]> chunks = new ArrayDeque<>();
     private long commit;
     private int parts;
 
-    /** Returns whether this part, from an entry of this term, completes a commit. One that was given up is dropped. */
+    /**
+     * Adds a part that arrived in an entry of this term, and returns whether it completes its commit. A part that does
+     * not continue the present commit shows that the writer gave that commit up, so its chunks are dropped.
+     */
     boolean add(CommitPart part, long term) {
         if (part.index() == 0) {
             drop();
@@ -25,7 +28,10 @@ final class PartialCommit {
         return part.last();
     }
 
-    /** Hands each chunk over and forgets it, so that the tables grow only as fast as these shrink. */
+    /**
+     * Returns the chunks, and forgets each as it is read, so that the heap never holds both the whole commit and the
+     * tables that it fills.
+     */
     Iterator<byte[]> drain() {
         return new Iterator<>() {
             @Override

@@ -10,7 +10,7 @@ public record Peer(String id, String host, int port) {
     private static final Pattern FORM =
             Pattern.compile("([\\w.-]{1,64})=([\\w.-]{1,253}|\\[[\\p{XDigit}:.]+]):(\\d{1,5})");
 
-    /** Reads {@code ID=HOST:PORT}, and refuses anything else in the name of {@code setting}. */
+    /** Reads {@code ID=HOST:PORT}. Any other text gets a {@link SettingException} that names {@code setting}. */
     public static Peer parse(String setting, String text) {
         Matcher parts = FORM.matcher(text.strip());
         int port = parts.matches() ? Integer.parseInt(parts.group(3)) : 0;

@@ -14,7 +14,10 @@ import org.jspecify.annotations.Nullable;
 import org.oblivium.crypto.KeyRing;
 import org.oblivium.crypto.PeerIdentity;
 
-/** Shows the certificate of the ring's current key, at each handshake anew. */
+/**
+ * Gives TLS the certificate of the ring's current master key. It looks the key up at each handshake, so that a change
+ * of key needs no restart.
+ */
 final class PeerKeys extends X509ExtendedKeyManager {
     private final KeyRing ring;
     private final Map<String, PeerIdentity> identities = new ConcurrentHashMap<>();

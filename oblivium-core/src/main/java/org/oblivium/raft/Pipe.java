@@ -4,13 +4,13 @@ import org.oblivium.raft.internal.Mismatch;
 
 /** One end of an ordered, two-way stream of messages between nodes. Any thread may use it, and no method blocks. */
 public interface Pipe {
-    /** Does nothing once the pipe has closed. */
+    /** Sends a message. It does nothing once the pipe has closed. */
     void send(byte[] message);
 
-    /** Closes the pipe after what was sent. The far end hears the cause. */
+    /** Closes the pipe once the earlier messages have been sent. The listener at the far end is given the cause. */
     void close(String cause);
 
-    /** Hears what arrives, on a thread of the transport's. */
+    /** Receives a pipe's messages and its end, on a thread of the transport. */
     interface Listener {
         void received(byte[] message);
 

@@ -46,10 +46,10 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Named services between nodes. They share Raft's port and its TLS, in which both sides prove that they hold the master
- * key. A pipe's first message has the protocol's version, the service's name, and the caller's creed.
+ * key. A pipe's first message has the protocol's version, the service's name, and the lines of the caller's topology.
  */
 public final class Pipes implements AutoCloseable {
-    /** The cause with which a pipe to a stranger closes. */
+    /** The cause with which a pipe closes if the peer holds another master key. */
     public static final String ANOTHER_KEY = "has another master key; give every node the same key-file";
 
     private static final int VERSION = 1;
@@ -64,7 +64,10 @@ public final class Pipes implements AutoCloseable {
             .setFullMethodName("oblivium.Pipes/open")
             .build();
 
-    /** gRPC logs each failed connection with a stack trace. Held here, or the logger would forget its level. */
+    /**
+     * gRPC logs each failed connection with a stack trace, so its logger is turned off. This reference keeps the
+     * logger, and with it that level, from being collected.
+     */
     private static final java.util.logging.Logger GRPC_LOG =
             java.util.logging.Logger.getLogger("org.apache.ratis.thirdparty.io.grpc");
 
@@ -79,8 +82,8 @@ public final class Pipes implements AutoCloseable {
             1, new DefaultThreadFactory("oblivium-pipes", true), new ThreadPoolExecutor.DiscardPolicy());
     private volatile boolean closed;
 
-    /** {@code topologyLines} is what all nodes must agree on, as lines. A caller with another is refused. */
-    @SuppressWarnings("FutureReturnValueIgnored") // A beat does not throw.
+    /** {@code topologyLines} is the topology that all nodes must agree on. A caller that has other lines is refused. */
+    @SuppressWarnings("FutureReturnValueIgnored") // A heartbeat does not throw.
     public Pipes(KeyRing ring, List<String> topologyLines) {
         GRPC_LOG.setLevel(java.util.logging.Level.OFF);
         this.topologyLines = topologyLines;
@@ -99,7 +102,10 @@ public final class Pipes implements AutoCloseable {
                 () -> open.forEach(Pipes::heartbeat), HEARTBEAT_MILLIS, HEARTBEAT_MILLIS, TimeUnit.MILLISECONDS);
     }
 
-    /** An exception would end all beats, and then no silent peer would be noticed again. */
+    /**
+     * Sends one pipe's heartbeat. An exception would cancel the timer's task, and then no silent peer would be noticed
+     * again.
+     */
     private static void heartbeat(StreamPipe pipe) {
         try {
             pipe.heartbeat();
@@ -164,18 +170,23 @@ public final class Pipes implements AutoCloseable {
                 .list(topologyLines, Packer::text)
                 .toBytes());
         if (closed) {
-            // No beat will come to close this pipe if its peer is silent.
+            // The heartbeats have stopped, so nothing else would close this pipe if its peer is silent.
             pipe.close("has stopped");
         }
         return pipe;
     }
 
-    /** One question and its answer. It fails with a {@link Failure} that names the peer, after a minute at the latest. */
+    /**
+     * Sends one question and returns its answer. The future fails with a {@link Failure} that names the peer, after a
+     * minute at the latest.
+     */
     public CompletableFuture<byte[]> ask(Peer peer, String service, byte[] question) {
         return ask(peer, service, question, DEFAULT_ANSWER_TIMEOUT);
     }
 
-    /** A peer whose handler is stuck still sends heartbeats, so only the timeout ends that wait. */
+    /**
+     * Asks with a timeout. A peer whose handler is stuck still sends heartbeats, so nothing else would end the wait.
+     */
     CompletableFuture<byte[]> ask(Peer peer, String service, byte[] question, Duration timeout) {
         CompletableFuture<byte[]> answer = new CompletableFuture<>();
         Pipe pipe = dial(peer, service, new AwaitedAnswer(peer, answer));

@@ -38,7 +38,8 @@ final class RaftJournal implements Journal {
 
     @Override
     public State recover() {
-        // Whatever an earlier journal left in doubt has been applied or dropped once this is.
+        // Once this empty commit has been applied, every commit that an earlier journal left in doubt has been applied
+        // or dropped.
         commit(List.of());
         return group.committed();
     }
@@ -88,7 +89,7 @@ final class RaftJournal implements Journal {
         return group.leadingTerm() == term;
     }
 
-    /** Each replica takes its own. */
+    /** Returns false, because each {@link Replica} takes its own snapshots. */
     @Override
     public boolean wantsSnapshot() {
         return false;

@@ -33,7 +33,7 @@ public final class RaftNode implements AutoCloseable {
      *
      * @param folder holds a folder for each group
      * @param electionTimeout the least silence after which a follower stands for election
-     * @param fatal hears of a fault that this node cannot go on from
+     * @param fatal is told of a fault after which this node cannot continue
      */
     public record Setup(
             Peer self,
@@ -82,7 +82,10 @@ public final class RaftNode implements AutoCloseable {
         }
     }
 
-    /** A server that fails to start would keep its threads and the locks on its folders. */
+    /**
+     * Starts the server, and closes it if that fails, since it would otherwise keep its threads and the locks on its
+     * folders.
+     */
     private static void start(RaftServer server) throws IOException {
         try {
             server.start();
@@ -99,7 +102,10 @@ public final class RaftNode implements AutoCloseable {
         return replica;
     }
 
-    /** Ratis would only find out after it has replayed its logs, and then with a stack trace. */
+    /**
+     * Checks that the port is free. Ratis would find out only after replaying its logs, and would then print a stack
+     * trace.
+     */
     private static void checkPort(Peer self) {
         try (ServerSocket probe = new ServerSocket()) {
             probe.setReuseAddress(true);
@@ -119,7 +125,8 @@ public final class RaftNode implements AutoCloseable {
 
         long timeout = setup.electionTimeout().toMillis();
         RaftServerConfigKeys.Rpc.setTimeoutMin(all, millis(timeout));
-        // A follower looks only once in each timeout, so it can take twice the longest to miss its leader.
+        // A follower checks only once in each timeout, so it may take twice the maximum to notice that its leader is
+        // gone.
         RaftServerConfigKeys.Rpc.setTimeoutMax(all, millis(timeout * 3 / 2));
         RaftServerConfigKeys.LeaderElection.setLeaderStepDownWaitTime(all, millis(2 * timeout));
         RaftServerConfigKeys.setStagingTimeout(all, millis(15_000));
@@ -130,7 +137,7 @@ public final class RaftNode implements AutoCloseable {
 
         RaftServerConfigKeys.Log.Appender.setWaitTimeMin(all, TimeDuration.ZERO);
         RaftServerConfigKeys.Log.Appender.setRetryPolicy(all, "10ms,10, 200ms," + Integer.MAX_VALUE / 2);
-        // These entries record the commit index, at the price of a second forced write for each commit.
+        // Metadata entries record the commit index, and would cost a second forced write for each commit.
         RaftServerConfigKeys.Log.setLogMetadataEnabled(all, false);
         RaftServerConfigKeys.Log.setPurgeGap(all, 1);
         // Ratis keeps whole segments in memory: the open one, two closed ones, and one that it is loading.
@@ -148,7 +155,7 @@ public final class RaftNode implements AutoCloseable {
         return TimeDuration.valueOf(count, TimeUnit.MILLISECONDS);
     }
 
-    /** This node's part in the group of that name, whether or not it has one yet. */
+    /** Returns this node's view of the group of that name, even if the node has not joined it yet. */
     public Group group(String name) {
         return new Group(server, setup, name);
     }

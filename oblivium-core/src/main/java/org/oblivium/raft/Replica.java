@@ -71,10 +71,16 @@ final class Replica extends BaseStateMachine {
     private volatile long snapshotBytes;
     private volatile @Nullable LogFolder logFolder;
 
-    /** The end of the closed segments that the start found, until Ratis has been told of it; then -1. */
+    /**
+     * The last index of the closed segments that were on disk at the start. It is -1 once Ratis has been allowed to
+     * evict them.
+     */
     private long closedAtStart = -1;
 
-    /** A part on its way into the leader's own log, which then need not open it again. */
+    /**
+     * An entry that this node proposes as leader. It keeps the plain part, so that the leader need not decrypt its own
+     * entry to apply it.
+     */
     record Proposal(CommitPart part, ByteString sealed) implements Message {
         @Override
         public ByteString getContent() {
@@ -109,7 +115,7 @@ final class Replica extends BaseStateMachine {
         getLifeCycle().startAndTransition(this::load, IOException.class);
     }
 
-    /** Ratis has locked the folder by now, and has yet to read its log. */
+    /** Repairs a torn log. It runs after Ratis has locked the folder, and before Ratis reads the log. */
     private synchronized void recoverLog(LogFolder folder) throws IOException {
         logFolder = folder;
         try {
@@ -119,7 +125,10 @@ final class Replica extends BaseStateMachine {
         }
     }
 
-    /** Makes the names of the vote file and the open segment durable. Nothing that rests on them may leave before. */
+    /**
+     * Makes the names of the vote file and the open segment durable. No vote or acknowledgement may be sent before
+     * that.
+     */
     void forceNames() {
         LogFolder folder = logFolder;
         try {
@@ -142,7 +151,7 @@ final class Replica extends BaseStateMachine {
         }
     }
 
-    /** A candidate's vote for itself counts from here on, before it sends its first entry. */
+    /** Makes a new leader's vote for itself durable, before it sends its first entry. */
     @Override
     public void notifyLeaderChanged(RaftGroupMemberId member, RaftPeerId leader) {
         forceNames();
@@ -156,7 +165,7 @@ final class Replica extends BaseStateMachine {
         }
     }
 
-    /** Takes up a snapshot that the leader has sent. */
+    /** Loads a snapshot that the leader has sent. */
     @Override
     public void reinitialize() throws IOException {
         getLifeCycle().startAndTransition(this::load, IOException.class);
@@ -248,7 +257,7 @@ final class Replica extends BaseStateMachine {
             snapshotBytes = Files.size(file);
             SnapshotInfo before = storage.getLatestSnapshot();
             storage.updateLatestSnapshot(new SingleFileSnapshotInfo(new FileInfo(file, digest), at));
-            // The snapshot before stays, with the log since it: a follower may be fetching one or the other.
+            // The previous snapshot and the log since then are kept, because a follower may be fetching either.
             storage.cleanupOldSnapshots(new SnapshotRetentionPolicy() {
                 @Override
                 public int getNumSnapshotsRetained() {

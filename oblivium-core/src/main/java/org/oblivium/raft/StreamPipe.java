@@ -25,7 +25,10 @@ import org.oblivium.raft.internal.Mismatch;
 final class StreamPipe implements Pipe, StreamObserver<byte[]> {
     private static final long SILENCE_NANOS = TimeUnit.SECONDS.toNanos(2);
 
-    /** The collector cannot move arrays of half a megabyte or more, and many of those leave no room for one large value. */
+    /**
+     * The size of a piece. The collector cannot move arrays of half a megabyte or more, and many of those would leave
+     * no room for one large value.
+     */
     private static final int PIECE_BYTES = 256 << 10;
 
     private static final long MAX_BACKLOG_BYTES = 1L << 30;
@@ -33,7 +36,10 @@ final class StreamPipe implements Pipe, StreamObserver<byte[]> {
     private static final byte LAST = 1;
     private static final byte CLOSE = 2;
 
-    /** Precedes a farewell. An older release takes it for the start of a message that never ends, which is harmless. */
+    /**
+     * Is sent just before {@link #CLOSE}. An older release takes it for the start of a message that never ends, which
+     * is harmless.
+     */
     private static final byte TOPOLOGY_MISMATCH = 3;
 
     private final List<byte[]> arriving = new ArrayList<>();
@@ -46,7 +52,10 @@ final class StreamPipe implements Pipe, StreamObserver<byte[]> {
     private long backlogBytes;
     private @Nullable Mismatch announced;
 
-    /** {@code timeout} is for the first sign of life, which has a connection and a handshake before it. */
+    /**
+     * {@code timeout} limits the wait for the first piece from the peer, and must allow for connecting and the TLS
+     * handshake.
+     */
     StreamPipe(Listener listener, Duration timeout, LongAdder bytesSent, Consumer<StreamPipe> onClose) {
         this.listener = listener;
         this.onClose = onClose;
@@ -62,7 +71,7 @@ final class StreamPipe implements Pipe, StreamObserver<byte[]> {
         listener = next;
     }
 
-    /** Call it several times a second. */
+    /** Sends a heartbeat, and closes the pipe if the peer is silent or far behind. Call it several times a second. */
     void heartbeat() {
         if (System.nanoTime() - deadline > 0) {
             close("does not answer");
@@ -85,7 +94,7 @@ final class StreamPipe implements Pipe, StreamObserver<byte[]> {
         } while (done < message.length);
     }
 
-    /** Returns whether the far end is keeping up. */
+    /** Sends one piece, and returns whether the far end is keeping up. */
     private synchronized boolean write(byte[] piece) {
         if (output != null) {
             backlogBytes = output.isReady() ? 0 : backlogBytes + piece.length;

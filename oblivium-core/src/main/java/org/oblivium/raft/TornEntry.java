@@ -30,7 +30,10 @@ final class TornEntry {
 
     private TornEntry() {}
 
-    /** Throws a {@link Failure}, and changes nothing, if the segment is damaged in any other way. */
+    /**
+     * Truncates the segment before a torn last entry. If the segment is damaged in any other way, it throws a
+     * {@link Failure} and changes nothing.
+     */
     static void dropFrom(Path segment) throws IOException {
         try (FileChannel file = FileChannel.open(segment, StandardOpenOption.READ, StandardOpenOption.WRITE)) {
             ByteBuffer log = ByteBuffer.allocate(Math.toIntExact(file.size()));
@@ -76,7 +79,10 @@ final class TornEntry {
         }
     }
 
-    /** {@code in} holds an unsound entry and all after it, up to the last byte that is not zero. */
+    /**
+     * Whether an invalid entry is one that a crash cut short. {@code in} holds that entry and all after it, up to the
+     * last byte that is not zero.
+     */
     private static boolean isTorn(ByteBuffer in) {
         long end;
         try {
@@ -108,7 +114,7 @@ final class TornEntry {
                         .equals(in.slice((int) end, checksumBytes));
     }
 
-    /** Gives -1 for one that is too long. */
+    /** Reads a varint, or returns -1 if it is too long. */
     private static long varint(ByteBuffer in) {
         long value = 0;
         for (int count = 0; count < MAX_VARINT_BYTES; count++) {

@@ -19,7 +19,10 @@ public final class Benchmark {
     private static final int MIN_REPLAYS = 3;
     private static final int MAX_REPLAYS = 8;
 
-    /** Replays go on while each is this much faster than all before, as they are while a node's JIT warms up. */
+    /**
+     * Replays are repeated while each is faster than all before it by this factor, as happens while a storage node's
+     * JIT warms up.
+     */
     private static final double GAIN = 1.05;
 
     /** The shares of the tape at which the clients stop. The rest is for the requests that are then under way. */
@@ -39,7 +42,7 @@ public final class Benchmark {
         workload = plan.workload();
     }
 
-    /** {@code status} takes a line for each step. */
+    /** Runs the plan. {@code status} is given a line as each phase begins. */
     public static Report run(Plan plan, Consumer<String> status) {
         Benchmark benchmark = new Benchmark(plan, status);
         if (plan.plain()) {
@@ -98,7 +101,10 @@ public final class Benchmark {
         results.add(results.remove(results.size() - 1).with(ceiling));
     }
 
-    /** Returns the requests after the mark. What comes before it connects the proxy, and warms the store in a replay. */
+    /**
+     * Records the store's traffic, and returns the number of requests after the mark. The traffic before the mark
+     * connects the proxy, and warms the store in a replay.
+     */
     private long record(StoreSide store, LoadGenerator clients, Tape tape) throws IOException {
         store.saveAndTap(tape);
         store.setRoundTrip(plan.roundTrip());

@@ -36,7 +36,7 @@ public final class DelayingRelay implements AutoCloseable {
         void carried(int connection, boolean towardsStore, byte[] bytes);
     }
 
-    /** One with no bytes is the last. */
+    /** Bytes that are due at the far end at a certain time. An empty chunk ends the connection. */
     private record Chunk(long due, byte[] bytes) {}
 
     private interface Job {

@@ -51,7 +51,7 @@ final class Deployment implements AutoCloseable {
         return port;
     }
 
-    /** Null for a volume. */
+    /** Returns the servers behind the proxy, or null for a volume. */
     @Nullable
     StoreSide store() {
         return store;
@@ -75,7 +75,9 @@ final class Deployment implements AutoCloseable {
         }
     }
 
-    /** So far. That of the clients is this whole JVM's, and so includes a relay's. */
+    /**
+     * Returns the processor time used so far. The clients' figure is that of this whole JVM, and so includes a relay's.
+     */
     Result.Cpu cpu() {
         return new Result.Cpu(
                 nanos(Stream.of(ProcessHandle.current())),
@@ -117,7 +119,10 @@ final class Deployment implements AutoCloseable {
                 .sum();
     }
 
-    /** Unlike a walk of paths, this does not mind a file that a snapshot has just deleted. */
+    /**
+     * Returns the size of a file or folder. Unlike {@code Files.walk}, it does not fail on a file that a snapshot has
+     * just deleted.
+     */
     private static long size(File file) {
         File[] inside = file.listFiles();
         return inside == null

@@ -150,7 +150,7 @@ final class LoadGenerator implements AutoCloseable {
             }
         }
         drain();
-        // These would have taken at least so long.
+        // A request that was due and never sent would have taken at least until now.
         long now = System.nanoTime();
         for (long request = sent; request < total; request++) {
             record(now - start - (long) (request * gap));

@@ -31,7 +31,7 @@ final class Measurement {
     }
 
     Result run(@Nullable Subject subject, Duration length) throws IOException {
-        // These forget the warm-up.
+        // These first readings are discarded, because they cover the warm-up.
         clients.takeLatencies();
         servers.heapBytes(Tether.MIN_HEAP);
         long rounds = servers.rounds();

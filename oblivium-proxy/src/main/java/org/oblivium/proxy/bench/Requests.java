@@ -12,7 +12,7 @@ final class Requests {
     /** The bytes of a request besides its value. */
     static final int MAX_FRAMING_BYTES = 64;
 
-    /** YCSB's. */
+    /** The exponent that YCSB uses. */
     private static final double ZIPF_EXPONENT = 0.99;
 
     /** A prime above any count of records, so that multiplying by it scatters the ranks over all keys. */
@@ -50,7 +50,7 @@ final class Requests {
         return valueShape;
     }
 
-    /** The same, for a write of one record. */
+    /** Appends a write of one record, and returns the shape that its reply must have. */
     long set(int record, ByteBuffer out) {
         append(set, record, out);
         return okShape;

@@ -43,7 +43,7 @@ final class RespScanner {
         return false;
     }
 
-    /** Of the value that has just ended. */
+    /** The shape of the value that has just ended. */
     long shape() {
         return shape;
     }

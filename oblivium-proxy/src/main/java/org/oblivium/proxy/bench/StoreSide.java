@@ -98,7 +98,8 @@ final class StoreSide implements AutoCloseable {
         remote().call("SAVE");
         dropRemote();
         List<Child> old = processes();
-        // The new ports are chosen while the front port is still taken.
+        // The new ports are chosen while the proxy's port to the store is still taken, so that neither can be that
+        // port.
         redisPort = Workspace.freePort();
         startNode();
         old.forEach(Child::close);

@@ -43,7 +43,7 @@ final class Tape implements DelayingRelay.Tap {
 
     private record Track(RespScanner commands, RespScanner replies, LongList shapes) {}
 
-    /** With room for this many bytes of requests. */
+    /** Creates a tape with room for this many bytes of requests. */
     Tape(int bytes) {
         requests = ByteBuffer.allocateDirect(bytes);
     }

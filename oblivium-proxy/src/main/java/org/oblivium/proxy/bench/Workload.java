@@ -29,7 +29,7 @@ public record Workload(
         }
     }
 
-    /** The clients that write the records, whatever the ones that are measured. */
+    /** The workload that writes the records at the start. It is the same whatever is measured afterwards. */
     Workload loading() {
         int together = Math.max(1, LOADING_BYTES_PER_CLIENT / Math.max(1024, valueBytes));
         return new Workload(records, valueBytes, LOADING_CLIENTS, together, 0, false, 0, warmUp, duration);

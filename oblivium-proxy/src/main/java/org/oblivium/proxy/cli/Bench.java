@@ -172,7 +172,7 @@ final class Bench implements Runnable {
                 ChildMain.class.getName());
     }
 
-    /** A long run must not end in a file that cannot be written. */
+    /** Checks an output file in advance, so that a long run does not end in a file that cannot be written. */
     private static void checkWritable(String flag, @Nullable Path file) {
         if (file == null) {
             return;

@@ -52,7 +52,10 @@ final class Progress implements DoubleConsumer, AutoCloseable {
         }
     }
 
-    /** Java 22 to 24 have a console even where there is no terminal, and a method that tells. */
+    /**
+     * Whether the output is a terminal. Java 22 to 24 have a console even without one, so there
+     * {@code Console.isTerminal} is asked.
+     */
     private static boolean onTerminal() {
         Optional<Console> console = Optional.ofNullable(System.console());
         try {

@@ -44,7 +44,7 @@ final class Verify implements Runnable {
         System.out.println("No key is damaged.");
     }
 
-    /** As {@code redis-cli} reads it, and with nothing that a terminal would act on. */
+    /** Quotes a key as {@code redis-cli} reads it, and escapes anything that a terminal would act on. */
     private static String quoted(byte[] name) {
         StringBuilder text = new StringBuilder("\"");
         for (byte each : name) {

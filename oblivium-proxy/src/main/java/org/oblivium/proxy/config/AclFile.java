@@ -20,7 +20,7 @@ record AclFile(Path file) implements Users.Storage {
         return TextFile.read(Option.ACLFILE.word(), file.toString(), MAX_BYTES);
     }
 
-    /** After a crash the file is the old one or the new one. */
+    /** Replaces the file atomically, so that after a crash it is either the old one or the new one. */
     @Override
     public void write(String text) {
         write(text, true);

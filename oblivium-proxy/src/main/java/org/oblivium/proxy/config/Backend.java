@@ -34,7 +34,10 @@ public final class Backend {
     /** A store's key, and the scope by which a storage node derives it from the same key file. */
     public record ScopedKey(
             String scope, MasterKey key, @Nullable MasterKey nodeKey) {
-        /** Without the {@link MasterKey#nodeKey}, a step's key reaches only a node that holds the master key. */
+        /**
+         * Creates a key without the {@link MasterKey#nodeKey}. Only a storage node that holds the master key can then
+         * derive a step's key.
+         */
         public ScopedKey(String scope, MasterKey key) {
             this(scope, key, null);
         }
@@ -46,7 +49,7 @@ public final class Backend {
         this.addresses = addresses;
     }
 
-    /** Those of the settings that say which store it is, and how to be let in. */
+    /** Picks the settings that say where the store is and how to log in to it. */
     public static Map<String, String> access(Map<String, String> settings) {
         Map<String, String> access = new TreeMap<>(settings);
         access.keySet().removeIf(name -> !name.startsWith(Option.BACKEND.word()) || name.equals(Layout.BACKEND_KIND));
@@ -104,7 +107,10 @@ public final class Backend {
         return Path.of(text);
     }
 
-    /** What the state folder remembers. Addresses may change between starts; the kind and the count may not. */
+    /**
+     * The kind of backend, as the state folder records it. Addresses may change between starts, but the kind and the
+     * number of servers may not.
+     */
     String kind() {
         if (volume != null) {
             return "file";

@@ -135,7 +135,7 @@ public final class Config {
         return new Pace(Duration.ofMillis(number(Option.ROUND_INTERVAL)), integer(Option.ROUND_SIZE));
     }
 
-    /** The percentage by which rounds may be padded. A scheme that shows its writes has nothing to gain from it. */
+    /** The percentage by which rounds may be padded. It is 0 for a scheme that shows its writes anyway. */
     public int padding(Layout layout) {
         return layout.scheme().hidesWrites() ? integer(Option.ROUND_PADDING) : 0;
     }
@@ -192,7 +192,8 @@ public final class Config {
                 users.setDefaultPassword(Text.of(password.getBytes(UTF_8)));
             }
         };
-        // The file is refused if it leaves an exposed proxy open, so the password also goes first.
+        // The password is set before the file is read too, because a file is refused if it leaves an exposed proxy
+        // without one.
         protect.run();
         userStorage().ifPresent(file -> users.load(file.read()));
         protect.run();
@@ -203,7 +204,7 @@ public final class Config {
         return password;
     }
 
-    /** For clients' connections. */
+    /** The TLS settings of clients' connections. */
     public Tls tls() {
         return tls;
     }

@@ -41,7 +41,10 @@ public final class Credentials {
         return lines.get(0);
     }
 
-    /** What a server shows to its clients, and asks of them; {@link Tls#NONE} for plain connections. */
+    /**
+     * The certificate that a server shows to its clients, and the authorities that it checks theirs against;
+     * {@link Tls#NONE} for plain connections.
+     */
     public Tls serverTls() {
         Tls tls = Tls.read("tls-", this::text);
         if (tls.identity() == null && tls.trust() != null) {
@@ -50,14 +53,16 @@ public final class Credentials {
         return tls;
     }
 
-    /** An address with the user, password and certificates of the settings whose names start with {@code side}.
-     * A password's file is read now, and again at each connect. */
+    /**
+     * Adds to an address the user, password and certificates from the settings whose names start with {@code side}. A
+     * password file is read now, and again for each new connection.
+     */
     public RedisAddress login(String side, RedisAddress address) {
         return address.withLogin(
                 text(side + "-user"), () -> secret(side + "-password"), Tls.read(side + "-", this::text));
     }
 
-    /** One address of the {@code backend} setting, with all that it takes to be let in. */
+    /** Parses one address of the {@code backend} setting, and adds its login and its limit on requests. */
     public RedisAddress store(String address) {
         String side = Option.BACKEND.word();
         return login(side, RedisAddress.parseStore(side, address))

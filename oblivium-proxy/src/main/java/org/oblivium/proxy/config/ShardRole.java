@@ -21,7 +21,7 @@ import org.oblivium.spi.Sharding;
  * @param oram whether it is a back shard, which has trees and no keys
  */
 public record ShardRole(boolean oram, int number, Sharding.Shape shape) {
-    /** No operator can give it. It follows from the topology. */
+    /** The name under which the role is stored. It follows from the topology, and operators cannot set it. */
     static final String SETTING = "shard-role";
 
     private static final Pattern FORM = Pattern.compile("(shard|oram)-(\\d+) of (\\d+)\\+(\\d+)");
@@ -56,7 +56,8 @@ public record ShardRole(boolean oram, int number, Sharding.Shape shape) {
                 own.getOrDefault(Option.NAMESPACE.word(), Option.NAMESPACE.fallback()) + "-" + number);
         List<Peer> peers = oram ? topology.oramPeers(number) : topology.shardPeers(number);
         boolean member = peers.stream().anyMatch(peer -> peer.id().equals(node.text(Option.NODE_ID)));
-        // A node that is no member may still ask whether the role's settings can work.
+        // A node that is not a member gets no peers. It only uses the result to check that the role's settings can
+        // work.
         own.put(Option.PEERS.word(), member ? peers.stream().map(Peer::toString).collect(Collectors.joining(",")) : "");
         own.put(Option.NODE_ID.word(), member ? node.text(Option.NODE_ID) : "");
         own.put(Option.TOPOLOGY.word(), "");
@@ -64,7 +65,10 @@ public record ShardRole(boolean oram, int number, Sharding.Shape shape) {
         return node.with(own);
     }
 
-    /** The blocks that the role's rounds see. */
+    /**
+     * The geometry of this role's scheme. A shard of keys has its share of the capacity, and an ORAM shard is given the
+     * whole.
+     */
     Geometry geometry(Geometry whole) {
         return oram ? whole : new Geometry(shape.blocksPerShard(whole), whole.blockSize());
     }
@@ -85,7 +89,7 @@ public record ShardRole(boolean oram, int number, Sharding.Shape shape) {
         return scheme.configure(geometry(whole), settings);
     }
 
-    /** Whether it has no store of its own, since its blocks are with the ORAM shards. */
+    /** Whether this is a stash shard, which has no store of its own because the ORAM shards keep its blocks. */
     public boolean stash() {
         return !oram && shape.back() > 0;
     }

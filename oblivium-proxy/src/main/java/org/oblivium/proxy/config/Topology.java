@@ -74,7 +74,7 @@ public record Topology(
         return new Sharding.Shape(shards.size(), orams.size());
     }
 
-    /** A node's places in the shards. */
+    /** Returns the node's role in each shard that it is a member of. */
     public List<ShardRole> rolesOf(String node) {
         return Stream.concat(
                         IntStream.range(0, orams.size())
@@ -106,7 +106,7 @@ public record Topology(
                 .toList();
     }
 
-    /** The file in its plain form, one fact to a line. Nodes compare these. */
+    /** The topology in a canonical form, with one fact on each line. Nodes compare these lines when they connect. */
     public List<String> lines() {
         List<String> lines = new ArrayList<>(List.of("topology " + VERSION));
         settings.forEach((name, value) -> lines.add("set " + name + " " + value));

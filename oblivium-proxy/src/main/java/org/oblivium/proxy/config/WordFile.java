@@ -15,7 +15,10 @@ final class WordFile {
 
     private WordFile() {}
 
-    /** Passes on the words of each line that is not blank or a comment. A refusal gets the file's name and the line. */
+    /**
+     * Passes on the words of each line that is not blank or a comment. If the consumer throws a
+     * {@link SettingException}, the file's name and the line's number are added to it.
+     */
     static void read(String setting, Path file, Consumer<List<byte[]>> lines) {
         Iterator<String> text =
                 TextFile.read(setting, file.toString(), MAX_BYTES).lines().iterator();

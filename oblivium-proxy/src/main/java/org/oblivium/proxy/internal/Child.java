@@ -113,7 +113,10 @@ public final class Child implements AutoCloseable {
         process.destroyForcibly().onExit().join();
     }
 
-    /** Throws if the process has ended, or does so in a moment. That explains a failure better than a lost connection. */
+    /**
+     * Throws if the process has ended, or ends within a moment. Its last message explains a failure better than a lost
+     * connection does.
+     */
     public void checkAlive() {
         if (endsWithin(Duration.ofMillis(200))) {
             throw new Failure(name + " has ended with code " + process.exitValue() + ": " + lastMessage);

@@ -74,7 +74,7 @@ public final class MemoryBudget {
     public record Reading(long capacity, long used, long refusals) {}
 
     /**
-     * A quarter of the heap is left to the collector, and to what the estimates miss.
+     * Creates a budget. A quarter of the heap is left to the collector, and to what the estimates miss.
      *
      * @param maxCapacity a bound of the operator's, or 0 for none
      * @param replicated whether Raft or a relay holds a second copy of everything
@@ -147,7 +147,9 @@ public final class MemoryBudget {
         return limit + minCapacity / copies - resident;
     }
 
-    /** It is negative if estimates were too low, or the capacity has shrunk. */
+    /**
+     * The bytes that are not in use. The result is negative if estimates were too low, or if the capacity has shrunk.
+     */
     public long free() {
         long free = capacity - accounted;
         for (int i = 0; i < tenants.size(); i++) {

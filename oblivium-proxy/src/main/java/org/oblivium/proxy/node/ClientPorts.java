@@ -22,7 +22,10 @@ import org.slf4j.LoggerFactory;
 
 /** The ports of a node in a sharded deployment: its router's, and one for each shard of keys that it is a member of. */
 final class ClientPorts implements Role, Uplink.Owner {
-    /** The ports open when all shards serve, or after this long, so that one that is down does not shut out the rest. */
+    /**
+     * The ports open when all shards serve, or after this long, so that one shard that is down does not keep clients
+     * from the others.
+     */
     private static final Duration TIMEOUT = Duration.ofSeconds(10);
 
     private final NodeContext node;
@@ -34,7 +37,10 @@ final class ClientPorts implements Role, Uplink.Owner {
     private final int mostClients;
     private final boolean routerOnly;
 
-    /** {@code localShards} has the uplinks of this node's own shards, by their numbers. */
+    /**
+     * Creates a router for each port. {@code localShards} holds, by shard number, the uplinks of the shards that this
+     * node is a member of.
+     */
     ClientPorts(NodeContext node, Config config, Topology topology, Map<Integer, Uplink> localShards) {
         this.node = node;
         this.config = config;
@@ -71,7 +77,7 @@ final class ClientPorts implements Role, Uplink.Owner {
         });
     }
 
-    /** What serves each port, the router's first. */
+    /** Returns the router that serves each port. The node's own router port comes first. */
     Map<Integer, Router> byPort() {
         return byPort;
     }
@@ -108,7 +114,10 @@ final class ClientPorts implements Role, Uplink.Owner {
     @Override
     public void attached(byte[] charter) {}
 
-    /** The shards decide who gets in. A router that other machines can reach must not pass clients on to an open one. */
+    /**
+     * Stops a router that other machines can reach if a shard reports that its default user has no password. A node
+     * that is only a router checks no passwords itself, so it would expose that shard.
+     */
     @Override
     public void share(byte[][] words) {
         if (routerOnly

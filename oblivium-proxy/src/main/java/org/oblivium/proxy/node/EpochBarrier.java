@@ -11,7 +11,10 @@ import java.util.function.Function;
  * tend to get a round to itself, and the store could count the busy stash shards. It runs on the command thread.
  */
 final class EpochBarrier {
-    /** How long requests wait for that of a shard which may have failed. It is less than the coordinator waits for them. */
+    /**
+     * How long the requests wait for a missing one, whose shard may have failed. It is shorter than the coordinator's
+     * timeout, so that the shards which wait here are not taken for failed too.
+     */
     static final Duration TIMEOUT = EpochCoordinator.TIMEOUT.dividedBy(2);
 
     private final Function<Duration, Executor> after;
@@ -20,7 +23,7 @@ final class EpochBarrier {
     private long arrived;
     private long releases;
 
-    /** {@code after} gives the command thread, after a delay. */
+    /** {@code after} returns an executor that runs a task on the command thread after the given delay. */
     EpochBarrier(Function<Duration, Executor> after) {
         this.after = after;
     }

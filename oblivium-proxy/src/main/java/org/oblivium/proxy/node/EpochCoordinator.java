@@ -23,13 +23,16 @@ import org.oblivium.raft.Pipe;
  * heard from again, so that the others are still served.
  */
 final class EpochCoordinator {
-    /** How long a poll is put off, so that the parts of one command or of one router's epoch reach all their shards. */
+    /**
+     * The delay before a poll. It lets the parts of one command, or of one router's epoch, reach all their shards
+     * first.
+     */
     static final Duration GATHER = Duration.ofMillis(2);
 
     /** How long the others wait for one shard's count, or for its round. */
     static final Duration TIMEOUT = Duration.ofSeconds(2);
 
-    /** An epoch goes through these in order. */
+    /** The phases of an epoch, in order. */
     private enum Phase {
         IDLE,
         GATHERING,
@@ -42,16 +45,16 @@ final class EpochCoordinator {
         long shardBit;
         long lastTurn;
 
-        /** Whether its last word was that accesses wait. */
+        /** Whether the member's latest message said that it has accesses waiting. */
         boolean ready;
 
         /** The accesses that waited at the latest poll. */
         int count;
 
-        /** Whether the phase cannot end before this member's count, or the end of its round. */
+        /** Whether the present phase is waiting for this member's count, or for the end of its round. */
         boolean awaited;
 
-        /** Whether it has let a timeout pass, and has said nothing since. */
+        /** Whether the member has missed a timeout and sent nothing since. Polls leave such a member out. */
         boolean late;
 
         Member(Pipe pipe) {
@@ -66,7 +69,7 @@ final class EpochCoordinator {
     private long epoch;
     private int limit;
 
-    /** {@code after} gives the command thread, after a delay. */
+    /** {@code after} returns an executor that runs a task on the command thread after the given delay. */
     EpochCoordinator(Function<Duration, Executor> after) {
         this.after = after;
     }
@@ -91,7 +94,7 @@ final class EpochCoordinator {
         advance();
     }
 
-    /** Sends all members to look for the next leader. */
+    /** Closes every member's pipe, so that the members look for the next leader. */
     void disconnectAll() {
         List<Pipe> pipes = List.copyOf(members.keySet());
         members.clear();
@@ -127,7 +130,10 @@ final class EpochCoordinator {
         advance();
     }
 
-    /** The shards take turns at being served first, so that each can have a whole round for one large command. */
+    /**
+     * Shares the epoch's limit among the shards that have accesses waiting. They take turns at being served first, so
+     * that each can get a whole round for one large command.
+     */
     private void grant() {
         enter(Phase.RUNNING);
         List<Member> queue = new ArrayList<>(members.values());

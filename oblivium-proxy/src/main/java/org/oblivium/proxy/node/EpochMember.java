@@ -9,8 +9,8 @@ import org.oblivium.raft.Pipe;
 import org.oblivium.round.internal.GatedQueue;
 
 /**
- * A stash shard's line to the {@link EpochCoordinator}, which starts its rounds. It runs on the command thread, and only
- * {@link #participants} and {@link #outage} are for other threads.
+ * A stash shard's connection to the {@link EpochCoordinator}, which starts the shard's rounds. It runs on the command
+ * thread, and only {@link #participants} and {@link #outage} may be called from other threads.
  */
 final class EpochMember {
     private static final Duration REDIAL_PAUSE = Duration.ofMillis(50);
@@ -23,12 +23,15 @@ final class EpochMember {
     private @Nullable Connection connection;
     private volatile long participants;
 
-    /** Since when, by {@link System#nanoTime}, accesses have waited with no word from the coordinator. */
+    /**
+     * The {@link System#nanoTime} since which accesses have waited without a message from the coordinator; null if none
+     * wait.
+     */
     private volatile @Nullable Long waitingSince;
 
     /**
      * @param dialNext dials the members of the first ORAM shard in turn
-     * @param after gives the command thread, after a delay
+     * @param after returns an executor that runs a task on the command thread after the given delay
      * @param timeout how long accesses may wait for the coordinator before that counts as an outage
      */
     EpochMember(
@@ -39,7 +42,7 @@ final class EpochMember {
         this.timeout = timeout;
     }
 
-    /** Takes part in epochs from now on, since this node leads its shard. */
+    /** Starts to take part in epochs. It is called when this node has become its shard's leader. */
     void join(GatedQueue opened) {
         leave();
         queue = opened;
@@ -57,12 +60,12 @@ final class EpochMember {
         }
     }
 
-    /** A bit for each stash shard that has a round in this shard's latest epoch. */
+    /** Returns a bit mask of the stash shards that had a round in this shard's latest epoch. */
     long participants() {
         return participants;
     }
 
-    /** Why commands should fail now, or null. */
+    /** Returns the reason to fail commands if the coordinator has been silent for too long, and otherwise null. */
     @Nullable
     String outage() {
         Long since = waitingSince;
@@ -71,7 +74,7 @@ final class EpochMember {
                 : "the ORAM shard oram-0 has started no epoch for " + timeout.toSeconds() + " s";
     }
 
-    /** Hears that the queue is no longer empty, or that a commit is done. */
+    /** Tells the coordinator what has changed. It is called when the queue stops being empty, and after each commit. */
     void changed() {
         if (queue == null || queue.busy()) {
             return;
@@ -110,7 +113,10 @@ final class EpochMember {
             pipe = dialNext.apply(this);
         }
 
-        /** A round that is still open, as after a restart, keeps this shard out of the next epoch. */
+        /**
+         * Sends the number of waiting accesses. While a round is still open, as after a restart, it sends 0, so that
+         * this shard stays out of the next epoch.
+         */
         void report(Kind kind, long epoch) {
             int waiting = accesses.busy() ? 0 : accesses.waiting();
             announced = waiting > 0;

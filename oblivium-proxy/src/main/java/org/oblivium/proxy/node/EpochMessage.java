@@ -15,9 +15,9 @@ record EpochMessage(Kind kind, long epoch, int accesses, int limit, long shards)
     /** The name of the coordinator's service, which ends with the version of this format. */
     static final String SERVICE = "epochs/1";
 
-    /** The order is part of the format. */
+    /** The kinds of message. Their ordinals are sent, so their order must not change. */
     enum Kind {
-        /** A stash shard has connected, or has come to have accesses waiting. */
+        /** A stash shard has connected, or now has accesses waiting. */
         READY,
         /** The coordinator asks how many accesses wait. */
         POLL,

@@ -12,7 +12,7 @@ import org.oblivium.proxy.family.Families;
 import org.oblivium.proxy.family.Tunables;
 import org.oblivium.proxy.internal.MemoryBudget;
 
-/** Sets a server's commands up from its settings. */
+/** Creates the {@link Instance} that commands run against, with the configured users and run-time settings. */
 final class Instances {
     private Instances() {}
 

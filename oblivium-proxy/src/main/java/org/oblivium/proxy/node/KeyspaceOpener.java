@@ -67,7 +67,7 @@ final class KeyspaceOpener implements RoundThread.Owner {
         return start(journal, state);
     }
 
-    /** Puts a migration's new state in the place of the old, in one commit. */
+    /** Switches to a migration's new state once it is ready. One commit replaces the whole of the old state. */
     @Override
     public RoundDriver next(RoundDriver driver, Journal journal) {
         State migrated = upkeep.takeMigrated(driver.blocks());
@@ -83,7 +83,7 @@ final class KeyspaceOpener implements RoundThread.Owner {
         Generation used = openStores.of(state);
         Charter charter = used.charter();
         Pace pace = config.pace(used.layout());
-        // A migration lays the keys out anew, so the places that the estimate gave them are gone.
+        // A migration renumbers the blocks, so the operator's key frequencies describe only the first store.
         KeyFrequencies frequencies = charter.suffix().isEmpty()
                 ? config.keyFrequencies(used.layout().geometry().capacity())
                 : KeyFrequencies.NONE;

@@ -33,7 +33,7 @@ import org.oblivium.raft.Pipes;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** This node's place in one Raft group: getting into it, its meters, and what operators can do to it. */
+/** This node's membership of one Raft group: joining it, its meters, and the operators' {@code cluster} commands. */
 final class Membership implements Enrolment.Owner, AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Membership.class);
 
@@ -43,7 +43,9 @@ final class Membership implements Enrolment.Owner, AutoCloseable {
     private final Group group;
     private final Enrolment enrolment;
 
-    /** {@code config} is the group's own: its peers, and its store. */
+    /**
+     * {@code config} holds the settings of this group, with its own peers and store, and not those of the whole node.
+     */
     Membership(NodeContext node, Config config, Pipes pipes, Group group, MeterRegistry meters) {
         this.node = node;
         this.config = config;
@@ -100,7 +102,7 @@ final class Membership implements Enrolment.Owner, AutoCloseable {
         return enrolment.enrolled();
     }
 
-    /** The journal of the term that this node leads in, or null. */
+    /** Returns the journal for the present term if this node leads, and otherwise null. */
     @Nullable
     Journal journal() {
         long term = group.leadingTerm();
@@ -125,7 +127,10 @@ final class Membership implements Enrolment.Owner, AutoCloseable {
         return fields;
     }
 
-    /** Each change may be asked for again after a fail-over, so one that is already made succeeds. */
+    /**
+     * Runs a sub-command of {@code OBLIVIUM CLUSTER}. A client may repeat it after a fail-over, so a change that has
+     * already been made succeeds.
+     */
     Reply administer(List<String> words, Consumer<String> transfer) {
         String action = words.get(0).toLowerCase(Locale.ROOT);
         if (action.equals("status") && words.size() == 1) {
@@ -216,7 +221,7 @@ final class Membership implements Enrolment.Owner, AutoCloseable {
     public boolean storeIsUnused() {
         ShardRole role = config.shardRole();
         if (role != null && role.stash()) {
-            // The ORAM shards refuse a second state of a stash shard.
+            // A stash shard has no store to look at. The ORAM shards refuse it later if they serve another state of it.
             return true;
         }
         Charter probe = Charter.first(config, node.folder().keys().newest());

@@ -64,7 +64,7 @@ final class Metrics implements AutoCloseable {
         return registry;
     }
 
-    /** A registry whose meters all have this tag, for one of several roles. */
+    /** Returns a registry that adds this tag to every meter, to tell the roles of one process apart. */
     MeterRegistry tagged(String name, String value) {
         CompositeMeterRegistry own = new CompositeMeterRegistry();
         own.config().commonTags(name, value);

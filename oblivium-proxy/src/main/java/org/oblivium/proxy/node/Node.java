@@ -52,7 +52,7 @@ public final class Node implements AutoCloseable {
     private volatile @Nullable Shard firstShard;
     private volatile int port;
 
-    /** Starts nothing yet. */
+    /** Creates a node. Nothing is opened until {@link #start}. */
     public Node(Config config) {
         this.config = config;
     }
@@ -95,7 +95,7 @@ public final class Node implements AutoCloseable {
 
     private void addOnlyShard(NodeContext node) {
         if (!Files.exists(config.stateFolder()) && config.peers().isEmpty()) {
-            // A bad setting should leave no folder behind.
+            // The settings are checked before the folder is made, so that a bad one leaves no folder behind.
             config.pace(config.layout(Map.of()));
         }
         StateFolder folder = node.folder();
@@ -115,7 +115,10 @@ public final class Node implements AutoCloseable {
         });
     }
 
-    /** A folder that has been given to a group cannot serve alone again, so a mistake must show first. */
+    /**
+     * Checks the settings against the journal of a node that used to run alone. Once its folder belongs to a group it
+     * cannot serve alone again, so a mistake must be found before that.
+     */
     private void checkBeforeGrowing(StateFolder folder) {
         try (Journal journal = folder.loneJournal(Long.MAX_VALUE)) {
             State state = journal.recover();
@@ -195,12 +198,12 @@ public final class Node implements AutoCloseable {
         return !stopped.isDone() && !roles.isEmpty() && roles.stream().allMatch(Role::ready);
     }
 
-    /** Whether it has been asked to stop, which may be before it has served. */
+    /** Whether the node has been asked to stop. That can happen before it has begun to serve. */
     public boolean stopping() {
         return stopped.isDone();
     }
 
-    /** The store of a node that has started and is in no topology. */
+    /** The layout of the store. Call it only after the start, and not on a node of a topology. */
     public Layout layout() {
         return servedStore().layout();
     }

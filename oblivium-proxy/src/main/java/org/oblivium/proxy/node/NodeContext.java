@@ -23,7 +23,10 @@ import org.oblivium.raft.Pipes;
 import org.oblivium.raft.RaftNode;
 import org.oblivium.round.RoundMeters;
 
-/** What all the parts of one process share. Those that not every process needs are made when first asked for. */
+/**
+ * What all the roles of one process share. The state folder, the pipes and Raft are opened at their first use, because
+ * not every process needs them.
+ */
 final class NodeContext implements AutoCloseable {
     private final Config config;
     private final List<String> topologyLines;
@@ -37,7 +40,7 @@ final class NodeContext implements AutoCloseable {
     private @Nullable RaftNode raft;
 
     /**
-     * @param topologyLines see {@link Pipes#Pipes}
+     * @param topologyLines the topology that all nodes must agree on; empty outside a sharded deployment
      * @param stopped completes to stop the process, exceptionally for a fault
      */
     NodeContext(
@@ -61,7 +64,8 @@ final class NodeContext implements AutoCloseable {
         if (folder == null) {
             if (!config.text(Option.NODE_ID).isEmpty()
                     && !Files.exists(config.stateFolder().resolve("manifest"))) {
-                // A key that this node made for itself would be of no use in a group.
+                // A member must have the group's key. This fails if the key file is missing, where opening the folder
+                // would make a new key.
                 config.key().read();
             }
             folder = StateFolder.open(config.stateFolder(), config.key());
@@ -69,7 +73,10 @@ final class NodeContext implements AutoCloseable {
         return folder;
     }
 
-    /** A node that has a state folder must have asked for that first. */
+    /**
+     * Returns the pipes to other nodes. A node that has a state folder must call {@link #folder} first, so that the
+     * pipes use the folder's key ring.
+     */
     synchronized Pipes pipes() {
         if (pipes == null) {
             pipes = new Pipes(folder == null ? new KeyRing(config.key().read()) : folder.keys(), topologyLines);
@@ -80,7 +87,7 @@ final class NodeContext implements AutoCloseable {
         return pipes;
     }
 
-    /** Starts Raft if need be, and takes this node's place in a group. {@code own} is the group's configuration. */
+    /** Starts Raft unless it is running, and joins a group. {@code own} holds that group's settings. */
     Membership join(String group, Config own, MeterRegistry meters) {
         StateFolder state = folder();
         if (raft == null) {
@@ -103,12 +110,12 @@ final class NodeContext implements AutoCloseable {
         return listener;
     }
 
-    /** For the command thread. */
+    /** Returns the memory budget, which only the command thread may use. */
     MemoryBudget budget() {
         return listener.budget();
     }
 
-    /** Takes what a role's rounds hold out of the budget: the scheme's tables, and the recent writes. */
+    /** Charges the memory budget for what a role's rounds hold: the scheme's tables, and the recent writes. */
     void budgetFor(Config own, RoundMeters meters) {
         long healBytes = budget().unreplicated(own.number(Option.HEAL_BUFFER_SIZE));
         commandThread().execute(() -> budget().add(() -> healBytes + meters.tableBytes()));
@@ -131,12 +138,12 @@ final class NodeContext implements AutoCloseable {
         return stopped;
     }
 
-    /** Once the process stops, tasks are dropped. */
+    /** Returns an executor for the command thread. It drops tasks once the process is stopping. */
     Executor commandThread() {
         return after(() -> 0);
     }
 
-    /** The command thread, after a delay in nanoseconds. */
+    /** Returns an executor that runs each task on the command thread after a delay, which is given in nanoseconds. */
     @SuppressWarnings("FutureReturnValueIgnored") // The task is guarded.
     Executor after(LongSupplier delay) {
         return task -> {

@@ -10,14 +10,20 @@ import org.oblivium.proxy.state.Generation;
 import org.oblivium.proxy.state.StateFolder;
 import org.oblivium.store.Store;
 
-/** Keeps the stores of a group's present charter open, from one term of leadership to the next. For the round thread. */
+/**
+ * Keeps the stores of the present {@link Charter} open, so that a node which leads again need not reconnect. Only the
+ * round thread uses it.
+ */
 final class OpenStores implements AutoCloseable {
     private final Config config;
     private final StateFolder folder;
     private final Function<Charter, List<Store>> backShards;
     private @Nullable Generation open;
 
-    /** {@code backShards} gives what a stash shard has in the place of stores, and nothing for any other. */
+    /**
+     * {@code backShards} returns a stash shard's links to the ORAM shards, which take the place of stores. For any
+     * other role it returns an empty list.
+     */
     OpenStores(Config config, StateFolder folder, Function<Charter, List<Store>> backShards) {
         this.config = config;
         this.folder = folder;
@@ -25,7 +31,8 @@ final class OpenStores implements AutoCloseable {
     }
 
     /**
-     * The stores of the state's charter. A state that has none is given one, from this node's settings.
+     * Returns the stores that the state's charter describes. A new state first gets a charter from this node's
+     * settings.
      *
      * @throws SettingException if the settings disagree with it
      */

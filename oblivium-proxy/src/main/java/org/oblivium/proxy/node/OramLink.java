@@ -18,9 +18,12 @@ import org.oblivium.raft.internal.Mismatch;
 import org.oblivium.store.BackShard;
 import org.oblivium.store.StoreException;
 
-/** A stash shard's way to whichever member of an ORAM shard leads it. The round thread uses it. */
+/**
+ * A stash shard's connection to the leader of one ORAM shard. It tries the members in turn to find the leader. Only the
+ * round thread uses it.
+ */
 final class OramLink implements BackShard {
-    /** How a reply begins. */
+    /** The first field of a reply. The ordinals are sent, so their order must not change. */
     enum Outcome {
         SERVED,
         NOT_LEADING,
@@ -64,7 +67,7 @@ final class OramLink implements BackShard {
         }
     }
 
-    /** {@code participants} gives a bit for each stash shard whose request the ORAM shard should wait for. */
+    /** {@code participants} returns a bit mask of the stash shards whose requests the ORAM shard should wait for. */
     OramLink(Pipes pipes, String group, List<Peer> members, int shard, String owner, LongSupplier participants) {
         this.participants = participants;
         this.pipes = pipes;
@@ -115,7 +118,10 @@ final class OramLink implements BackShard {
         return open;
     }
 
-    /** Replies to a round that was given up, when this node stopped leading, are passed over. */
+    /**
+     * Waits for the reply to this round. It skips replies to earlier rounds, which this node gave up when it stopped
+     * leading.
+     */
     private byte[] await(Connection open, long round) throws StoreException {
         try {
             while (true) {

@@ -49,7 +49,7 @@ final class Probes implements AutoCloseable {
         switch (exchange.getRequestURI().getPath()) {
             case "/metrics" -> answer(exchange, 200, scrape.get());
             case "/health" -> answer(exchange, 200, "alive\n");
-            // The cause names the store, and this port has no password.
+            // The reply leaves out the cause, because that names the store and this port has no password.
             case "/ready" ->
                 answer(exchange, ready ? 200 : 503, ready ? "ready\n" : "not ready; 'oblivium status' tells why\n");
             default -> answer(exchange, 404, "try /metrics, /health or /ready\n");

@@ -27,12 +27,18 @@ import org.oblivium.store.RedisStores;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A member of a Raft group. Its clients go through an uplink to the hub of whichever member leads. */
+/**
+ * The replication of a shard that is a Raft group. This node's clients reach the leader's {@link Hub} through an
+ * {@link Uplink}, even when the leader is this node.
+ */
 final class RaftMember implements Replication, Uplink.Owner {
     private static final Logger LOG = LoggerFactory.getLogger(RaftMember.class);
     private static final Duration DRAIN_TIMEOUT = Duration.ofSeconds(1);
 
-    /** For this long, a node that has yet to find a leader says that it is loading. */
+    /**
+     * For this long after the start, a node that has not found a leader answers {@code -LOADING}, and does not report
+     * an outage.
+     */
     private static final Duration LOADING_PERIOD = Duration.ofSeconds(4);
 
     private final Shard.Parts parts;
@@ -70,7 +76,10 @@ final class RaftMember implements Replication, Uplink.Owner {
         return membership.journal();
     }
 
-    /** A group that grows out of a single node takes that node's state in its first commit. */
+    /**
+     * Moves the journal of a node that used to run alone into the group. If the group has no state yet, that journal's
+     * state becomes its first commit.
+     */
     @Override
     public State inherit(Journal journal, State recovered) {
         if (!parts.folder().hasLoneJournal()) {
@@ -176,7 +185,10 @@ final class RaftMember implements Replication, Uplink.Owner {
         membership.handOver(this::transfer);
     }
 
-    /** Lets the commands that have run be answered first, so that no message of theirs is lost. */
+    /**
+     * Hands the leadership to another member. It first waits for the replies to the commands that have run, so that the
+     * messages which they published are not lost.
+     */
     private void transfer(String successor) {
         Executor loop = parts.commandThread();
         CompletableFuture.runAsync(hub::retire, loop).join();

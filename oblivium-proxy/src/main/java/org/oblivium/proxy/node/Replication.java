@@ -12,46 +12,59 @@ import org.oblivium.proxy.command.Service;
 import org.oblivium.proxy.keyspace.Keyspace;
 import org.oblivium.proxy.state.Charter;
 
-/** Where a shard gets its journal and its clients: on its own, or as a member of a group. */
+/**
+ * How a shard's journal is kept and how clients reach it: {@link Standalone}, or as a {@link RaftMember}. The methods
+ * are for the command thread, unless they say otherwise.
+ */
 interface Replication extends AutoCloseable {
-    /** A journal that takes commits, or null while another node leads. For the round thread. */
+    /** Returns a journal that takes commits, or null while another node leads. The round thread calls it. */
     @Nullable
     Journal journal();
 
-    /** The state to start from, given the empty one of a journal that has none. For the round thread. */
+    /**
+     * Returns the state to start from. That is the recovered one, unless a new group takes over the state of a node
+     * that used to run alone. The round thread calls it.
+     */
     default State inherit(Journal journal, State recovered) {
         return recovered;
     }
 
-    /** This and the methods below are for the command thread, unless they say otherwise. */
+    /** Returns what client connections send their commands to. */
     Service service();
 
+    /** Starts serving a keyspace that the round thread has recovered from this journal. */
     void serve(Keyspace keyspace, Charter charter, Journal journal);
 
-    /** The keyspace must not be used again. The cause is empty if that is only because another node leads. */
+    /**
+     * Stops serving the keyspace, which must not be used again. The cause is empty if the only reason is that another
+     * node leads.
+     */
     void lose(String cause);
 
-    /** {@code outage} is why the store is not to be waited for, or null. */
+    /**
+     * Does what is due by the clock. {@code outage} is the reason to fail commands that wait for the store, or null if
+     * there is none.
+     */
     void tick(@Nullable String outage);
 
     /** Whether clients' commands reach a keyspace. Any thread may ask. */
     boolean led();
 
-    /** Whether they do, and whoever has that keyspace has not said that its store is down. Any thread may ask. */
+    /** Whether clients' commands reach a keyspace whose store is not known to be down. Any thread may ask. */
     default boolean ready() {
         return led();
     }
 
-    /** Fields for {@code INFO oblivium}. */
+    /** Returns the fields that {@code INFO oblivium} shows about the group. */
     Map<String, String> status();
 
-    /** Runs a sub-command of {@code OBLIVIUM CLUSTER}. It blocks, so it is for a thread of its own. */
+    /** Runs a sub-command of {@code OBLIVIUM CLUSTER}. It blocks, so it must not be called on the command thread. */
     Reply administer(List<String> words);
 
     /** Takes a change of master key one stage further on the other members. It blocks. */
     void changeKeyElsewhere(Path file, String fingerprint, KeyRing.Stage stage);
 
-    /** Passes the leadership on, if this node has it and can. It blocks. */
+    /** If this node leads and a follower is in touch, hands the leadership to that follower. It blocks. */
     void handOver();
 
     @Override

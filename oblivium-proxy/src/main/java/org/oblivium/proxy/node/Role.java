@@ -1,24 +1,24 @@
 package org.oblivium.proxy.node;
 
-/** One of the parts that a process plays. */
+/** One of the jobs of a process: a shard of keys, an ORAM shard, or the ports for clients. */
 interface Role extends AutoCloseable {
     void start();
 
     /** Does what is due by the clock, on the command thread, about ten times a second. */
     void tick();
 
-    /** Whether it has served at some time since the start. */
+    /** Whether this role has served at some time since the start. */
     boolean started();
 
-    /** Whether its group has a leader that serves it, or it needs none. */
+    /** Whether this role's group has a leader. A role without a group needs none, and returns true once it serves. */
     boolean led();
 
-    /** Whether it would serve a request now. */
+    /** Whether this role would serve a request now. */
     default boolean ready() {
         return led();
     }
 
-    /** Passes any leadership on. It blocks. */
+    /** If this node leads the role's group, hands the leadership to another member. It blocks. */
     default void handOver() {}
 
     @Override

@@ -22,21 +22,24 @@ final class RoundThread implements AutoCloseable {
     private static final Duration REOPEN_PAUSE = Duration.ofSeconds(1);
     private static final Duration STOP_TIMEOUT = Duration.ofSeconds(3);
 
-    /** The rest of the proxy. */
+    /** The role whose rounds this thread runs. Its methods are called on the round thread. */
     interface Owner extends AutoCloseable {
-        /** Null while another node leads. */
+        /** Returns a journal that takes commits, or null while another node leads. */
         @Nullable
         Journal newJournal();
 
         /** Recovers the state, and hands its blocks to the command thread. */
         RoundDriver open(Journal journal);
 
-        /** The driver for the next step. */
+        /** Returns the driver for the next round, which is a new one after a migration. */
         default RoundDriver next(RoundDriver driver, Journal journal) {
             return driver;
         }
 
-        /** The blocks must not be used again. The cause is empty if that is only because another node leads. */
+        /**
+         * Reports that the driver has stopped, so its blocks must not be used again. The cause is empty if the only
+         * reason is that another node leads.
+         */
         void failed(String cause);
 
         @Override
@@ -50,7 +53,9 @@ final class RoundThread implements AutoCloseable {
     private volatile boolean running = true;
     private String lastCause = "";
 
-    /** Until the node has {@code started}, a failure stops it. */
+    /**
+     * A failure stops the whole node while {@code started} is false. Afterwards the thread recovers and tries again.
+     */
     RoundThread(NodeContext node, Owner owner, StoreWaitMonitor storeWaits, BooleanSupplier started) {
         this.owner = owner;
         this.storeWaits = storeWaits;
@@ -100,7 +105,8 @@ final class RoundThread implements AutoCloseable {
             try {
                 drive(journal);
             } finally {
-                // An interrupt has done its work by now, and must not keep the journal and the stores from closing.
+                // An interrupt only serves to end the rounds. It is cleared, or the journal and the stores could not
+                // close.
                 Thread.interrupted();
             }
         }
@@ -123,8 +129,9 @@ final class RoundThread implements AutoCloseable {
     }
 
     /**
-     * A thread that still waits for the store is interrupted, and one that even then goes on is left behind. That is no
-     * worse than a crash, which loses nothing: the state folder closes the journal before it gives up its lock.
+     * Stops the thread. If it is still waiting for the store it is interrupted, and if that does not end it, it is left
+     * behind. That is no worse than a crash, which loses nothing, because the state folder closes the journal before it
+     * gives up its lock.
      */
     @Override
     public void close() {

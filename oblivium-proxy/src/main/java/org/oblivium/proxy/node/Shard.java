@@ -47,12 +47,16 @@ import org.oblivium.store.Store;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** One keyspace and all that serves it: the commands, the rounds, and its seat in a group if it has one. */
+/** One keyspace and all that serves it: the commands, the rounds, and its {@link Replication}. */
 final class Shard implements Role, Host, Upkeep.Site {
     private static final Logger LOG = LoggerFactory.getLogger(Shard.class);
     private static final int TICKS_PER_SECOND = 10;
 
-    /** @param reached hears, on the command thread, each time that clients' commands start to reach a keyspace */
+    /**
+     * What the collaborators of a shard share.
+     *
+     * @param reached is called on the command thread each time that clients' commands start to reach a keyspace
+     */
     record Parts(
             Config config,
             StateFolder folder,
@@ -61,7 +65,7 @@ final class Shard implements Role, Host, Upkeep.Site {
             Scheduler scheduler,
             Consumer<Charter> reached) {}
 
-    /** What is being served. */
+    /** The store that the shard serves. A migration replaces it. */
     record ServedStore(Charter charter, Layout layout, Backend backend) {}
 
     private final NodeContext node;
@@ -117,12 +121,12 @@ final class Shard implements Role, Host, Upkeep.Site {
                 epochs);
         rounds = new RoundThread(node, opener, storeWaits, this::started);
         if (role != null && role.stash()) {
-            // The ORAM shards may take any time to start and to format.
+            // The ORAM shards may take any time to start and to format, so waiting for them must not fail the start.
             storeWaits.serving();
         }
     }
 
-    /** A lone stash shard has no others to keep in step with. */
+    /** Returns the connection to the epoch coordinator, or null unless this is one of several stash shards. */
     private @Nullable EpochMember epochMember(@Nullable Topology topology, Config config) {
         if (topology == null || role == null || !role.stash() || role.shape().front() == 1) {
             return null;
@@ -138,7 +142,7 @@ final class Shard implements Role, Host, Upkeep.Site {
                 Duration.ofSeconds(config.number(Option.STORE_TIMEOUT)));
     }
 
-    /** Why commands should fail now, or null while rounds make progress. */
+    /** Returns the reason to fail commands now, or null while rounds make progress. */
     private @Nullable String outage() {
         String cause = storeWaits.outage();
         return cause != null || epochs == null ? cause : epochs.outage();
@@ -207,7 +211,7 @@ final class Shard implements Role, Host, Upkeep.Site {
         return replication;
     }
 
-    /** Null until commands can first be served. */
+    /** Returns null until commands can first be served. */
     @Nullable
     ServedStore servedStore() {
         return servedStore;
@@ -291,7 +295,8 @@ final class Shard implements Role, Host, Upkeep.Site {
             status.put("shard", Integer.toString(role.number()));
         }
         status.putAll(replication.status());
-        // A follower's own scheduler is always out of service, and its clients never meet it.
+        // The outage is shown only if the shard is not ready. A follower's own scheduler always reports one, but the
+        // follower's clients are served by the leader's.
         if (!ready()) {
             status.put("outage", parts.instance.outage().replaceAll("\\s", " "));
         }

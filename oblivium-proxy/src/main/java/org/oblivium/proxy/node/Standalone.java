@@ -14,7 +14,7 @@ import org.oblivium.proxy.config.Option;
 import org.oblivium.proxy.keyspace.Keyspace;
 import org.oblivium.proxy.state.Charter;
 
-/** A node without peers. */
+/** The replication of a node without peers: its journal is a local file, and it always leads. */
 final class Standalone implements Replication {
     private final Shard.Parts parts;
     private volatile boolean serving;

@@ -36,7 +36,10 @@ final class StoreWaitMonitor implements StoreWatch {
         this.timeout = timeout;
     }
 
-    /** Forgets any wait. From now on, one is given up as soon as this node is no longer {@code leading}. */
+    /**
+     * Starts a new term, with no wait under way. From now on a failing wait for the store is given up as soon as
+     * {@code leading} is false.
+     */
     void begin(BooleanSupplier leading) {
         wait = null;
         stillLeading = leading;
@@ -50,7 +53,7 @@ final class StoreWaitMonitor implements StoreWatch {
         stopping = true;
     }
 
-    /** Why commands should fail now, or null while the store is making progress. */
+    /** Returns the reason to fail commands now, or null while the store is making progress. */
     @Nullable
     String outage() {
         Wait current = wait;

@@ -7,7 +7,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 
-/** Bounded waiting for something that another thread knows. */
+/** Waits, for a limited time, for a condition that only another thread may test. */
 final class Waits {
     private Waits() {}
 

@@ -24,15 +24,15 @@ import org.oblivium.proxy.config.Layout;
 import org.oblivium.proxy.config.Option;
 
 /**
- * What is fixed about a store: made at the first start, and replaced by a migration. It is journaled, so all the nodes of
- * a group have the same.
+ * The description of a store: its identity, its key and the settings that shape its data. It is made at the first
+ * start, and a migration replaces it. It is kept in the journal, so all the nodes of a group have the same one.
  *
  * @param storeId scopes the store's keys, and is bound into each object
  * @param keyFingerprint of the master key that those keys come from
  * @param suffix follows the namespace, so that a migration's two stores can share a server; empty for the first
  * @param settings see {@link Layout#fixed}
  * @param access the backend settings that a migration was given, for a node whose own still name a former store
- * @param superseded settings, as a name, a space and a value, that were right before a migration
+ * @param superseded the settings that were right before a migration, each as a name, a space and a value
  */
 public record Charter(
         String storeId,
@@ -42,8 +42,9 @@ public record Charter(
         Map<String, String> access,
         List<String> superseded) {
     /**
-     * Version 2 has the same fields. It keeps the first release from opening a state whose order of members was carried
-     * over from another store, where it would find none of them.
+     * The version of the stored form. Version 2 has the same fields as version 1. The higher number keeps the first
+     * release from opening a state whose key for ordering members came from another store, since that release would
+     * find no members.
      */
     private static final int VERSION = 2;
 
@@ -51,7 +52,7 @@ public record Charter(
     private static final String TABLE = "node/charter";
     private static final String BACKEND = Option.BACKEND.word();
 
-    /** That of a new store. It throws a {@link SettingException} if the settings cannot work. */
+    /** Returns the charter of a new store. It throws a {@link SettingException} if the settings cannot work. */
     public static Charter first(Config config, MasterKey key) {
         return new Charter(
                 freshId(), key.fingerprint(), "", config.layout(Map.of()).fixed(), Map.of(), List.of());
@@ -74,8 +75,9 @@ public record Charter(
     }
 
     /**
-     * Whether a restore or a migration made this state. Those begin a state with its charter, whereas a first start has
-     * already used another table, to look for an interrupted restore. The first release recorded it in no other way.
+     * Whether a restore or a migration made this state. The first release did not record that, so it is read from the
+     * order of the tables. A restore or a migration creates the charter's table first, whereas a first start has
+     * already created another while looking for an interrupted restore.
      */
     public static boolean wasCopied(State state) {
         return state.front().names().indexOf(TABLE) == 0;
@@ -87,7 +89,10 @@ public record Charter(
         return new Charter(in.text(), in.text(), in.text(), in.map(), in.map(), in.list(Unpacker::text));
     }
 
-    /** In the form that every release reads, since a leader sends it to followers that may not be upgraded yet. */
+    /**
+     * Encodes the charter in the version that every release reads, because a leader sends it to followers that may not
+     * have been upgraded yet.
+     */
     public byte[] encode() {
         return encode(FIRST_VERSION);
     }
@@ -105,7 +110,8 @@ public record Charter(
     }
 
     /**
-     * Checks a node's settings against this, and returns the names of those that a migration has overtaken.
+     * Checks a node's settings against this charter. It returns the names of those that were right before a migration,
+     * which are ignored.
      *
      * @throws SettingException if any other disagrees
      */
@@ -129,7 +135,8 @@ public record Charter(
         if (!moved(config)) {
             return Backend.access(config.given());
         }
-        // This limit must be changeable at any start, or a store that lowers its own could never be used again.
+        // The node's own request limit wins over the migration's. Otherwise a store that lowers its limit could never
+        // be used again.
         Map<String, String> route = new TreeMap<>(access);
         String limit = Option.BACKEND_MAX_REQUEST_SIZE.word();
         Optional.ofNullable(config.given().get(limit)).ifPresent(size -> route.put(limit, size));
@@ -180,13 +187,19 @@ public record Charter(
                 .renewed();
     }
 
-    /** The same settings for a store that shares no key and no label with this one. */
+    /**
+     * Returns a charter with the same settings and a new identity, so that its store shares no key and no label with
+     * this one's.
+     */
     public Charter renewed() {
         String id = freshId();
         return new Charter(id, keyFingerprint, "." + id.substring(0, 8), settings, access, superseded);
     }
 
-    /** This charter with the route to its store written in, for {@link Generation#former}. */
+    /**
+     * Returns this charter with the store's address and login filled in, so that {@link Generation#former} can reach
+     * the store after the node's settings have changed.
+     */
     public Charter pinned(Config config) {
         return new Charter(storeId, keyFingerprint, suffix, settings, access(config), List.of());
     }

@@ -22,7 +22,10 @@ import org.oblivium.spi.Settings;
 import org.oblivium.store.Store;
 import org.oblivium.store.StoreException;
 
-/** A charter with its stores, which connect when they are first read. One thread uses it. */
+/**
+ * One store in the life of a state folder: a {@link Charter}, with its layout, its key and its stores. Each migration makes a
+ * new generation. The stores connect when they are first read, and only one thread may use them.
+ */
 public final class Generation implements AutoCloseable {
     /** A rough cost in heap of a block's entries in a scheme's tables, before any cache. */
     private static final int TABLE_BYTES_PER_BLOCK = 48;
@@ -54,13 +57,13 @@ public final class Generation implements AutoCloseable {
         return of(charter, config, folder, List.of());
     }
 
-    /** With back shards in the place of the backend's stores, unless there are none. */
+    /** Opens a charter's stores. If {@code backShards} is not empty, they take the place of the backend's stores. */
     public static Generation of(Charter charter, Config config, StateFolder folder, List<Store> backShards) {
         return new Generation(
                 charter, Backend.of(charter.access(config)), masterKey(charter, folder), folder.path(), backShards);
     }
 
-    /** The stores of a {@link Charter#pinned} charter. */
+    /** Opens the stores of a {@link Charter#pinned} charter, which a migration has left behind to be erased. */
     public static Generation former(Charter pinned, StateFolder folder) {
         return new Generation(
                 pinned,
@@ -93,7 +96,8 @@ public final class Generation implements AutoCloseable {
     }
 
     /**
-     * Checks that a new store can be made here. This comes before its settings are journaled, so that others can be tried.
+     * Checks that a new store can be made here. It is called before the settings are journaled, so that the operator
+     * can still try other settings.
      *
      * @throws SettingException if formatting it would run out of memory
      * @throws Failure if it cannot be reached, or is in use
@@ -134,7 +138,10 @@ public final class Generation implements AutoCloseable {
         return objects * accesses * layout.blueprint().store().payloadBytes();
     }
 
-    /** Throws a {@link Failure} if a store cannot be reached. */
+    /**
+     * Whether any of the stores has a fence, and so belongs to some state folder. It throws a {@link Failure} if a
+     * store cannot be reached.
+     */
     public boolean isUsed() {
         return stores.stream().anyMatch(Generation::isUsed);
     }

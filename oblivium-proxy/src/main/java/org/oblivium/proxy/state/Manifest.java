@@ -43,7 +43,10 @@ record Manifest(String id, String node, String keyFile, KeyRing keys) {
         DurableFiles.replace(file, (body + "mac " + mac(keys.newest(), body) + "\n").getBytes(UTF_8));
     }
 
-    /** A key that a migration has replaced leads to its successor, so that a restart with the old settings works. */
+    /**
+     * Reads and authenticates a manifest. If a migration has replaced the given key, the new key file that the manifest
+     * names is read instead, so that a restart with the old settings works.
+     */
     static Manifest read(Path file, KeySource given) throws IOException {
         String text;
         try (InputStream in = Files.newInputStream(file)) {

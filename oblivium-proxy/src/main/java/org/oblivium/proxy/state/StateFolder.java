@@ -45,7 +45,7 @@ public final class StateFolder implements AutoCloseable {
         DurableFiles.deleteTree(scratch());
     }
 
-    /** Locks the folder. If it is new, this makes it, and the key too unless there is one. */
+    /** Opens and locks the folder. A new folder is created, and so is the key file if there is none. */
     public static StateFolder open(Path folder, KeySource keySource) {
         try {
             DurableFiles.createFolder(folder);
@@ -70,7 +70,8 @@ public final class StateFolder implements AutoCloseable {
     }
 
     /**
-     * Ties the folder to a name in a group, or with an empty one checks that it has none.
+     * Records the node's name in its group, or checks it against the recorded one. An empty name checks that the folder
+     * belongs to no group.
      *
      * @throws SettingException if it has another
      */
@@ -92,7 +93,9 @@ public final class StateFolder implements AutoCloseable {
         return keySource.another(file).read();
     }
 
-    /** Takes the change to the key in this file one stage further. Doing so again is harmless. */
+    /**
+     * Moves the change of master key to the next stage. {@code file} holds the new key. Repeating a stage is harmless.
+     */
     public synchronized void changeKey(Path file, String fingerprint, KeyRing.Stage stage) {
         MasterKey key = keys.find(fingerprint).orElseGet(() -> readKey(file));
         if (!key.fingerprint().equals(fingerprint)) {
@@ -110,20 +113,23 @@ public final class StateFolder implements AutoCloseable {
         save(new Manifest(manifest.id(), manifest.node(), manifest.keyFile(), ring));
     }
 
-    /** The journal of a node without peers. Only one may be open at a time, and it closes with the folder at the latest. */
+    /** Opens the journal of a node without peers. Only one may be open at a time, and closing the folder closes it. */
     public synchronized Journal loneJournal(long snapshotAfterBytes) {
         checkLocked();
         latestJournal = new LocalJournal(journal(), keys, manifest.id(), new SecureRandom(), snapshotAfterBytes);
         return latestJournal;
     }
 
-    /** A start that was refused leaves an empty folder, which does not count. */
+    /**
+     * Whether the folder holds the journal of a node without peers. The empty journal folder that a refused start
+     * leaves does not count.
+     */
     public boolean hasLoneJournal() {
         String[] files = journal().toFile().list();
         return files == null ? Files.exists(journal()) : files.length > 0;
     }
 
-    /** Deletes that journal, once a group has its state. */
+    /** Deletes the journal of a node without peers, once a group has taken over its state. */
     public void dropLoneJournal() {
         try {
             DurableFiles.deleteTree(scratch());
@@ -148,7 +154,10 @@ public final class StateFolder implements AutoCloseable {
         return folder.resolve("scratch");
     }
 
-    /** A thread that has outlived its proxy must not write in a folder that another may have taken. */
+    /**
+     * Refuses writes after the lock has been given up. A thread may outlive its proxy, and another process may own the
+     * folder by then.
+     */
     private void checkLocked() {
         if (!lock.isOpen()) {
             throw new Failure("the state folder " + folder + " has been closed");

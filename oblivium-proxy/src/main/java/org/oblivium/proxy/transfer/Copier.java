@@ -101,7 +101,10 @@ final class Copier {
         }
     }
 
-    /** The reply's error, unless that is one that every other key would get too. */
+    /**
+     * Returns the reply's error. It throws if the error is one that every other key would get too, such as a full
+     * target.
+     */
     private static String checked(Answer reply) {
         if (reply.error()
                 .matches("(?s)(OOM|READONLY|LOADING|MISCONF|NOAUTH) .*|.*outcome of this command is unknown")) {

@@ -20,14 +20,14 @@ final class KeyReader {
 
     private static final int BATCH_KEYS = 500;
 
-    /** For a server that refuses {@code MEMORY USAGE}. */
+    /** The size assumed for an element if the server refuses {@code MEMORY USAGE}. */
     private static final int ASSUMED_ELEMENT_BYTES = 1024;
 
     private static final Pattern DATABASE = Pattern.compile("keys=(\\d+).*");
 
     final Remote remote;
 
-    /** Whether it tells the moment of an expiry, and not only the time that is left. */
+    /** Whether the server reports the moment of an expiry, and not only the time that is left. */
     final boolean exactExpiry;
 
     KeyReader(Remote remote) {
@@ -80,7 +80,7 @@ final class KeyReader {
         return names.stream().filter(name -> found.next().number() == 0).toList();
     }
 
-    /** Leaves out keys that are not there. */
+    /** Looks up the type, size and expiry of each key. Keys that do not exist are left out. */
     List<KeyInfo> find(List<byte[]> names) {
         List<String> types = ask(names, name -> List.of("TYPE", name)).stream()
                 .map(Answer::text)
@@ -121,7 +121,7 @@ final class KeyReader {
         return millis(remote.call("TIME"));
     }
 
-    /** The first pages of keys that have a shape. A key that has just become another type has an empty one. */
+    /** Reads the first page of each key's value. A key whose type has just changed gets an empty page. */
     List<ValueType.Page> firstPages(List<KeyInfo> keys, ToIntFunction<KeyInfo> count) {
         Iterator<Answer> replies = ask(
                         keys,

@@ -80,7 +80,7 @@ public final class Sizes {
         return requireNonNull(needs.get(blockSize)).blocks;
     }
 
-    /** The blocks that it takes whatever the samples missed. */
+    /** A lower bound on the blocks that the data takes, which does not depend on the samples. */
     public long leastBlocks(int blockSize) {
         return requireNonNull(needs.get(blockSize)).leastBlocks;
     }

@@ -223,7 +223,7 @@ public final class Transfer {
         });
     }
 
-    /** The code of each. A server from before Redis 7.0 has none. */
+    /** Returns the code of each function library. A server from before Redis 7.0 has none. */
     private static Map<String, String> libraries(KeyReader side) {
         Answer reply = side.remote.attempt("FUNCTION", "LIST", "WITHCODE");
         Map<String, String> libraries = new TreeMap<>();

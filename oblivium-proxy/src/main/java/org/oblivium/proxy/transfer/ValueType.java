@@ -39,7 +39,7 @@ enum ValueType {
         this.addCommand = addCommand;
     }
 
-    /** Null for a module's type. */
+    /** Returns the type of this name, or null for a module's type. */
     static @Nullable ValueType named(String type) {
         return Arrays.stream(values())
                 .filter(valueType -> valueType.name().equalsIgnoreCase(type))
@@ -106,7 +106,7 @@ enum ValueType {
                 .toList();
     }
 
-    /** Null after the greatest that there can be. */
+    /** Returns the stream id that follows this one, or null after the greatest possible id. */
     static @Nullable String idAfter(String id) {
         String[] parts = id.split("-", 2);
         long millis = Long.parseUnsignedLong(parts[0]);
@@ -120,7 +120,7 @@ enum ValueType {
         return got < wanted ? null : Long.toString(Long.parseLong(cursor) + got);
     }
 
-    /** Releases of Redis print a score differently, and the proxy has no negative zero. */
+    /** Normalises a score, because releases of Redis print one differently and the proxy has no negative zero. */
     private static byte[] score(byte[] text) {
         return Text.bytes(Doubles.format(Doubles.parse(text) + 0.0));
     }

@@ -120,7 +120,7 @@ final class BackupFile {
             }
         }
 
-        /** Call it first. */
+        /** Reads the backup's description. Call it before {@link #contents}. */
         Description description(String fingerprint) {
             try {
                 StringBuilder head = new StringBuilder();
@@ -145,7 +145,7 @@ final class BackupFile {
                     Instant.ofEpochMilli(fields.number()), fields.map(), fields.integer(), fields.integer());
         }
 
-        /** Reads the rest: the blocks go to the copy, and the directory is returned. */
+        /** Reads the rest of the file. It passes the blocks to the sink, and returns the directory. */
         Tables contents(BlockSink blocks) {
             List<byte[]> chunks = new ArrayList<>();
             int block = 0;

@@ -58,10 +58,10 @@ final class Migration extends Task {
     private final boolean resumed;
     private volatile boolean switching;
 
-    /** The directory at one instant, and what clients had done since the one before. */
+    /** The directory at one instant, with what clients have done since the previous checkpoint. */
     private record Checkpoint(Tables directory, BitSet written, long accesses, long outstanding) {}
 
-    /** A new migration, from names and values of settings in turn. */
+    /** Creates a new migration. {@code words} holds names and values of settings in turn. */
     Migration(LiveKeyspace source, List<String> words, Consumer<State> switcher) {
         super(source, "migration");
         site = source.site();
@@ -70,7 +70,7 @@ final class Migration extends Task {
         request = () -> MigrationRequest.read(source, words);
     }
 
-    /** One that the journal records. */
+    /** Resumes the migration that the journal records. */
     Migration(LiveKeyspace source, MigrationRecord record, Consumer<State> switcher) {
         super(source, "migration");
         site = source.site();
@@ -179,7 +179,10 @@ final class Migration extends Task {
         switcher.accept(state);
     }
 
-    /** A migration holds two plans and the map between them, the new directory and its commit, and the new store's own memory. */
+    /**
+     * Reserves heap for two plans and the map between them, the new directory and its commit, and the new store's own
+     * tables.
+     */
     private void reserveFor(Layout target, Config config) {
         Geometry geometry = target.geometry();
         long schemeBytes = target.scheme()
@@ -195,7 +198,10 @@ final class Migration extends Task {
                 2 * schemeBytes + healBytes + 2L * Integer.BYTES * geometry.capacity());
     }
 
-    /** After a fail-over the former leader may still be down, which is no reason to give up. */
+    /**
+     * Takes the change of master key one stage further, and retries if that fails. After a fail-over the former leader
+     * may still be down, which is no reason to give up.
+     */
     private void changeKey(Path file, String fingerprint, KeyRing.Stage stage) {
         for (boolean said = false; ; said = true) {
             try {
@@ -244,7 +250,10 @@ final class Migration extends Task {
         }
     }
 
-    /** Clients' allowance comes free as the pass goes on, so that they are slowed evenly and not stopped. */
+    /**
+     * Writes one pass to the new store. Clients are granted accesses as the pass advances, so that they are slowed
+     * evenly and not stopped.
+     */
     private void pass(
             String phase, BitSet blocks, Repacking plan, Mirror mirror, Loader loader, long accesses, int spread) {
         int size = blocks.cardinality();

@@ -63,7 +63,7 @@ final class Mirror implements BlockSink, AutoCloseable {
         }
     }
 
-    /** Null for a block that is lost. */
+    /** Returns a block's contents, or null if the block is lost. */
     synchronized byte @Nullable [] get(int block) {
         check();
         if (lost.get(block)) {

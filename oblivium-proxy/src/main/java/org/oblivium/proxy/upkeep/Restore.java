@@ -23,7 +23,7 @@ import org.oblivium.proxy.state.StateFolder;
 public final class Restore {
     private static final String MARK = "upkeep/restoring";
 
-    /** Hears how far each phase has come. */
+    /** Is told the progress of each phase. */
     @FunctionalInterface
     public interface Watcher {
         void progress(String phase, double done);
@@ -45,7 +45,7 @@ public final class Restore {
         return state.front().ints(MARK).get(0) != 0;
     }
 
-    /** The scheme and the geometry are the backup's, unless {@code given} names others. */
+    /** Restores a backup. The scheme and the geometry are the backup's, unless {@code given} names others. */
     public static Result run(Path file, Config given, Watcher watcher) {
         MasterKey key = given.key().read();
         Sealer.warmUp();
@@ -98,7 +98,10 @@ public final class Restore {
         }
     }
 
-    /** The backup's settings that the operator has not given. A scheme's own go only with the same scheme and geometry. */
+    /**
+     * Returns the backup's settings that the operator has not given. A scheme's own settings are kept only if the
+     * scheme and the geometry stay the same.
+     */
     private static Map<String, String> inherited(Map<String, String> backedUp, Map<String, String> given) {
         List<String> shape = Stream.of(Option.SCHEME, Option.CAPACITY, Option.BLOCK_SIZE)
                 .map(Option::word)

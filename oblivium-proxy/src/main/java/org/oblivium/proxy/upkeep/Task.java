@@ -57,14 +57,20 @@ abstract class Task {
     /** Does the work. It calls {@link #begin} once it is sure that the request makes sense. */
     abstract void perform();
 
-    /** The task before is waited for, since it may still be using the stores or the scratch folder. */
+    /**
+     * Starts the task's thread. It first waits for the previous task, which may still be using the stores or the
+     * scratch folder.
+     */
     final void start(@Nullable Task before) {
         Thread thread = new Thread(() -> run(before), "oblivium-" + kind);
         thread.setDaemon(true);
         thread.start();
     }
 
-    /** It has ended before anyone hears the outcome, so that they can start the next task at once. */
+    /**
+     * Runs the task. It is marked as ended before a client is told the outcome, so that the client can start the next
+     * task at once.
+     */
     private void run(@Nullable Task before) {
         RuntimeException failure = null;
         try {
@@ -150,7 +156,10 @@ abstract class Task {
         return output;
     }
 
-    /** A migration that has handed its state over is still running, until the new keyspace ends it. */
+    /**
+     * Whether the task is still running. A migration that has handed its state over counts as running until the new
+     * keyspace ends it.
+     */
     boolean running() {
         return !ended.isDone();
     }
@@ -176,12 +185,12 @@ abstract class Task {
         progress = done;
     }
 
-    /** Stops it for good, at an operator's wish. */
+    /** Stops the task for good, because an operator has asked for that. */
     final void cancel() {
         cancelled = true;
     }
 
-    /** Its keyspace is gone. */
+    /** Stops the task because its keyspace is no longer served, as after a fail-over. */
     final void abandon() {
         abandoned = true;
     }
@@ -190,7 +199,7 @@ abstract class Task {
         return abandoned;
     }
 
-    /** Lets a task that was cancelled clean up. */
+    /** Clears the cancellation, so that a cancelled task can still clean up. */
     final void uncancel() {
         cancelled = false;
     }
@@ -202,7 +211,7 @@ abstract class Task {
         }
     }
 
-    /** Runs something between two commands, and returns its result. */
+    /** Runs an action on the command thread, between two commands, and returns its result. */
     final <T> T between(Supplier<T> action) {
         return await(CompletableFuture.supplyAsync(
                 () -> {
@@ -212,7 +221,10 @@ abstract class Task {
                 source.site().commandThread()));
     }
 
-    /** The same, and then waits for the commit that covers all that had run by then. */
+    /**
+     * Runs an action as {@link #between} does, and then waits for the commit that covers everything that had run by
+     * then.
+     */
     final <T> T committed(Supplier<T> action) {
         CompletableFuture<T> durable = new CompletableFuture<>();
         between(() -> {

@@ -36,7 +36,7 @@ final class TaskOutput {
         }
     }
 
-    /** No more will come. {@code error} is empty if the task has succeeded. */
+    /** Ends the output. {@code error} is empty if the task has succeeded. */
     void end(String error) {
         ending = error;
     }

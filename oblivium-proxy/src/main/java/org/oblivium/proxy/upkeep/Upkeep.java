@@ -21,7 +21,7 @@ import org.oblivium.spi.Settings;
 
 /** Runs one task at a time on a shard's keyspace, and answers the commands that start and follow it. */
 public final class Upkeep implements AutoCloseable {
-    /** The shard around the keyspace. */
+    /** What tasks need from the shard that owns the keyspace. */
     public interface Site {
         Config config();
 
@@ -56,7 +56,7 @@ public final class Upkeep implements AutoCloseable {
         }
     }
 
-    /** The keyspace is gone. For the command thread. */
+    /** Abandons any task, because the keyspace is no longer served. The command thread calls it. */
     public void lose() {
         source = null;
         close();

@@ -8,10 +8,10 @@ import org.oblivium.proxy.audit.recording.View;
 import org.oblivium.proxy.audit.workload.Sequence;
 
 /**
- * Matches labels to blocks by who keeps company with whom. As in IHOP, the attacker knows how requests follow one another,
- * allows for the replicas of a scheme that smooths frequencies, and improves each label's match from its present beliefs
- * about the others. IHOP solves a linear assignment at each step; here the beliefs stay soft and are balanced by scaling
- * rows and columns, which needs few steps.
+ * Matches labels to blocks by which of them occur in the same rounds. As in IHOP, the attacker knows how requests
+ * follow one another, allows for the replicas of a scheme that smooths frequencies, and improves each label's match
+ * from its present beliefs about the others. IHOP solves a linear assignment in each iteration. Here the beliefs stay
+ * soft and are balanced by scaling rows and columns, which needs few iterations.
  */
 final class CoOccurrence {
     private static final int MOST_BLOCKS = 500;

@@ -81,7 +81,7 @@ final class Comparisons {
         compare(Task.SLOW_COMMAND, share(20), () -> slow, () -> spinning(0));
     }
 
-    /** The least of three runs, since a busy machine only ever makes one slower. */
+    /** Times a script by the fastest of three runs, since a busy machine can only make a run slower. */
     private long nanosOf(long turns) {
         long min = Long.MAX_VALUE;
         for (int run = 0; run < 3; run++) {

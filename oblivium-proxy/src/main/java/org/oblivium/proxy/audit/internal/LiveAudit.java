@@ -29,7 +29,7 @@ public final class LiveAudit {
     /**
      * Runs the audit, and leaves no process or scratch folder behind.
      *
-     * @param status hears a line as each step begins
+     * @param status is given a line as each phase begins
      * @throws Failure if a scratch server fails. There is then no report, since half an audit could pass for a clean one.
      */
     public static LiveReport run(LivePlan plan, Consumer<String> status) {

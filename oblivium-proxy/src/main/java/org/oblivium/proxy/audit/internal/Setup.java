@@ -31,7 +31,7 @@ import org.oblivium.spi.StoreNeed;
 
 /**
  * The user's settings as the live audit tests them. Every setting that names a place or holds a secret is dropped here,
- * before anything could open it, so no later step can reach the user's store, state folder, key or ports.
+ * before anything could open it, so nothing later can reach the user's store, state folder, key or ports.
  */
 public final class Setup {
     static final String HOST = "127.0.0.1";
@@ -208,7 +208,7 @@ public final class Setup {
         return nodes;
     }
 
-    /** 0 for a proxy or a group with no topology. */
+    /** The number of shards, or 0 for a proxy or a group with no topology. */
     int shards() {
         return topology == null ? 0 : topology.shards().size();
     }

@@ -49,7 +49,7 @@ final class Tap implements Store {
         return this;
     }
 
-    /** Formatting is over. */
+    /** Starts recording. It is called once the store has been formatted. */
     void start() {
         started = true;
     }

@@ -119,7 +119,10 @@ public final class Plots {
                         .toArray());
     }
 
-    /** Of the second half of the run, by when the objects from formatting are gone. */
+    /**
+     * Returns the ages of the objects read in the second half of the run, by which time the objects from formatting are
+     * gone.
+     */
     private static int[] agesOf(Recording run) {
         return IntStream.range(run.rounds() / 2, run.rounds())
                 .flatMap(now ->

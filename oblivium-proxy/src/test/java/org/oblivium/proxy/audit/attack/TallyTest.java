@@ -1,4 +1,4 @@
-package org.oblivium.audit;
+package org.oblivium.proxy.audit.attack;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -8,8 +8,6 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.oblivium.proxy.audit.attack.Score;
-import org.oblivium.proxy.audit.attack.Tally;
 
 /** A leak is reported when it is there, and hardly ever when it is not. */
 class TallyTest {

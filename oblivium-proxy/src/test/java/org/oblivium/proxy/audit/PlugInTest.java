@@ -1,4 +1,4 @@
-package org.oblivium.audit;
+package org.oblivium.proxy.audit;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -12,8 +12,6 @@ import java.util.Map;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.oblivium.proxy.audit.Auditor;
-import org.oblivium.proxy.audit.Plan;
 import org.oblivium.proxy.audit.attack.Attack;
 import org.oblivium.proxy.audit.report.Report;
 import org.oblivium.proxy.audit.workload.BuiltIn;

@@ -81,7 +81,7 @@ class VerdictTest {
                 .doesNotContain("<script");
         assertThat(Files.readString(folder.resolve("report.json")))
                 .startsWith("{\n  \"verdict\": {\n    \"date\": \"2030-01-02\"")
-                .contains("<script>\\u0022%s");
+                .contains("<script>\\\"%s");
     }
 
     private Verdict.Answer answer(Setup setup, Question question) {

@@ -1,4 +1,4 @@
-package org.oblivium.audit;
+package org.oblivium.proxy.audit;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -9,8 +9,6 @@ import java.util.SplittableRandom;
 import java.util.stream.IntStream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.oblivium.proxy.audit.Auditor;
-import org.oblivium.proxy.audit.Plan;
 import org.oblivium.proxy.audit.attack.Attack;
 import org.oblivium.proxy.audit.attack.Score;
 import org.oblivium.proxy.audit.workload.Kind;
