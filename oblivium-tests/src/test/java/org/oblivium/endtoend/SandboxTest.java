@@ -19,7 +19,7 @@ import org.oblivium.harness.Proxy;
 /** What a script cannot do. */
 class SandboxTest {
     @AutoClose
-    static final Proxy PROXY = new Proxy("lua-time-limit=500", "lua-memory-limit=16mb").start();
+    static final Proxy PROXY = new Proxy("lua-time-limit=60000",  "lua-memory-limit=16mb").start();
 
     /** Nothing can be made below a plain file, whoever runs the test. Netty's epoll cannot be unpacked there either. */
     @Test
@@ -71,10 +71,12 @@ class SandboxTest {
                 "local s = ('a'):rep(1e6) while true do redis.call('publish', 'c', s) end | lua-memory-limit"
             })
     void aRunawayScriptEndsAndChangesNothing(String script, String error) {
-        assertThat(PROXY.call("EVAL", "redis.call('set', 'runaway', 1) " + script, 0))
+        // On a busy machine, a short time limit could also end the scripts that must run into another limit.
+PROXY.call("CONFIG", "SET", "lua-time-limit", error.equals("lua-time-limit") ? 300 : 60_000);
+try { assertThat(PROXY.call("EVAL", "redis.call('set', 'runaway', 1) " + script, 0))
                 .asString()
                 .startsWith("-ERR")
-                .contains(error);
+                .contains(error); } finally { PROXY.call("CONFIG", "SET", "lua-time-limit", 60_000); }
         assertThat(PROXY.call("EVAL", "return redis.call('exists', 'runaway')", 0))
                 .isEqualTo(0L);
     }
@@ -147,12 +149,7 @@ class SandboxTest {
                 "local t = {} for i = 1, 7998 do t[i] = i end return redis.call('sadd', 'many', unpack(t)) | 7998"
             })
     void largeWorkWithinTheLimitsIsDone(String script, String reply) {
-        try (Client client = PROXY.client()) {
-            client.call("CONFIG", "SET", "lua-time-limit", 60_000);
-            assertThat(client.text("EVAL", script, 0)).isEqualTo(reply);
-        } finally {
-            PROXY.call("CONFIG", "SET", "lua-time-limit", 500);
-        }
+        assertThat(PROXY.text("EVAL", script, 0)).isEqualTo(reply);
     }
 
     @Test

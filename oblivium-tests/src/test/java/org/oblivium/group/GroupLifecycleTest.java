@@ -103,9 +103,9 @@ class GroupLifecycleTest {
     @Order(2)
     void aCommitLargerThanARaftEntryReachesTheFollowers() {
         Proxy leader = nodes.leader();
-        Proxy heir = nodes.except(leader).get(0);
-        assertThat(heir.call("SET", "large", LARGE)).isEqualTo(Client.OK);
-        assertThat(leader.call("OBLIVIUM", "CLUSTER", "TRANSFER", name(heir))).isEqualTo(Client.OK);
+        Proxy successor = nodes.except(leader).get(0);
+assertThat(successor.call("SET", "large", LARGE)).isEqualTo(Client.OK);
+lead(successor);
         assertThat(LARGE.equals(leader.call("GETDEL", "large"))).isTrue();
     }
 

@@ -13,13 +13,14 @@ import org.oblivium.crypto.KeyFile;
 
 /**
  * Options for a JVM that lives for seconds. The optimising compiler would only take the cores from it, so it is kept to
- * the ciphers, which are many times slower without it. An archive of the classes, made once from a real start, spares the
+ * the ciphers, which are many times slower without it, and no profiles are gathered for it. An archive of the classes, made once from a real start, spares the
  * JVM a third of its start.
  */
 public final class QuickJvm {
     private static final String PLAIN = "-XX:+UnlockDiagnosticVMOptions -XX:CompilerDirectivesFile="
             + Proxy.ROOT.resolve("oblivium-tests/src/test/resources/compiler-directives.json")
-            + " -XX:-DisplayVMOutput -XX:+UseSerialGC -XX:-UseTransparentHugePages -Xlog:disable";
+            + " -XX:-DisplayVMOutput -XX:+UseSerialGC -XX:-UseTransparentHugePages -Xlog:disable"
++ " -XX:-C1ProfileCalls -XX:-C1ProfileVirtualCalls -XX:-C1ProfileInlinedCalls -XX:-C1ProfileBranches -XX:-C1ProfileCheckcasts";
     public static final String OPTIONS = PLAIN + " -XX:SharedArchiveFile=" + archive();
 
     private QuickJvm() {}

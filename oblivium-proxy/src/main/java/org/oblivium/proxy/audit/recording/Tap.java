@@ -90,7 +90,7 @@ final class Tap implements Store {
         for (ByteBuffer in = ByteBuffer.wrap(batch.labels()); in.hasRemaining(); ) {
             written.add(number(fold(in)));
         }
-        // To a store that runs steps, a batch's deletes are the labels that it creates.
+        // A step deletes nothing: see StepBatch.
         for (ByteBuffer in = ByteBuffer.wrap(batch.deletes()); !stepped && in.hasRemaining(); ) {
             numbers.remove(fold(in));
         }
