@@ -148,7 +148,10 @@ public enum Option {
 
     private final String label;
     private final String fallback;
+
+    @SuppressWarnings("ImmutableEnumChecker") // A Range is a record of immutable values.
     private final @Nullable Range range;
+
     private final String description;
 
     Option(String label, String fallback, String description) {
