@@ -17,7 +17,7 @@ final class RedisProbe {
 
     /** Whether this process answers on the port and has loaded its data. Another server that took the port does not count. */
     static boolean serves(ProcessHandle redis, int port) {
-        try (Socket socket = new Socket(InetAddress.getByName("127.0.0.1"), port)) {
+        try (Socket socket = new Socket(InetAddress.getByAddress(new byte[] {127, 0, 0, 1}), port)) {
             socket.setSoTimeout(TIMEOUT_MILLIS);
             socket.getOutputStream().write("INFO\r\nQUIT\r\n".getBytes(US_ASCII));
             List<String> fields = new String(socket.getInputStream().readNBytes(MAX_REPLY_BYTES), US_ASCII)
