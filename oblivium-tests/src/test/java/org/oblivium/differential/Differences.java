@@ -14,9 +14,13 @@ import org.oblivium.harness.Client;
 final class Differences {
     private Differences() {}
 
-    static void assertNone(
+    record Compared(List<String> words, Object reply) {}
+
+    /** Returns the commands whose replies were compared, each with Redis's reply. */
+    static List<Compared> assertNone(
             Grammar grammar, int commandsPerTemplate, SplittableRandom random, Client redis, Client proxy) {
         List<String> history = new ArrayList<>();
+        List<Compared> compared = new ArrayList<>();
         Map<String, String> differences = new TreeMap<>();
         for (int templates = 0; templates < commandsPerTemplate * grammar.size(); ) {
             List<Grammar.Step> steps = new ArrayList<>();
@@ -28,6 +32,7 @@ final class Differences {
             List<Object> expected = redis.pipeline(commands);
             List<Object> actual = proxy.pipeline(commands);
             for (int i = 0; i < steps.size(); i++) {
+                compared.add(new Compared(commands.get(i), expected.get(i)));
                 history.add(brief(commands.get(i)) + " -> " + brief(expected.get(i)));
                 if (!steps.get(i)
                         .comparison()
@@ -47,6 +52,7 @@ final class Differences {
         assertThat(differences.isEmpty())
                 .withFailMessage(() -> String.join("\n\n", differences.values()))
                 .isTrue();
+        return compared;
     }
 
     static String brief(Object value) {

@@ -4,24 +4,25 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.SoftAssertions.assertSoftly;
 import static org.oblivium.differential.Differences.brief;
 
-import java.io.IOException;
-import java.nio.file.Files;
 import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashSet;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.TreeMap;
-import java.util.TreeSet;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.MethodOrderer;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestMethodOrder;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.oblivium.contract.Seeds;
+import org.oblivium.harness.Await;
 import org.oblivium.harness.Client;
 import org.oblivium.harness.Proxy;
 import org.oblivium.harness.Redis;
@@ -34,34 +35,14 @@ import org.oblivium.proxy.text.Text;
  * Real Redis is the oracle. Seeded random commands go to it and to the proxy, in pipelines of random depth, and the
  * replies must agree. Blocks are tiny, so that most values span several.
  */
+@TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class DifferentialTest {
     private static final int COMMANDS_PER_TEMPLATE = Integer.getInteger("oblivium.commands", 60);
 
-    /** Commands that two servers cannot be compared on, and the test that covers each. */
-    private static final Map<String, List<String>> TESTED_ELSEWHERE = Map.of(
-            "endtoend/LifecycleTest",
-            List.of("shutdown"),
-            "endtoend/ProtocolTest",
-            List.of("quit", "client|reply"),
-            "endtoend/ServerCommandsTest",
-            List.of("config|rewrite"),
-            "endtoend/AccessTest",
-            List.of("acl|load", "acl|save"),
-            "endtoend/PayloadsTest",
-            List.of("bgsave", "bgrewriteaof"),
-            "shards/RoutingTest",
-            List.of("oblivium|may-multi"),
-            "group/GroupLifecycleTest",
-            List.of("oblivium|cluster"),
-            "endtoend/UpkeepTest",
-            List.of(
-                    "oblivium|backup",
-                    "oblivium|verify",
-                    "oblivium|migrate",
-                    "oblivium|task",
-                    "oblivium|fetch",
-                    "oblivium|cancel",
-                    "oblivium|help"));
+    /** The names of the commands that this JVM has sent to the proxy, and whose replies it has checked. */
+    private static final Set<String> CHECKED = new HashSet<>();
+
+    private static final CommandTable TABLE = Families.table();
 
     @AutoClose
     static final Redis REDIS = new Redis().start();
@@ -98,37 +79,98 @@ class DifferentialTest {
                             List.of(List.of("HELLO", protocol), List.of("FLUSHALL"), List.of("FUNCTION", "FLUSH")));
                 }
                 assertThat(proxy.info("used_blocks")).isEqualTo("0");
-                Differences.assertNone(
-                        grammar, COMMANDS_PER_TEMPLATE, new SplittableRandom(10 * seed + protocol), redis, proxy);
+                count(Differences.assertNone(
+                        grammar, COMMANDS_PER_TEMPLATE, new SplittableRandom(10 * seed + protocol), redis, proxy));
             }
         });
     }
 
+    /** It runs last, so that it has to send only the commands that the other tests have not. */
     @Test
-    void everyCommandInTheTableIsTested() throws IOException {
-        CommandTable table = Families.table();
-        Set<String> untested = table.all().stream()
+    @Order(Integer.MAX_VALUE)
+    void everyCommandInTheTableIsSentAndItsReplyChecked() {
+        compareCommandsThatDisturbAServer();
+        checkCommandsThatRedisAnswersOtherwise();
+        Grammar grammar = new Grammar(Grammar.families());
+        try (Client redis = REDIS.client();
+                Client proxy = PROXY.client()) {
+            Stream.of(redis, proxy)
+                    .forEach(client -> client.pipeline(List.of(List.of("FLUSHALL"), List.of("FUNCTION", "FLUSH"))));
+            for (int seed = 0; seed < 20 && !unchecked().isEmpty(); seed++) {
+                count(Differences.assertNone(grammar, 10, new SplittableRandom(seed), redis, proxy));
+            }
+        }
+
+        assertThat(unchecked()).as("commands whose reply was never checked").isEmpty();
+    }
+
+    /** These end a connection, silence it, or start work in the background, so they cannot stand among random ones. */
+    private static void compareCommandsThatDisturbAServer() {
+        for (String script : List.of(
+                "CLIENT REPLY SKIP; ECHO a; ECHO b; CLIENT REPLY OFF; ECHO c; CLIENT REPLY ON; QUIT; ECHO d",
+                "SHUTDOWN SAVE NOSAVE; SHUTDOWN ABORT; BGSAVE; QUIT",
+                "BGREWRITEAOF; QUIT")) {
+            String input = script.replace("; ", "\r\n") + "\r\n";
+            try (Redis fresh = new Redis().start();
+                    Client redis = fresh.client();
+                    Client proxy = PROXY.client()) {
+                assertThat(proxy.sendRaw(input).readToEnd())
+                        .as(script)
+                        .isEqualTo(redis.sendRaw(input).readToEnd());
+            }
+            Arrays.stream(script.split("; ")).forEach(line -> count(List.of(line.split(" ")), Client.OK));
+        }
+    }
+
+    /** Redis has no {@code OBLIVIUM}, and its errors about files give advice that does not apply here. */
+    private static void checkCommandsThatRedisAnswersOtherwise() {
+        try (Client proxy = PROXY.client()) {
+            check(proxy, "CONFIG REWRITE", "-ERR Oblivium does not write its settings file.*");
+            check(proxy, "ACL LOAD", "-ERR .* not configured to use an ACL file. Set aclfile .*");
+            check(proxy, "ACL SAVE", "-ERR .* not configured to use an ACL file. Set aclfile .*");
+            check(proxy, "OBLIVIUM HELP", ".*BACKUP.*VERIFY.*");
+            check(proxy, "OBLIVIUM MAY-MULTI", "\\+OK");
+            check(proxy, "OBLIVIUM CLUSTER STATUS", "-ERR this node is not in a group.*");
+            check(proxy, "OBLIVIUM MIGRATE junk 1", "-SETTING .*junk.*");
+            for (String kind : List.of("backup", "verify")) {
+                Await.until(
+                        "the last task has ended",
+                        () -> !proxy.text("OBLIVIUM", "TASK").contains("running"));
+                String id = check(proxy, "OBLIVIUM " + kind, "[\\w-]+");
+                check(proxy, "OBLIVIUM TASK", "\\[id, " + id + ", kind, (backup|verification), .*");
+                check(proxy, "OBLIVIUM FETCH other 0", "-ERR that task is gone.*");
+                check(proxy, "OBLIVIUM CANCEL " + id, "\\+OK");
+            }
+        }
+    }
+
+    private static String check(Client proxy, String command, String pattern) {
+        Object reply = proxy.call((Object[]) command.split(" "));
+        assertThat(reply).as(command).asString().matches(pattern);
+        count(List.of(command.split(" ")), reply);
+        return reply.toString();
+    }
+
+    private static void count(List<Differences.Compared> commands) {
+        commands.forEach(command -> count(command.words(), command.reply()));
+    }
+
+    /** A command does not count if it was queued or turned away, since its own code has not run then. */
+    private static void count(List<String> words, Object reply) {
+        Command command = TABLE.find(words.stream().map(Text::bytes).toArray(byte[][]::new));
+        boolean turnedAway = reply instanceof Client.Tagged tagged
+                && tagged.toString().matches("(?s)\\+QUEUED|-NOPERM.*|-NOAUTH.*|-ERR Can't execute.*");
+        if (command != null && command.accepts(words.size()) && !turnedAway) {
+            CHECKED.add(command.name());
+        }
+    }
+
+    private static List<String> unchecked() {
+        return TABLE.all().stream()
                 .filter(command -> command.handler() != null && !command.group().equals(Command.REFUSED))
                 .map(Command::name)
-                .collect(Collectors.toCollection(TreeSet::new));
-        Grammar grammar = new Grammar(Grammar.families());
-        SplittableRandom random = new SplittableRandom(1);
-        for (int i = 0; i < 200 * grammar.size(); i++) {
-            for (Grammar.Step step : grammar.next(random)) {
-                Command command =
-                        table.find(step.words().stream().map(Text::bytes).toArray(byte[][]::new));
-                untested.remove(command == null ? "" : command.name());
-            }
-        }
-        for (var test : TESTED_ELSEWHERE.entrySet()) {
-            String source = Files.readString(
-                    Proxy.ROOT.resolve("oblivium-tests/src/test/java/org/oblivium/" + test.getKey() + ".java"));
-            for (String name : test.getValue()) {
-                assertThat(source.toLowerCase(Locale.ROOT)).contains(name.split("\\|"));
-                untested.remove(name);
-            }
-        }
-        assertThat(untested).as("commands with no test").isEmpty();
+                .filter(name -> !CHECKED.contains(name))
+                .toList();
     }
 
     /** For random commands of every family, both servers are asked what several users may do. */

@@ -15,13 +15,14 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.oblivium.proxy.command.Service;
+import org.oblivium.proxy.simulation.QuietOwner;
 import org.oblivium.proxy.simulation.SimulatedServer;
 import org.oblivium.raft.Peer;
 import org.oblivium.raft.Pipe;
 import org.oblivium.spi.Geometry;
 
 /** Relayed clients get the replies that one immortal server would give, wherever the leader dies. */
-class RelayTest implements Uplink.Owner {
+class RelayTest {
     private static final Geometry GEOMETRY = new Geometry(256, 32);
     private static final List<String> STEPS = List.of(
             "GET a",
@@ -46,8 +47,8 @@ class RelayTest implements Uplink.Owner {
 
     private final Deque<Runnable> tasks = new ArrayDeque<>();
     private final SimulatedServer server = new SimulatedServer(GEOMETRY);
-    private final Uplink uplink =
-            new Uplink(tasks::add, tasks::add, this::dial, Origin.here("front", "follower", 1), this, 1 << 20);
+    private final Uplink uplink = new Uplink(
+            tasks::add, tasks::add, this::dial, Origin.here("client-side", "follower", 1), new QuietOwner(), 1 << 20);
     private Hub hub;
     private int term;
     private Runnable cut = () -> {};
@@ -155,24 +156,5 @@ class RelayTest implements Uplink.Owner {
             @Override
             public void close(String cause) {}
         };
-    }
-
-    @Override
-    public void attached(byte[] charter) {}
-
-    @Override
-    public void share(byte[][] words) {}
-
-    @Override
-    public void shutDown() {}
-
-    @Override
-    public boolean needsPassword() {
-        return false;
-    }
-
-    @Override
-    public int mostClients() {
-        return 10;
     }
 }
