@@ -3,14 +3,19 @@ package org.oblivium.proxy.command;
 import org.jspecify.annotations.Nullable;
 import org.oblivium.proxy.command.internal.Flag;
 
-/** The checks that a command passes when its turn comes, before it may run. */
+/**
+ * The checks that a command must pass when its turn comes: login, ACL rights, subscriber mode, and an open transaction.
+ */
 final class Admission {
 
     private static final Reply NO_AUTH = Reply.error("NOAUTH Authentication required.");
 
     private Admission() {}
 
-    /** The reply of a command that is refused or queued, or null if it is to run. */
+    /**
+     * Returns the reply of a command that is refused, or queued in a transaction. It returns null if the command may
+     * run.
+     */
     static @Nullable Reply check(Instance instance, Call call) {
         Session session = call.session;
         Command command = call.command;
@@ -33,7 +38,10 @@ final class Admission {
         return queued == null || command.has(Flag.NOT_QUEUED) ? null : queued.add(call, command, instance.budget());
     }
 
-    /** A refusal spoils the transaction that it falls in, and a refused {@code EXEC} ends it. */
+    /**
+     * Returns the reply for a refused command. As in Redis, the refusal makes an open transaction fail at its {@code
+     * EXEC}, and a refused {@code EXEC} ends the transaction.
+     */
     static Reply refuse(Instance instance, Call call, Reply error) {
         Session session = call.session;
         // The call has no command if its count of words is wrong, so the row is looked up again.
@@ -49,14 +57,18 @@ final class Admission {
                 && call.command != null
                 && call.command.has(Flag.OPENS_TRANSACTION)
                 && !instance.clients().mustAuthenticate(session)) {
-            // A router sends a transaction whole, so its commands are right behind and must not run one by one.
+            // A router sends MULTI and its commands without waiting for replies. Opening a failed transaction keeps
+            // those commands from running one by one.
             session.setQueued(new Queued());
         }
         Queued queued = session.queued();
         return queued == null ? error : queued.spoil(error);
     }
 
-    /** Notes that a command was not run for want of a keyspace. The EXEC behind a WATCH must not then run unguarded. */
+    /**
+     * Notes that a command did not run, because of an outage or a lack of memory. If it was a {@code WATCH}, the next
+     * {@code EXEC} must fail, or the transaction would run without its guard.
+     */
     static void missed(Session session, Command command) {
         if (session.queued() == null && command.has(Flag.WATCHES_KEYS)) {
             session.watchIntactUntil = Long.MIN_VALUE;

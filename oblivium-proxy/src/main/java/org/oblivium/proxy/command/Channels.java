@@ -86,7 +86,10 @@ public final class Channels {
         return of(kind).getOrDefault(name, Set.of()).size();
     }
 
-    /** Addresses a message to those who subscribe now, and returns how many they are. It leaves after the commit. */
+    /**
+     * Addresses a message to the present subscribers, and returns their count. The message leaves after the next
+     * commit.
+     */
     public int publish(Transaction transaction, Kind kind, byte[] channel, byte[] payload) {
         List<Message> messages = address(kind, channel, payload);
         transaction.allowance().hold(bytes(messages, channel, payload));
@@ -94,7 +97,7 @@ public final class Channels {
         return messages.size();
     }
 
-    /** The same, for a command that has already run for good. */
+    /** Publishes a message on behalf of a command that has already been applied. */
     void announce(String channel, byte[] payload) {
         outgoing.addAll(address(Kind.CHANNEL, Text.bytes(channel), payload));
     }
@@ -105,7 +108,7 @@ public final class Channels {
         return bytes(address(Kind.CHANNEL, name, payload), name, payload);
     }
 
-    /** Each receiver gets a copy in its output. */
+    /** The memory that these messages take. Each receiver's output holds its own copy. */
     private static long bytes(List<Message> messages, byte[] channel, byte[] payload) {
         return messages.stream()
                 .mapToLong(message ->

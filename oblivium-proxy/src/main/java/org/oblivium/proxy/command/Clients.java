@@ -59,7 +59,7 @@ public final class Clients {
         return List.copyOf(sessions.values());
     }
 
-    /** Any thread may ask. */
+    /** The number of connected clients. Any thread may ask. */
     public int count() {
         return count;
     }

@@ -56,7 +56,10 @@ public record Command(
         this(name, group, arity, flags, categories, keys, kind, handler, Flags.parse(flags, categories));
     }
 
-    /** Carries a command out. It may be run again after a fault, so it changes nothing but through the invocation. */
+    /**
+     * Carries a command out. It may be run again after a fault, so it must make every change through the invocation,
+     * which can undo it.
+     */
     @FunctionalInterface
     public interface Handler {
         /** Throws a {@link Refusal} to answer with an error and change nothing. */

@@ -24,7 +24,10 @@ public final class CommandTable {
 
     private final Map<String, Command> commands = new LinkedHashMap<>();
 
-    /** Flags in both forms. Text may hold words that have no typed form, and those are still reported to clients. */
+    /**
+     * A row's flags in typed form and as words. A row given as text may have words with no typed form, which clients
+     * are still told.
+     */
     private record Declared(Flags typed, List<String> words, List<String> categories) {
         static Declared of(Flags typed) {
             return new Declared(typed, typed.flagWords(), typed.categoryWords());

@@ -20,7 +20,10 @@ public interface Connection {
         return false;
     }
 
-    /** The next command has run for good, in the commit that is being gathered. Only a relayed connection hears. */
+    /**
+     * Tells a relayed connection that its next command has been applied and will be in the next commit, so that it can
+     * add a receipt to that commit. The reply itself comes later, through {@link #answer}.
+     */
     default void ran(Reply reply, int protocol, boolean wrote) {}
 
     /** The node that the client connected to. */
@@ -28,7 +31,9 @@ public interface Connection {
         return own;
     }
 
-    /** No further command of this client's will be answered, so their memory is free. */
+    /**
+     * Says that no more commands of this client will be answered, so that the memory charged for them can be released.
+     */
     default void forget() {}
 
     /** The budget of the process that has the client's socket. */

@@ -11,7 +11,9 @@ import org.oblivium.proxy.keyspace.Refusal;
  * @param place which of the command's keys or channels it is
  */
 public record Denial(Reason reason, String object, int place) {
-    /** Of several selectors' denials, the one that got furthest is reported. */
+    /**
+     * Orders denials by how far the check got. Of several selectors' denials, Redis reports the one that got furthest.
+     */
     static final Comparator<Denial> BY_PROGRESS =
             Comparator.comparing(Denial::reason).thenComparingInt(Denial::place);
 

@@ -41,7 +41,7 @@ public final class DenialLog {
         }
     }
 
-    /** Newest first. */
+    /** The latest entries, newest first. */
     public List<Reply> latest(long count) {
         return entries.stream()
                 .limit(count)
@@ -61,7 +61,7 @@ public final class DenialLog {
         entries = new ArrayDeque<>();
     }
 
-    /** Empties the log, and returns what puts its entries back. */
+    /** Empties the log, and returns an action that restores its entries. */
     public Runnable clearUndoably() {
         Deque<Entry> before = entries;
         clear();

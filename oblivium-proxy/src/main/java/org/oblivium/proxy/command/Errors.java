@@ -10,7 +10,7 @@ public final class Errors {
 
     private Errors() {}
 
-    /** A refusal with the general code. */
+    /** A refusal with the code {@code ERR}. */
     public static Refusal err(String message) {
         return new Refusal("ERR " + message);
     }
@@ -35,7 +35,7 @@ public final class Errors {
         return err("wrong number of arguments for '" + command + "' command");
     }
 
-    /** For a sub-command that exists and cannot take these words. */
+    /** The refusal for a known sub-command whose arguments are wrong. */
     public static Refusal subcommandSyntax(Invocation call) {
         return err("unknown subcommand or wrong number of arguments for '" + call.text(1) + "'. Try "
                 + call.text(0).toUpperCase(Locale.ROOT) + " HELP.");

@@ -12,7 +12,9 @@ import org.oblivium.proxy.internal.MemoryBudget;
 import org.oblivium.proxy.keyspace.Eviction;
 import org.oblivium.proxy.keyspace.Keyspace;
 
-/** All that one server's commands share, apart from the keyspace. */
+/**
+ * The state that one server's commands share, apart from the keyspace: clients, users, subscriptions and statistics.
+ */
 public final class Instance {
     /** The release of Redis whose replies these are. */
     public static final String REDIS_VERSION = "7.0.15";

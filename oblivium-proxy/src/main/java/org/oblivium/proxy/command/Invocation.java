@@ -115,7 +115,10 @@ public final class Invocation {
         return instance.users().named(session().user()).mayReadAnyKey(command, words);
     }
 
-    /** Does something that cannot be undone, once the command will not be run again. */
+    /**
+     * Runs an action that cannot be undone, once it is certain that this attempt at the command is the one that is
+     * kept.
+     */
     public void forGood(Runnable action) {
         if (transaction == null) {
             action.run();
@@ -124,7 +127,7 @@ public final class Invocation {
         }
     }
 
-    /** Registers what undoes a change outside the keyspace, in case this attempt at the command is not kept. */
+    /** Registers an action that undoes a change outside the keyspace. It runs if this attempt is rolled back. */
     public void onRollback(Runnable undo) {
         if (transaction != null) {
             transaction.onRollback(undo);
@@ -137,9 +140,9 @@ public final class Invocation {
     }
 
     /**
-     * Checks that the session may be listed under these names as well, for a subscription or a watch.
+     * Checks that the budget has room for more subscriptions or watches with these names.
      *
-     * @throws Refusal if clients already have too much kept for them
+     * @throws Refusal if subscriptions, watches and transactions already hold too much memory
      */
     public void checkRoomForNames(List<byte[]> names) {
         if (!session().memory.mayKeep(HeapBytes.ofNames(names))) {
@@ -165,7 +168,7 @@ public final class Invocation {
         return command;
     }
 
-    /** The keyspace, for a command of the kind that uses it. */
+    /** The open attempt on the keyspace. Only a command of the kind {@link Command.Kind#DATA} has one. */
     public Transaction transaction() {
         return requireNonNull(transaction);
     }
@@ -184,7 +187,7 @@ public final class Invocation {
         return inScript;
     }
 
-    /** Gives the same values in each attempt at the command. */
+    /** A source of random numbers that gives the same values in each attempt at the command. */
     public RandomGenerator random() {
         return call.random(instance.random());
     }
@@ -287,7 +290,7 @@ public final class Invocation {
         return transaction().open(session().database(), name);
     }
 
-    /** Sends a keyspace notification, if that class of them is on, once the command has run for good. */
+    /** Sends a keyspace notification when the attempt is applied, if notifications of that class are enabled. */
     public void announce(char eventClass, String event, Key key) {
         if (instance.notifications().enabled(eventClass)) {
             allowance()
@@ -298,7 +301,9 @@ public final class Invocation {
         }
     }
 
-    /** The same for a command that takes elements away, with a {@code del} if it took the last. */
+    /**
+     * As {@link #announce}, for a command that removes elements. It adds a {@code del} if the last element has gone.
+     */
     public void announceRemoval(char eventClass, String event, Key key) {
         announce(eventClass, event, key);
         if (!key.exists()) {
@@ -306,7 +311,10 @@ public final class Invocation {
         }
     }
 
-    /** Part of a string, for {@link #defer}. The command need not wait for the blocks, so it must change nothing. */
+    /**
+     * Returns a supplier of part of a string, to be used inside {@link #defer}. The command then need not wait for the
+     * string's blocks, so it must not change anything.
+     */
     public Supplier<Reply> later(StringValue value, int from, int to) {
         if (!mayPromise()) {
             value.prefetch(from, to);
@@ -316,12 +324,15 @@ public final class Invocation {
         return () -> Reply.bulk(bytes.get());
     }
 
-    /** A reply that is made from what {@link #later} gave. */
+    /** A reply that is built from the suppliers that {@link #later} returned, once their blocks have arrived. */
     public Reply defer(Supplier<Reply> reply) {
         return mayPromise() ? new Reply.Deferred(reply) : reply.get();
     }
 
-    /** A relayed client's reply may have to be committed with its next write, so it must be known by then. */
+    /**
+     * Whether the reply may be deferred. A relayed client's may not: it can become a receipt in the commit of the
+     * client's next write, so it must be known by then.
+     */
     private boolean mayPromise() {
         return alone() && !call.session.connection.relayed();
     }
@@ -337,7 +348,7 @@ public final class Invocation {
         return alone() && call.blockedOn() != null;
     }
 
-    /** Changes a word for the times that the command is woken. */
+    /** Replaces a word for the later runs of a command that blocks, as when {@code XREAD} pins {@code $} to an id. */
     public void rewrite(int index, byte[] word) {
         transaction().afterwards(() -> words[index] = word);
     }

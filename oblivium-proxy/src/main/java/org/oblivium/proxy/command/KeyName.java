@@ -2,7 +2,7 @@ package org.oblivium.proxy.command;
 
 import org.oblivium.proxy.text.Text;
 
-/** A key in a database, fit to be the key of a map. */
+/** A database's number and a key's name, with value equality so that maps can be indexed by it. */
 record KeyName(int database, String name) {
     KeyName(int database, byte[] name) {
         this(database, Text.of(name));

@@ -3,10 +3,17 @@ package org.oblivium.proxy.command;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Which command has the keyspace to itself, if any.
+ * Gives one command the keyspace to itself until it has finished. That happens in three cases:
  *
- * <p>Short commands that have already asked for their blocks still end beside a long one, as they would have done if they
- * had not needed to wait. They can wake a blocked command, which then goes first and keeps all others out.
+ * <ul>
+ * <li>The command keeps finding new blocks missing, and other clients' writes could make it start over for ever.
+ * <li>The accesses under way have reached their bound, and the commands that hold them all need more.
+ * <li>The command has just been woken, and no other may take the element that it waited for.
+ * </ul>
+ *
+ * <p>In the first two cases, short commands that have already asked for their blocks may still finish, as they would
+ * have done if they had not needed to wait. They can wake a blocked command, which then goes first and keeps all others
+ * out.
  */
 final class KeyspaceLock {
     private static final int LONG_FETCHES = 3;
@@ -14,7 +21,7 @@ final class KeyspaceLock {
     private @Nullable Call claimant;
     private @Nullable Call woken;
 
-    /** The command that has the keyspace now. */
+    /** The call that holds the lock, or null. */
     @Nullable
     Call holder() {
         return woken != null ? woken : claimant;
@@ -28,19 +35,19 @@ final class KeyspaceLock {
         return woken != null;
     }
 
-    /** Gives the keyspace to the call, unless another has it. */
+    /** Gives the lock to the call, unless another holds it. */
     void claim(Call call) {
         claimant = isFree() ? call : claimant;
     }
 
-    /** The same for a call that must be tried again, if it keeps finding new blocks missing. */
+    /** Claims the lock for a call that must be tried again, if that call has already faulted several times. */
     void claimIfLong(Call call) {
         if (call.retries() >= LONG_FETCHES) {
             claim(call);
         }
     }
 
-    /** Gives the keyspace to a call that has just been woken. Whoever had it gets it back afterwards. */
+    /** Gives the lock to a call that has just been woken. The previous holder gets it back afterwards. */
     void wake(Call call) {
         woken = call;
     }

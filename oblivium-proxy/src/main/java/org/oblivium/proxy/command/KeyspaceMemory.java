@@ -3,7 +3,7 @@ package org.oblivium.proxy.command;
 import org.oblivium.proxy.internal.MemoryBudget;
 import org.oblivium.proxy.keyspace.Keyspace;
 
-/** A keyspace, as the memory budget measures it. */
+/** Reports the memory that a keyspace holds to the budget. */
 record KeyspaceMemory(Keyspace keyspace) implements MemoryBudget.Tenant {
     @Override
     public long residentBytes() {

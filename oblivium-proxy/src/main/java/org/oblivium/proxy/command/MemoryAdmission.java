@@ -12,15 +12,19 @@ import org.oblivium.proxy.keyspace.internal.Allowance;
 /**
  * Decides how much memory each attempt at a command may take, and which commands wait for more.
  *
- * <p>An attempt gets what is free, less an eighth of the budget that is left for small commands. If that is too little,
- * it is undone and joins a line. Only the first in the line may then take much. It is tried again whenever the room has
- * doubled, and a last time when waiting can gain nothing more. Small commands pass the line.
+ * <p>An attempt gets what is free, less an eighth of the budget that is kept for small commands. If that is too little,
+ * the attempt is undone and its call joins a queue. Only the first call in the queue may then take much. That call is
+ * tried again whenever the room has doubled, and a last time when waiting can gain nothing more. Small commands bypass
+ * the queue.
  */
 final class MemoryAdmission {
     private static final long SMALL_BYTES = 256 << 10;
     private static final int SMALL_BLOCKS = 16;
 
-    /** This is longer than sockets wait before they close a client that does not read. */
+    /**
+     * How long a call waits while the room does not grow. It is longer than a socket waits before it closes a client
+     * that does not read, since closing that client frees memory.
+     */
     private static final long TIMEOUT_NANOS = TimeUnit.SECONDS.toNanos(8);
 
     /** Heap that an access takes besides its block. */
@@ -35,7 +39,7 @@ final class MemoryAdmission {
     private long bestRoom;
     private long lastProgress;
 
-    /** Whether the attempt that was last admitted is to be refused if it runs out. */
+    /** Whether the last admitted attempt is refused if it runs out of memory, instead of being queued again. */
     private boolean lastChance;
 
     MemoryAdmission(MemoryBudget budget, long pipelineBytes) {
@@ -43,7 +47,7 @@ final class MemoryAdmission {
         this.pipelineBytes = pipelineBytes;
     }
 
-    /** Charges the budget for this keyspace in place of the last one. */
+    /** Charges the budget for this keyspace, and no longer for the previous one. */
     void use(@Nullable Keyspace keyspace) {
         if (tenant != null) {
             budget.remove(tenant);
@@ -55,7 +59,7 @@ final class MemoryAdmission {
         fit(keyspace);
     }
 
-    /** Works the limits out again from the budget's capacity. */
+    /** Recomputes the limits from the budget's present capacity. */
     void fit(@Nullable Keyspace keyspace) {
         if (keyspace != null) {
             int blockSize = keyspace.blocks().geometry().blockSize();
@@ -105,19 +109,24 @@ final class MemoryAdmission {
         return room >= call.wantedBytes || lastChance ? new Allowance(room) : null;
     }
 
-    /** Whether to keep a command that another node has sent. Its socket cannot be held back from here. */
+    /**
+     * Whether there is room to queue a command that another node has sent. This node cannot pause that client's socket,
+     * so it must refuse the command instead.
+     */
     boolean takes(byte[][] words) {
         long bytes = Queued.bytes(words);
         return bytes <= smallBytes || budget.used(Use.SUBMITTED) + bytes <= budget.capacity() / 4 * 3;
     }
 
-    /** The allowance for a trial run, which only saves a round and so gets what is to spare. */
+    /** The allowance for planning a command. Planning only saves a round, so it gets only memory that is to spare. */
     Allowance forPlan() {
         long spare = queue.isEmpty() ? budget.free() - budget.capacity() / 2 : 0;
         return new Allowance(Math.max(0, Math.min(spare, budget.capacity() / 4)));
     }
 
-    /** Takes an attempt that has run out. It returns the call's error, or null if the call has joined the line. */
+    /**
+     * Handles an attempt that has run out of memory. It returns the call's error, or null if the call has been queued.
+     */
     @Nullable
     Reply ranOut(Call call, Allowance spent) {
         if (spent.wanted() > Math.max(smallBytes, budget.capacity() / 8 * 7 - call.bytes)) {
@@ -132,12 +141,15 @@ final class MemoryAdmission {
         return null;
     }
 
-    /** Takes an attempt that had enough. The call keeps any place in the line, for when its blocks have arrived. */
+    /**
+     * Handles an attempt that had enough memory. The call keeps its place in the queue, since it may run again when its
+     * blocks arrive.
+     */
     void fitted(Call call) {
         call.wantedBytes = Math.min(call.wantedBytes, 1);
     }
 
-    /** Takes the call out of the line, if it is in it. */
+    /** Removes the call from the queue, if it is in it. */
     void leave(Call call) {
         if (call.wantedBytes > 0) {
             if (queue.iterator().next() == call) {
@@ -148,7 +160,10 @@ final class MemoryAdmission {
         }
     }
 
-    /** A command that needs no commit, such as {@code PING}, is answered even while the store is down. */
+    /**
+     * Whether the call's reply depends on a commit. Other calls, such as {@code PING}, never wait for a commit to free
+     * memory, so that they are answered even while the store is down.
+     */
     private static boolean mustWaitAnyway(Call call) {
         return call.lease() != null || !call.session.pipeline.unanswered().isEmpty() || call.usesKeyspace();
     }

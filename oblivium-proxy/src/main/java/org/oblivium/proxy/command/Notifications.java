@@ -28,7 +28,7 @@ public final class Notifications implements KeyEvents {
         return normal.toString().replace(ALL, "A");
     }
 
-    /** Takes a value that {@link #normalise} gave. */
+    /** Enables the classes of notification in a value that {@link #normalise} has returned. */
     public void enable(String letters) {
         classes = letters.contains("K") || letters.contains("E") ? letters.replace("A", ALL) : "";
     }

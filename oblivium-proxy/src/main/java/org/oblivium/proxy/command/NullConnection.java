@@ -1,6 +1,6 @@
 package org.oblivium.proxy.command;
 
-/** A connection with no client. */
+/** A connection that discards its output, for commands that no client has sent. */
 final class NullConnection implements Connection {
     @Override
     public void send(Reply reply, int protocol) {}

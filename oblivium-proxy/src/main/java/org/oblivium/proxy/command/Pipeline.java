@@ -11,8 +11,10 @@ import org.oblivium.proxy.command.internal.Flag;
 import org.oblivium.round.Lease;
 
 /**
- * One connection's commands in order of arrival. From the front: those that have run and wait to be answered, those
- * that are planned and wait to run, and those that have not been looked at.
+ * One connection's commands in order of arrival. The oldest have run and wait to be answered. Behind them are those
+ * that have been planned twice, those that have been planned once, and those that have not been looked at.
+ *
+ * <p>A command may run before its accesses have been served. It is then said to be <i>paying</i>, and its reply waits.
  */
 final class Pipeline {
     private final Deque<Call> ran = new ArrayDeque<>();
@@ -26,11 +28,11 @@ final class Pipeline {
     @Nullable
     Lease lastUnpaid;
 
-    /** The lease of the last command that ran and then paid for a second step. */
+    /** The lease of the last command that ran and then paid for a second fetch. */
     @Nullable
     Lease lastSecondFetch;
 
-    /** Whether the last command that ran could have blocked, so that nothing was planned behind it. */
+    /** Whether the last command that ran was a blocking one. Nothing is planned behind such a command. */
     boolean afterBlocking;
 
     /** The last command that was planned and holds blocks. */
@@ -67,12 +69,12 @@ final class Pipeline {
         return lastUnpaid != null && lastUnpaid.waiting();
     }
 
-    /** Whether a command that has run still has the accesses of its second step on their way. */
+    /** Whether a command that has run still has the accesses of its second fetch on their way. */
     boolean payingSecondFetch() {
         return lastSecondFetch != null && lastSecondFetch.waiting();
     }
 
-    /** Forgets the accesses on their way, which an outage may have ended for good. */
+    /** Stops waiting for the accesses of commands that have run, since after an outage they may never be served. */
     void forgetPayments() {
         lastUnpaid = null;
         lastSecondFetch = null;
@@ -115,7 +117,7 @@ final class Pipeline {
         waitingBytes = running.bytes;
     }
 
-    /** Takes no more commands, and returns those that have not run, which it forgets. */
+    /** Takes no more commands, and removes and returns those that have not run. */
     List<Call> abandon() {
         end();
         List<Call> dropped = waiting().toList();

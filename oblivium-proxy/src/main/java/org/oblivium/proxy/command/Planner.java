@@ -5,11 +5,11 @@ import org.oblivium.proxy.command.internal.Flag;
 import org.oblivium.proxy.keyspace.Keyspace;
 
 /**
- * Asks for the blocks of the commands behind one that waits.
+ * Asks for the blocks of the commands behind one that waits, so that a whole pipeline shares a round.
  *
- * <p>Whether a command waits must not show at the store, since {@code SET} need not wait where {@code INCR} must. So a
- * command that is planned asks for the accesses that it would have paid had it run, at the same moment. A command that
- * cannot be planned is held back in both cases, until those before it have paid.
+ * <p>The store must not learn whether a command had to wait, since {@code SET} never waits where {@code INCR} does. So
+ * a planned command asks for the same accesses, at the same moment, as it would have paid for if it had run. A command
+ * that cannot be planned is held back in both cases, until those before it have paid.
  */
 final class Planner {
     private final Runner runner;
@@ -20,7 +20,10 @@ final class Planner {
         this.memory = memory;
     }
 
-    /** Whether the call must wait until the commands before it have paid, as it would have to if they had not run. */
+    /**
+     * Whether the call must wait until the earlier commands have paid. A call that cannot be planned would have to wait
+     * if those commands had needed their blocks, so it also waits when they did not.
+     */
     static boolean heldBack(Call call) {
         Pipeline pipeline = call.session.pipeline;
         return pipeline.paying()
@@ -39,8 +42,8 @@ final class Planner {
     }
 
     /**
-     * While the next command takes a further step, those behind it take a second one as their first arrives. It brings
-     * their own dependent blocks, and gives their writes a round to ride on.
+     * Plans the waiting commands a second time, once the command at the head has begun a second fetch and their own
+     * first blocks have arrived. That asks for their dependent blocks, and gives their writes a round to be part of.
      */
     void planAgain(Pipeline pipeline, Keyspace keyspace) {
         Call running = pipeline.nextToRun();
@@ -57,7 +60,10 @@ final class Planner {
         }
     }
 
-    /** Plans the first command that has not been looked at, unless it turns out to be a barrier because of its size. */
+    /**
+     * Plans the first command that has not been looked at. One that needs more than a round stays unplanned, as a
+     * barrier.
+     */
     void plan(Call call, Keyspace keyspace) {
         Pipeline pipeline = call.session.pipeline;
         Command command = call.command;

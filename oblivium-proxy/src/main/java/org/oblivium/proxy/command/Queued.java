@@ -21,7 +21,7 @@ public final class Queued {
     private boolean spoiled;
     private boolean writes;
 
-    /** The memory that a command takes. */
+    /** An estimate of the memory that a command's words take. */
     public static long bytes(byte[][] words) {
         long size = 0;
         for (byte[] word : words) {

@@ -4,7 +4,10 @@ import it.unimi.dsi.fastutil.longs.LongArrayList;
 import java.util.random.RandomGenerator;
 import org.oblivium.proxy.keyspace.internal.Allowance;
 
-/** One command's random numbers. Each attempt gets the same ones, or it would chase other blocks every time. */
+/**
+ * One command's random numbers. Every attempt draws the same ones, or a command such as {@code SPOP} would pick other
+ * blocks each time and never find them in memory.
+ */
 final class ReplayableRandom implements RandomGenerator {
     private final RandomGenerator source;
     private final LongArrayList drawn = new LongArrayList();

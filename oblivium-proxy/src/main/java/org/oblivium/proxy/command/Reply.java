@@ -27,7 +27,7 @@ public sealed interface Reply {
 
     record Bulk(byte[] bytes) implements Reply {}
 
-    /** Text for people. */
+    /** A RESP3 verbatim string, which is text for people to read, such as that of {@code INFO}. */
     record Verbatim(String format, String text) implements Reply {
         public Verbatim(String text) {
             this("txt", text);
@@ -40,7 +40,10 @@ public sealed interface Reply {
     /** A map's items are its keys and values in turn. */
     record Aggregate(Shape shape, List<? extends Reply> items) implements Reply {}
 
-    /** A reply that is made when it is released, from promised blocks. Only a whole reply can be one. */
+    /**
+     * A reply that is built only when it is sent, from blocks that had not arrived when the command ran. It cannot be
+     * part of an aggregate.
+     */
     record Deferred(Supplier<Reply> reply) implements Reply {}
 
     record Decimal(double value, String text) implements Reply {
@@ -49,10 +52,10 @@ public sealed interface Reply {
         }
     }
 
-    /** Only scripts give one. */
+    /** A RESP3 boolean. Only scripts return one. */
     record Bool(boolean value) implements Reply {}
 
-    /** Only scripts give one. */
+    /** A RESP3 big number. Only scripts return one. */
     record BigNumber(String digits) implements Reply {}
 
     /**
@@ -80,7 +83,7 @@ public sealed interface Reply {
         return new Int(value);
     }
 
-    /** 1 or 0. */
+    /** The integer 1 for true, and 0 for false. */
     static Reply of(boolean value) {
         return new Int(value ? 1 : 0);
     }
@@ -129,7 +132,7 @@ public sealed interface Reply {
         return new Fields();
     }
 
-    /** The reply itself, or what a deferred one has become. */
+    /** Builds a {@link Deferred} reply, and returns any other unchanged. */
     static Reply resolve(Reply reply) {
         try {
             return reply instanceof Deferred deferred ? deferred.reply.get() : reply;

@@ -4,7 +4,10 @@ import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 
-/** Sends replies and messages, in each connection's order, once nothing holds them. */
+/**
+ * Sends replies and pub/sub messages in each connection's order, once the commits and accesses that they wait for are
+ * done.
+ */
 final class ReplyWriter {
     private final Instance instance;
     private final Call.Listener listener;
@@ -39,7 +42,10 @@ final class ReplyWriter {
         session.memory.recount();
     }
 
-    /** Puts the messages that were just published in line behind their receivers' earlier replies. */
+    /**
+     * Queues the messages that were just published behind their receivers' earlier replies. They wait for the next
+     * commit.
+     */
     void collectMessages() {
         for (Channels.Message message : instance.channels().takeOutgoing()) {
             Call call = Call.message(listener, message.receiver(), message.reply());
@@ -52,7 +58,7 @@ final class ReplyWriter {
         return !messages.isEmpty() || !committing.isEmpty();
     }
 
-    /** The messages so far are covered by the commit that is being made. */
+    /** Notes that the commit which is being made covers all messages collected so far. */
     void committing() {
         committing = messages;
         messages = new ArrayList<>();
@@ -73,7 +79,10 @@ final class ReplyWriter {
         committing = List.of();
     }
 
-    /** Gives an error to each command that waits for a commit. Its messages are dropped, as the commit may not come. */
+    /**
+     * Gives an error to each of the session's commands that waits for a commit, and drops its waiting messages, since
+     * that commit may never come.
+     */
     void fail(Session session, Reply error) {
         session.pipeline.forgetPayments();
         for (Call call : session.pipeline.unanswered()) {
@@ -82,7 +91,7 @@ final class ReplyWriter {
     }
 
     void flush() {
-        // A flush can close a connection, which can add more.
+        // A flush can close a connection, and that can add replies to other sessions, so the list may grow meanwhile.
         while (!unflushed.isEmpty()) {
             Session session = unflushed.remove(unflushed.size() - 1);
             session.unflushed = false;

@@ -21,14 +21,18 @@ import org.slf4j.LoggerFactory;
 /**
  * Makes single attempts at commands.
  *
- * <p>There is no separate planner for each command: a plan is an attempt that is rolled back, and that asks for the
- * blocks which it touched. A real attempt that finds a block missing ends the same way.
+ * <p>Commands need no planning code of their own. A plan is an ordinary attempt that is rolled back, and that then asks
+ * for the blocks which it touched. That request is called a <i>fetch</i>. A real attempt that finds a block missing
+ * ends in a fetch too.
  */
 final class Runner {
     private static final Logger LOG = LoggerFactory.getLogger(Runner.class);
     private static final int EXPIRED_PER_TICK = 20_000;
 
-    /** A relayed reply is also encoded for the journal, and for the client's node. */
+    /**
+     * A relayed reply exists three times: as an object, as a receipt in the journal, and as bytes for the client's
+     * node.
+     */
     private static final int RELAYED_COPIES = 3;
 
     private final Instance instance;
@@ -78,7 +82,8 @@ final class Runner {
             return null;
         }
         if (reply instanceof Reply.Blocked && call.blockedOn() != null) {
-            // A waiter that woke for nothing must not wake the others, or itself.
+            // A woken command that blocks again must leave no events behind, or it would wake the other waiters and
+            // itself.
             transaction.rollBackTo(0);
         }
         call.heldBytes = allowance.held() + transaction.promisedBytes();
@@ -87,8 +92,9 @@ final class Runner {
     }
 
     /**
-     * Whether a command that could end now, and pay afterwards, must ask for its blocks first. A command of the same
-     * shape that reads them could not end, and the difference would show in what this one and those behind it pay.
+     * Whether a command that could finish now, and pay afterwards, must fetch its blocks first. A command of the same
+     * shape that reads those blocks could not finish yet, and the store would see the difference in the accesses of
+     * this command and of those behind it.
      */
     private static boolean mustFetchFirst(Call call, Footprint footprint, Keyspace keyspace) {
         if (call.wokenBy() != null) {
@@ -97,14 +103,18 @@ final class Runner {
         if (!keyspace.blocks().changesUpFront()) {
             return footprint.fetches() >= 2 && footprint.incomplete();
         }
-        // Here a step costs accesses of its own, and no read can do without one in a script, a transaction or a group.
+        // Under a scheme that takes its changes up front, a fetch costs accesses of its own. A read in a script, in a
+        // transaction or through a relay always needs a fetch, so a write there must make one too.
         Command command = requireNonNull(call.command);
         return command.traits().in(Category.SCRIPTING)
                 || command.has(Flag.RUNS_TRANSACTION)
                 || (footprint.fetches() == 0 && call.session.connection.relayed());
     }
 
-    /** A command that ends in place of a second step pays as for that step, and so do those behind it: see {@link Planner}. */
+    /**
+     * Applies the attempt. A command that finishes where another of its shape would need a second fetch pays for that
+     * fetch, and so do the commands behind it. {@link Planner} says why.
+     */
     private void payAndApply(Call call, Transaction transaction, Keyspace keyspace) {
         Pipeline pipeline = call.session.pipeline;
         Lease lease = requireNonNull(call.lease());
@@ -119,7 +129,10 @@ final class Runner {
         call.handOn();
     }
 
-    /** A command of more than one round is never planned: its writes would miss their rounds, and its reads would not. */
+    /**
+     * Whether the command needs more accesses than one round holds. Such a command is never planned: its writes would
+     * miss the rounds that fetched their blocks and pay again, while reads would not, and the store would see that.
+     */
     private static boolean foundLarge(Call call, Transaction transaction, Keyspace keyspace) {
         return call.fetches() == 0 && transaction.bill() > keyspace.blocks().roundAccesses();
     }
@@ -147,7 +160,7 @@ final class Runner {
         }
     }
 
-    /** Removes keys that are past their time. That touches no block, so the store sees nothing of it. */
+    /** Removes expired keys. That touches no block, so the store sees nothing of it. */
     void expire(Keyspace keyspace) {
         if (keyspace.hasExpired(instance.now())) {
             Lease lease = keyspace.blocks().lease(Lease.Owner.whenReleased(() -> {}));
@@ -204,7 +217,7 @@ final class Runner {
         }
     }
 
-    /** Logs where it happened and not the message, which might quote a key or a value. */
+    /** Logs the exception's type and stack trace, but not its message, which might quote a key or a value. */
     private static Reply report(Call call, RuntimeException bug) {
         RuntimeException silent = new RuntimeException(bug.getClass().getName());
         silent.setStackTrace(bug.getStackTrace());

@@ -26,7 +26,9 @@ final class Selector {
 
     private static final Pattern KEY_RULE = Pattern.compile("(?s)(?:%((?i:rw?|wr?)))?~([^\\s\0]*)");
 
-    /** Redis has these and Oblivium does not. A file of users from a Redis may name them. */
+    /**
+     * Commands that Redis has and Oblivium lacks. Rules may name them, so that an ACL file from a Redis can be loaded.
+     */
     private static final Set<String> ABSENT = Set.of(
             "restore-asking", "script|debug", "memory|doctor", "memory|stats", "memory|malloc-stats", "memory|purge");
 
@@ -49,7 +51,7 @@ final class Selector {
         this.table = table;
     }
 
-    /** Throws a {@link SettingException} in Redis's words. */
+    /** Applies one ACL rule. A bad rule throws a {@link SettingException} with Redis's message. */
     void apply(String rule) {
         String word = Text.lower(Text.bytes(rule));
         switch (word) {
@@ -113,7 +115,7 @@ final class Selector {
         return command.has(Flag.NAMES_CHANNELS) || command.has(Flag.NAMES_PATTERNS) ? words.length : 0;
     }
 
-    /** A subscription to a pattern needs that very pattern. */
+    /** Whether the channel is permitted. A subscription to a pattern needs a rule with exactly that pattern. */
     boolean permitsChannel(String name, boolean isPattern) {
         return everyChannel
                 || (isPattern
@@ -121,7 +123,7 @@ final class Selector {
                         : channels.stream().anyMatch(pattern -> Glob.matches(Text.bytes(pattern), Text.bytes(name))));
     }
 
-    /** Rules that make an equal selector. */
+    /** The ACL rules that would build an equal selector. */
     String describe() {
         return Stream.of(keyRules(), everyChannel ? "" : "resetchannels", channelRules(), commandRules())
                 .filter(part -> !part.isEmpty())
@@ -177,7 +179,7 @@ final class Selector {
                 : letters.equalsIgnoreCase("r") ? KeyRights.Bits.READ : KeyRights.Bits.WRITE;
         if (keys.merge(parts.group(2), rights, (old, added) -> old | added) == KeyRights.Bits.BOTH
                 && parts.group(2).equals("*")) {
-            // It is written down as ~*, after which no other pattern may come.
+            // The pattern is saved as ~*, and Redis allows no other pattern after that, so it must act as allkeys.
             apply("allkeys");
         }
     }

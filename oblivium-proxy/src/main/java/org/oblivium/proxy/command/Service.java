@@ -4,7 +4,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Where a listener sends its clients' commands. Only the command thread may use it. */
 public interface Service {
-    /** A new client's way in, or null if there are too many. */
+    /** Accepts a client and returns what takes its commands, or returns null if there are too many clients. */
     @Nullable
     Caller admit(Connection connection);
 
@@ -21,7 +21,7 @@ public interface Service {
     interface Caller {
         void submit(byte[][] words);
 
-        /** Answers with an error in its turn, in place of a command. */
+        /** Queues an error in place of a command, so that it is answered in the connection's order. */
         void reject(String error);
 
         /** No more commands will come. Those that have arrived still run, as in Redis, and then the connection closes. */

@@ -11,7 +11,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.oblivium.proxy.internal.MemoryBudget;
 
-/** A client: who it is, and the settings that its commands have chosen. */
+/** One client's identity, and the settings that its commands have chosen, such as its database and protocol. */
 public final class Session {
     /** What {@code CLIENT REPLY} chose. */
     public enum ReplyMode {
@@ -26,7 +26,7 @@ public final class Session {
     final SessionMemory memory;
     final Set<KeyName> watched = new HashSet<>();
 
-    /** For a relayed client, the subscriptions made and ended that its node has yet to hear of. */
+    /** For a relayed client, the changes to its subscriptions that have not yet been reported to the client's node. */
     final List<Standing.Subscription> subscriptionChanges = new ArrayList<>(0);
 
     long watchIntactUntil = Long.MAX_VALUE;
@@ -131,7 +131,7 @@ public final class Session {
         queued = commands;
     }
 
-    /** The live set, which only {@link Channels} may change. */
+    /** The session's own set of subscriptions of this kind, not a copy. Only {@link Channels} may change it. */
     public Set<String> subscriptions(Channels.Kind kind) {
         return subscriptions.computeIfAbsent(kind, unused -> new LinkedHashSet<>());
     }
@@ -140,7 +140,7 @@ public final class Session {
         return !subscriptions.isEmpty() && subscriptions.values().stream().anyMatch(names -> !names.isEmpty());
     }
 
-    /** Returns what takes every setting that a command can choose, and the subscriptions, back to what they are now. */
+    /** Returns an action that restores the session's settings and subscriptions to what they are now. */
     public Runnable checkpoint(Channels channels) {
         String savedUser = user;
         boolean savedAuthenticated = authenticated;
@@ -208,7 +208,10 @@ public final class Session {
         return flags.isEmpty() ? "N" : flags;
     }
 
-    /** Whether the command that has just run gets its reply. A change of subscriptions always does. */
+    /**
+     * Applies {@code CLIENT REPLY} to the command that has just run, and returns whether its reply is sent. A
+     * confirmation of a subscription is always sent.
+     */
     boolean takeTurnToReply(Reply reply) {
         boolean replies = replyMode == ReplyMode.ON
                 || (reply instanceof Reply.Aggregate parts

@@ -4,18 +4,21 @@ import org.oblivium.proxy.internal.MemoryBudget;
 import org.oblivium.proxy.internal.MemoryBudget.Account;
 import org.oblivium.proxy.internal.MemoryBudget.Use;
 
-/** What one session holds of the memory budget. Its owners change the counts, and {@link #recount} reports them. */
+/**
+ * One session's share of the memory budget. Other classes change the counts, and {@link #recount} reports them to the
+ * budget.
+ */
 final class SessionMemory {
     /** The heap that a relayed command takes besides its words. */
     private static final int COMMAND_BYTES = 256;
 
-    /** For its subscriptions and watches. */
+    /** The memory of the session's subscriptions and watches. */
     long namesBytes;
 
-    /** For the keys that its blocked command waits for. */
+    /** The memory of the key names that the session's blocked command waits for. */
     long blockedBytes;
 
-    /** For its replies that wait for a commit. */
+    /** The memory of the session's replies that wait for a commit. */
     long replyBytes;
 
     private final Session session;
@@ -39,12 +42,13 @@ final class SessionMemory {
         kept.set(namesBytes + blockedBytes + session.name().length() + (queued == null ? 0 : queued.heapBytes()));
         replies.set(replyBytes);
         if (session.connection.relayed()) {
-            // The socket that pays for these may be in another process.
+            // Waiting commands are normally charged to their socket, but a relayed client's socket may be in another
+            // process.
             relayed.set(session.pipeline.waitingBytes() + (long) COMMAND_BYTES * session.pipeline.size());
         }
     }
 
-    /** Whether the session may have this much more kept for it. */
+    /** Whether the budget lets the session keep this many more bytes. */
     boolean mayKeep(long bytes) {
         recount();
         return kept.mayKeep(bytes);

@@ -14,9 +14,9 @@ import org.oblivium.spi.SettingException;
 import org.slf4j.LoggerFactory;
 
 /**
- * What clients have changed outside the keyspace, such as settings and loaded scripts, as the commands that would change
- * it again. A leader passes them to its followers, so that they outlive it. Like the changes, they are in memory only.
- * The users are the exception: a leader also hands those to its {@link UserJournal}.
+ * Records what clients have changed outside the keyspace, such as settings and loaded scripts, as the commands that
+ * would make the same changes again. A leader passes them to its followers, so that the changes survive a fail-over.
+ * They are kept in memory only, except that a leader also hands the users to its {@link UserJournal}.
  */
 public final class SharedChanges {
     private static final String USERS = "users";
@@ -29,13 +29,13 @@ public final class SharedChanges {
 
     SharedChanges() {}
 
-    /** Notes a command that takes the place of any earlier one on the same subject. */
+    /** Records a command and passes it to the followers. It replaces any earlier command with the same subject. */
     public void keep(String subject, String... words) {
         commands.remove(subject);
         commands.put(subject, announce(words));
     }
 
-    /** Notes all ACL users, which no command could set at once. */
+    /** Records all ACL users. No real command sets them all at once, so they travel as the text of an ACL file. */
     public void keepUsers(Users users) {
         if (journal == null) {
             keep(USERS, USERS, users.print());
@@ -44,7 +44,7 @@ public final class SharedChanges {
         }
     }
 
-    /** The same for users that {@code ACL LOAD} has read from the file. */
+    /** As {@link #keepUsers}, for users that {@code ACL LOAD} has read from the file. */
     public void keepLoadedUsers(Users users) {
         if (journal == null) {
             keepUsers(users);
@@ -104,7 +104,7 @@ public final class SharedChanges {
         commands.remove(subject);
     }
 
-    /** Passes on a command that a node which joins later need not run. */
+    /** Passes a command to the present followers without recording it, so a node that joins later does not get it. */
     public byte[][] announce(String... words) {
         byte[][] command = Arrays.stream(words).map(Text::bytes).toArray(byte[][]::new);
         listener.accept(command);

@@ -23,7 +23,7 @@ public final class SlowLog {
 
     SlowLog() {}
 
-    /** Negative turns the log off. */
+    /** Sets the time above which a command is logged. A negative value turns the log off. */
     public void setThreshold(long micros) {
         thresholdMicros = micros;
     }
@@ -32,7 +32,7 @@ public final class SlowLog {
         maxEntries = max;
     }
 
-    /** Newest first. */
+    /** The entries, newest first. */
     public List<Reply> entries() {
         return List.copyOf(entries);
     }
@@ -42,7 +42,7 @@ public final class SlowLog {
         entries = new ArrayDeque<>();
     }
 
-    /** Empties the log, and returns what puts its entries back. */
+    /** Empties the log, and returns an action that restores its entries. */
     public Runnable clearUndoably() {
         Deque<Reply> before = entries;
         long bytesBefore = bytes;

@@ -10,10 +10,11 @@ import org.oblivium.io.Unpacker;
 import org.oblivium.proxy.text.Text;
 
 /**
- * What a client's commands have chosen, kept apart from its session so that another node can carry the session on.
+ * A portable copy of a session's state: its user, database, protocol, other settings and subscriptions. The node that
+ * has the client's socket keeps one, so that it can open the session again on a new leader.
  *
- * <p>It travels as changes: all the small settings, and then the subscriptions that were made or ended. Watched keys do
- * not travel. A session that had any is taken to have seen them change, so its next {@code EXEC} fails.
+ * <p>It travels as changes. Each holds all the settings, and then the subscriptions that were made or ended. Watched
+ * keys do not travel: a session that had any is treated as if they had changed, so its next {@code EXEC} fails.
  */
 public final class Standing {
     public static final byte[] UNCHANGED = {};
@@ -31,7 +32,10 @@ public final class Standing {
         }
     }
 
-    /** {@code unconfirmed} is empty under a leader, and otherwise what this node took the user's logins to be. */
+    /**
+     * @param unconfirmed empty under a leader. If a node without a leader logged the client in, it is the {@link
+     * User#logins} that this node relied on, for the next leader to check.
+     */
     private record Settings(
             long id,
             int database,
@@ -104,7 +108,10 @@ public final class Standing {
         return !subscriptions.isEmpty();
     }
 
-    /** Takes the settings of the same client's session on another shard, and drops the subscriptions if that has none. */
+    /**
+     * Copies the settings from the same client's session on another shard. Subscriptions are not copied, but they are
+     * dropped here if that session has none.
+     */
     public void follow(Standing model) {
         Settings theirs = model.settings;
         if (theirs != null) {
@@ -125,12 +132,12 @@ public final class Standing {
         }
     }
 
-    /** All of it, as a change to a new session. */
+    /** The whole state, encoded as a change to a new session. */
     public byte[] whole() {
         return settings == null ? UNCHANGED : settings.with(subscriptions);
     }
 
-    /** Takes in a change, on the node that has the client. */
+    /** Applies a change that the leader has sent. It is called on the node that has the client's socket. */
     public void apply(byte[] change) {
         if (change.length > 0) {
             Unpacker in = new Unpacker(change);
@@ -145,7 +152,7 @@ public final class Standing {
         }
     }
 
-    /** What has changed since the last call, on the node that has the session. */
+    /** Encodes what has changed in the session since the last call. It is called on the node that runs the commands. */
     public byte[] takeChange(Instance instance, Session session, boolean led) {
         Settings now = Settings.of(session, instance, led);
         List<Subscription> changes = session.subscriptionChanges;
@@ -158,7 +165,7 @@ public final class Standing {
         return change;
     }
 
-    /** Whether it was logged in by a node without a leader, on the strength of passwords that are not those here. */
+    /** Whether a node without a leader logged this session in with passwords that differ from those in force here. */
     public static boolean isDisowned(Instance instance, byte[] whole) {
         if (whole.length == 0) {
             return false;
@@ -168,7 +175,7 @@ public final class Standing {
                 && !saved.unconfirmed.equals(instance.users().named(saved.user).logins());
     }
 
-    /** Makes a session's settings what they were on another node. */
+    /** Gives a session the settings and subscriptions that it had on another node. */
     public static void restore(Instance instance, Session session, byte[] change) {
         if (change.length == 0) {
             return;

@@ -37,7 +37,7 @@ public final class Statistics {
         }
     }
 
-    /** Scripts can make up codes. */
+    /** Scripts can invent error codes, so the number of codes that are counted has a bound. */
     private static final int MAX_ERROR_CODES = 128;
 
     private static final Pattern ERROR_CODE = Pattern.compile("[\\w-]{1,32}(?= )");

@@ -28,7 +28,10 @@ public final class User {
     private boolean anyPassword;
     private long ruleBytes;
 
-    /** Payloads are always checked here, so this flag is only remembered. */
+    /**
+     * Redis's rule on checking {@code RESTORE} payloads. They are always checked here, so it is kept only to be
+     * reported.
+     */
     private String sanitizing = "";
 
     /** A user who is off, and may do nothing. */
@@ -77,7 +80,7 @@ public final class User {
         return (long) SELECTOR_BYTES * selectors.size() + (long) BYTES_PER_RULE_BYTE * ruleBytes;
     }
 
-    /** Whether a connection is this user's with no password. */
+    /** Whether a client can log in as this user without a password. */
     boolean open() {
         return enabled && anyPassword;
     }
@@ -93,7 +96,7 @@ public final class User {
                         || passwordHashes.stream().anyMatch(hash -> MessageDigest.isEqual(Text.bytes(hash), given)));
     }
 
-    /** Null if the user may run it. */
+    /** Why the user may not run the command, or null if they may. */
     public @Nullable Denial check(Command command, byte[][] words) {
         Denial furthest = null;
         for (Selector selector : selectors) {
@@ -119,12 +122,12 @@ public final class User {
                                 .anyMatch(selector -> selector.permitsChannel(name, kind == Channels.Kind.PATTERN))));
     }
 
-    /** Text that differs whenever the ways to log in do. */
+    /** A description of the ways to log in as this user, which changes whenever they do. */
     String logins() {
         return Stream.concat(flags(), passwordHashes.stream()).collect(Collectors.joining(" "));
     }
 
-    /** Rules that make an equal user. */
+    /** The ACL rules that would build an equal user. */
     String describe() {
         return Stream.of(
                         flags(),

@@ -19,7 +19,10 @@ public final class Users {
     private static final int MAX_USERS = 4096;
     private static final int MAX_NAME_BYTES = 256;
 
-    /** No user is added past this. Those that there are may grow to twice as much, so that one can always be turned off. */
+    /**
+     * No user is added once all users take this much heap. Existing users may grow to twice as much, so that an
+     * operator can always disable one.
+     */
     private static final long MAX_HEAP_BYTES = Runtime.getRuntime().maxMemory() / 16;
 
     /** A group commits all users with each change, so commands may not make them larger than this together. */
@@ -51,7 +54,7 @@ public final class Users {
         return Collections.unmodifiableSet(byName.keySet());
     }
 
-    /** A user who does not exist may do nothing. */
+    /** The user with this name. For an unknown name it is a user who may do nothing. */
     public User named(String name) {
         return byName.getOrDefault(name, nobody);
     }
@@ -65,7 +68,7 @@ public final class Users {
         return named(name).accepts(password);
     }
 
-    /** Null if the session's user may run it. */
+    /** Why the session's user may not run the command, or null if they may. */
     public @Nullable Denial check(Session session, Command command, byte[][] words) {
         return named(session.user()).check(command, words);
     }
@@ -125,7 +128,7 @@ public final class Users {
                     addLine(loaded, words);
                 }
             } catch (SettingException e) {
-                // A word that is no rule may be a password that lacks its sign.
+                // An unknown rule may be a password that lacks its leading >, so the error must not quote it.
                 String reason = String.valueOf(e.getMessage())
                         .replaceFirst("^Error in ACL SETUSER modifier '[^-+~%&(].*': ", "");
                 throw new SettingException("aclfile, line " + (i + 1) + ": " + reason);
@@ -135,7 +138,7 @@ public final class Users {
         adopt(loaded);
     }
 
-    /** Returns what takes all users back to what they are now. */
+    /** Returns an action that restores all users to what they are now. */
     public Runnable checkpoint() {
         SortedMap<String, User> saved = byName;
         return () -> byName = saved;

@@ -21,10 +21,15 @@ public final class Waiters {
     private final Map<Call, List<KeyName>> blocked = new LinkedHashMap<>();
     private final Deque<Turn> turns = new ArrayDeque<>();
 
-    /** The keys whose waiters have a turn coming, so that a script which changes a key many times gives each one turn. */
+    /**
+     * The keys whose waiters are already due to be woken, so that a script which changes a key many times wakes each
+     * only once.
+     */
     private Set<KeyName> signalled = new HashSet<>();
 
-    /** A waiter's chance at a key that has changed, or its end if {@code key} is null. */
+    /**
+     * An event for a blocked call: either {@code key} has changed, or the wait is over and {@code ending} is the reply.
+     */
     record Turn(Call call, @Nullable KeyName key, @Nullable Reply ending) {}
 
     Waiters() {}
@@ -50,7 +55,7 @@ public final class Waiters {
         return true;
     }
 
-    /** A call that blocks again keeps its place. */
+    /** Lists a call under the keys that it waits for. A call that blocks again keeps its place in the order. */
     void add(Call call, List<byte[]> names) {
         List<KeyName> keys = names.stream()
                 .map(name -> new KeyName(call.session.database(), name))
@@ -91,7 +96,7 @@ public final class Waiters {
         }
     }
 
-    /** The next turn of a call that is still asleep, or null. */
+    /** The next event for a call that is still blocked, or null. */
     @Nullable
     Turn nextTurn() {
         forgetSignals();

@@ -81,8 +81,9 @@ final class BlockOverlay {
     }
 
     /**
-     * Bills a read, and returns whether the block may be used now. One that is in memory only by luck may not, until the
-     * command has waited for as many accesses as it has needed: else a hit would save it a round, and the store would see.
+     * Bills a read, and returns whether the block may be used now. A block that another command fetched may not be used
+     * until this command has waited for as many accesses as it has needed. Otherwise the hit would save it a round, and
+     * the store would see that the two commands share a block.
      */
     boolean need(Key key, int block) {
         if (touch(key, new Touch(block, Use.READ, null, 0))) {
@@ -157,9 +158,9 @@ final class BlockOverlay {
         return blocks;
     }
 
-    /** A free block that the last step asked for, so that a write to it needs no further access; or -1. */
+    /** A free block that the last fetch asked for, so that a write to it needs no further access; or -1. */
     private int pickedBefore(Key key) {
-        // The key may have been deleted since that step, and its new value can then go where the old one was.
+        // The key may have been deleted since that fetch, and its new value can then go where the old one was.
         int own = footprint.firstBlock(key.position);
         if (own >= 0 && keyspace.allocator.isFree(own)) {
             return own;
@@ -196,8 +197,9 @@ final class BlockOverlay {
     }
 
     /**
-     * Takes a step: asks for blocks, so that they are there for the next attempt. The first two steps ask for the whole
-     * bill, so that the command's writes can ride on either. Later ones ask for what the bill has grown by.
+     * Makes a fetch: asks for blocks, so that they are in memory for the next attempt. The first two fetches ask for
+     * the whole bill, so that the command's writes can be part of either round. Later ones ask only for what the bill
+     * has grown by.
      */
     void prepay() {
         int bill = bill();
@@ -228,12 +230,13 @@ final class BlockOverlay {
         footprint.fetched(bill, faulted, firstBlocks);
     }
 
-    /** Makes the writes and promises real, and pays what is still owed. */
+    /** Hands the writes and the promised reads to the lease, and pays for the accesses that no fetch has covered. */
     void settle() {
         Lease lease = footprint.lease;
         footprint.pick(allocated);
         if (!lease.riding()) {
-            // A write has missed its round and needs another access, so a read pays for one as well.
+            // The round of the last fetch has closed, so a write needs another access. A read pays for one too, or the
+            // store could tell them apart.
             lease.forfeit();
         }
         for (Touch touch : touches) {

@@ -71,7 +71,7 @@ public enum Eviction {
         return slot < 0 ? null : new Victim(database, slot);
     }
 
-    /** It passes over a run of spared slots 64 at a time. */
+    /** Finds the next slot that may be evicted. It skips spared slots 64 at a time. */
     private static int nextUnspared(BitSet slots, int from, BitSet spared) {
         int slot = slots.nextSetBit(from);
         while (slot >= 0 && spared.get(slot)) {

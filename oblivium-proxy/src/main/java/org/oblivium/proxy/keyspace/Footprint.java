@@ -8,8 +8,9 @@ import org.jspecify.annotations.Nullable;
 import org.oblivium.round.Lease;
 
 /**
- * What one command keeps from one attempt to the next: its lease, its pins, and the steps that it has taken. A step is
- * an attempt that was undone, and asked for blocks.
+ * What one command keeps from one attempt to the next: its lease, the blocks that it has pinned in memory, and its
+ * count of fetches. A <i>fetch</i> is the request for blocks that follows an attempt which was undone. The <i>bill</i>
+ * of an attempt is the number of accesses that it must pay for.
  */
 public final class Footprint {
     /** No more of a command's new blocks than this are kept in memory for the commands behind it. */
@@ -35,29 +36,38 @@ public final class Footprint {
         return fetches;
     }
 
-    /** How many of its steps could only be taken once the one before had brought its blocks. */
+    /** How many of its fetches could be made only once the previous one had brought its blocks. */
     public int depth() {
         return depth;
     }
 
-    /** Whether its last step stopped at a missing block, so that more blocks may yet turn up. */
+    /**
+     * Whether the attempt before its last fetch stopped at a missing block, so that the command may need still more
+     * blocks.
+     */
     public boolean incomplete() {
         return incomplete;
     }
 
-    /** Keeps the blocks that this command has created in memory until a later one has run, whose plan could not know them. */
+    /**
+     * Keeps the blocks that this command has created in memory until a later command has run. That command was planned
+     * before they existed, so it has not asked for them.
+     */
     public void handOn(Lease later) {
         if (picked.size() <= MAX_HANDED_ON) {
             picked.forEach(later::keep);
         }
     }
 
-    /** The largest bill that a step has asked for. */
+    /** The largest bill that a fetch has asked for. */
     int billed() {
         return billed;
     }
 
-    /** Whether the command may use a block that is in memory, having needed {@code bill} accesses up to this one. */
+    /**
+     * Whether the command may use a block that is in memory. It may only once its own fetches have paid for {@code
+     * bill} accesses, which is its count up to and including this block.
+     */
     boolean hasEarned(int bill) {
         return woken || bill <= billed;
     }
@@ -70,7 +80,7 @@ public final class Footprint {
         incomplete = faulted;
     }
 
-    /** Notes that the block is kept in memory from now on, and returns whether that is news. */
+    /** Notes that the block is kept in memory from now on, and returns false if it already was. */
     boolean pin(int block) {
         if (pinned == null) {
             pinned = new IntOpenHashSet(2);
@@ -83,7 +93,7 @@ public final class Footprint {
         return picked;
     }
 
-    /** The first block that the last step asked for on behalf of the key that it opened in this place, or -1. */
+    /** The first block that the last fetch asked for on behalf of the key that was opened in this position, or -1. */
     int firstBlock(int position) {
         return position < firstBlocks.length ? firstBlocks[position] : -1;
     }

@@ -58,7 +58,10 @@ public final class Key {
         return databaseNumber;
     }
 
-    /** Makes this use not count as one, and returns when the key was last used, or 0 if not since the start. */
+    /**
+     * Keeps this opening from counting as a use for eviction, and returns when the key was last used, or 0 if it has
+     * not been used since the start.
+     */
     public long glance() {
         if (exists()) {
             database.setLastUsed(slot, usedBefore);
@@ -126,7 +129,7 @@ public final class Key {
         vacatedSlot = Database.NO_SLOT;
     }
 
-    /** Gives the clients that wait on this key a turn. */
+    /** Wakes the clients that are blocked on this key, so that they try again. */
     public void signal() {
         transaction.tell(KeyEvents.Kind.SIGNALLED, database, name);
     }
@@ -266,7 +269,7 @@ public final class Key {
         return database.find(name, hash);
     }
 
-    /** Notes that this use of the key touches a block, and returns whether that is news. */
+    /** Notes that this use of the key touches a block, and returns whether it does so for the first time. */
     boolean firstTouch(int block) {
         if (firstTouched == NO_BLOCK) {
             firstTouched = block;

@@ -1,13 +1,13 @@
 package org.oblivium.proxy.keyspace;
 
-/** Hears of changes to keys, in their order, once the command that made them has run for good. */
+/** Hears of changes to keys, in their order, once the attempt that made them has been applied. */
 public interface KeyEvents {
     enum Kind {
         /** The value or the expiry changed. */
         CHANGED,
         CREATED,
         DELETED,
-        /** There may be news for a client that waits on the key, though it neither came nor went. */
+        /** A client that is blocked on the key should try again, although the key was neither created nor deleted. */
         SIGNALLED,
         /** Follows {@link #DELETED}. */
         EXPIRED,
@@ -15,7 +15,7 @@ public interface KeyEvents {
         EVICTED
     }
 
-    /** Whether anybody cares. If not, events are not even recorded. */
+    /** Whether there is any listener for events. If not, they are not recorded. */
     boolean wanted();
 
     void happened(Kind kind, int database, byte[] name);

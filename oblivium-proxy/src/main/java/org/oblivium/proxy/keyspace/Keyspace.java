@@ -50,14 +50,14 @@ public final class Keyspace {
     /** The size of the directory at which the heap is full. */
     long heapLimit = Long.MAX_VALUE;
 
-    /** For each database number, its table's number less its own. {@code SWAPDB} changes these and nothing else. */
+    /** For each database number, the offset from it to the number of its table. {@code SWAPDB} changes only these. */
     private final IntTable swaps;
 
     private final Wiper wiper;
 
     private final Map<ByteBuffer, Integer> reservedBlocks = new HashMap<>();
 
-    /** The sizes of things at one moment. The lists have a figure for each database. */
+    /** The keyspace's sizes at one moment. The lists have a figure for each database. */
     public record Census(int usedBlocks, long directoryBytes, List<Integer> keys, List<Integer> expiring) {
         public static final Census EMPTY = new Census(0, 0, List.of(), List.of());
     }
@@ -104,7 +104,7 @@ public final class Keyspace {
         new Reordering(this, copied && !memberOrder.recorded(), memoryBytes, rule, done).advance();
     }
 
-    /** Says who hears of changes, and what picks the keys to evict. */
+    /** Sets the listener for changes to keys, and the source of randomness for eviction. */
     public void serve(KeyEvents listener, RandomGenerator source) {
         events = listener;
         random = source;
@@ -145,7 +145,10 @@ public final class Keyspace {
         heapLimit = directoryBytes() + bytes;
     }
 
-    /** Takes the sweep that zeroes free blocks on by at most this many, unless its last step is still {@link #wiping}. */
+    /**
+     * Advances the sweep that zeroes free blocks by at most this many, unless it is still {@link #wiping} the previous
+     * ones.
+     */
     public void wipe(int maxBlocks) {
         wiper.advance(maxBlocks);
     }

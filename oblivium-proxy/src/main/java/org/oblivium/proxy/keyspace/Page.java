@@ -5,9 +5,9 @@ import java.util.Arrays;
 
 /**
  * What the directory knows of one page of a collection. A page is one block, unless it holds a single item that needs
- * more. Stored under its first block, it is the next page's first block, and then these fields.
+ * more. Its record is stored under its first block, and holds the next page's first block and then these fields.
  *
- * @param separator no more than any key in the page, and more than any before it; ignored in the first page
+ * @param separator at most the page's first key, and greater than every key in earlier pages; ignored in the first page
  */
 record Page(int count, int bytes, Extents blocks, byte[] separator) {
     static final int NONE = -1;

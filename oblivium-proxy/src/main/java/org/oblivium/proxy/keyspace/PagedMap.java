@@ -21,7 +21,7 @@ import org.oblivium.proxy.keyspace.internal.Allowance;
 
 /**
  * A sequence of items in pages, which carries every kind of collection. Items are reached by rank, or by key where they
- * are kept in the unsigned order of their keys. Each page's count and fence key are in the directory, so either way
+ * are kept in the unsigned order of their keys. Each page's count and separator are in the directory, so either way
  * costs one page at any size. The key comes into being with its first item, and goes with its last.
  *
  * <p>A read faults if its page is not in memory. To get several pages in one round, prefetch them all first.

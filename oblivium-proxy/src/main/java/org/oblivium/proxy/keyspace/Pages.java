@@ -179,7 +179,7 @@ final class Pages {
         transaction.splice(pages, from, to, added);
     }
 
-    /** The shortest start of a piece's first key that is more than every key before it. */
+    /** The shortest prefix of a piece's first key that is greater than every key before it. */
     private static byte[] separator(List<Item> before, List<Item> piece) {
         byte[] first = piece.get(0).key();
         return Arrays.copyOf(

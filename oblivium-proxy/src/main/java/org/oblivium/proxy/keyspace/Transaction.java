@@ -51,10 +51,10 @@ public final class Transaction {
     private int expiredKeys;
     private int evictedKeys;
 
-    /** Made when the first key is evicted. */
+    /** It is null until the first key is evicted. */
     private @Nullable SparedKeys spared;
 
-    /** Is shown the keys that a scan finds. */
+    /** Receives the keys that a scan finds. */
     public interface Visitor {
         void visit(byte[] name, ValueType type);
     }
@@ -209,13 +209,13 @@ public final class Transaction {
         version++;
     }
 
-    /** Undoes everything, the bill included. */
+    /** Undoes all changes, and cancels the bill, so that the attempt causes no accesses. */
     public void abandon() {
         rollBackTo(0);
         blocks.waive();
     }
 
-    /** Whether the attempt needs more accesses than any step of the command has asked for. */
+    /** Whether the attempt needs more accesses than any fetch of the command has asked for. */
     public boolean owes() {
         return blocks.bill() > footprint.billed();
     }
@@ -225,7 +225,7 @@ public final class Transaction {
         return blocks.bill();
     }
 
-    /** Undoes everything, and asks for the blocks that the attempt touched. */
+    /** Undoes all changes, and fetches the blocks that the attempt touched. */
     public void plan() {
         rollBackTo(0);
         blocks.prepay();

@@ -66,7 +66,8 @@ final class Wiper {
                 if (contents != null) {
                     lease.write(block, contents);
                 } else if (!lease.riding()) {
-                    // A lost block of a key must stay lost, and costs what its write would have.
+                    // A key's lost block must stay lost, so it is not written. It pays for one access, as the write
+                    // would have.
                     lease.prepay(block);
                 }
             }

@@ -13,10 +13,11 @@ import org.oblivium.proxy.lua.LuaStack.Raised;
 import org.oblivium.proxy.text.Text;
 
 /**
- * Puts a call of the sandbox's check in front of each {@code ..} in compiled Lua.
+ * Bounds the memory of Lua's {@code ..} operator, by inserting a call of the sandbox's check before each one in
+ * compiled code.
  *
- * <p>One instruction joins up to 200 strings, and the binding offers no allocator that could refuse it. The check gets the
- * first operand's register and the count of operands. The input is what {@code string.dump} gave in this process.
+ * <p>One instruction joins up to 200 strings, and the binding offers no allocator that could refuse it. The check gets
+ * the first operand's register and the count of operands. The input is what {@code string.dump} gave in this process.
  */
 final class ConcatGuard {
     /** No script can declare a variable of this name. */
@@ -96,7 +97,7 @@ final class ConcatGuard {
         debugInformation(moved);
     }
 
-    /** Where each instruction, or the check in front of it, now starts; and then the new length. */
+    /** For each instruction, its new position or that of the check before it. The last element is the new length. */
     private static int[] moved(int[] code) {
         int[] moved = new int[code.length + 1];
         boolean data = false;

@@ -60,7 +60,7 @@ public final class Interpreter {
             throw new UncheckedIOException(e);
         }
         pushHost();
-        // The table of ways in stays at the bottom of the stack.
+        // The table of the sandbox's entry points stays at the bottom of the stack.
         lua.pCall(1, 1);
     }
 
@@ -70,7 +70,7 @@ public final class Interpreter {
         return HexFormat.of().formatHex(digest);
     }
 
-    /** Compiles a chunk under an id. A syntax error is refused with {@code complaint} in front. */
+    /** Compiles a chunk under an id. The refusal of a syntax error starts with {@code complaint}. */
     public void compile(Run attempt, String id, String source, String chunkName, String complaint) {
         try {
             enter(

@@ -27,7 +27,10 @@ record LuaStack(Lua lua, Limits limits) {
         }
     }
 
-    /** Other than plain ASCII goes in as the source of a string constant, which is the only binary-safe way. */
+    /**
+     * Pushes a string. Text that is not plain ASCII is compiled as a string constant, which is the only binary-safe
+     * way.
+     */
     void push(String text) {
         limits.require((long) STRING_COPIES * text.length());
         makeRoom();
@@ -102,7 +105,10 @@ record LuaStack(Lua lua, Limits limits) {
                 : ((ByteBuffer) lua.getLuaNatives().luaJ_todirectbuffer(lua.getPointer(), index)).asReadOnlyBuffer();
     }
 
-    /** The binding's own method needs a free slot, and a call with 8,000 arguments leaves none. */
+    /**
+     * The length of a value. The binding's own method needs a free slot on the stack, and a call with 8,000 arguments
+     * leaves none.
+     */
     int length(int index) {
         return (int) ((Lua51Natives) lua.getLuaNatives()).lua_objlen(lua.getPointer(), index);
     }

@@ -5,10 +5,10 @@ import java.util.List;
 import org.oblivium.proxy.lua.LuaStack.Raised;
 
 /**
- * Does the search of a Lua pattern function ahead of it, in a way that can be stopped.
+ * Bounds the time of Lua's pattern functions, by doing their search first in Java, where it can be stopped.
  *
- * <p>Lua's matcher cannot be interrupted, and a short pattern can keep it busy for years. This one backtracks in the same
- * order, so once it has finished in time, Lua's will too. Results and errors still come from Lua's own.
+ * <p>Lua's matcher cannot be interrupted, and a short pattern can keep it busy for years. This one backtracks in the
+ * same order, so if it finishes in time, Lua's will too. Results and errors still come from Lua's own matcher.
  */
 final class PatternGuard {
     private static final int MAX_CAPTURES = 32;

@@ -15,7 +15,7 @@ sealed interface PatternItem {
 
     record Open(int capture) implements PatternItem {}
 
-    /** A position capture has none. */
+    /** The end of a capture. A position capture has no such item. */
     record Close(int capture) implements PatternItem {}
 
     /** What an earlier capture matched. */
@@ -27,7 +27,7 @@ sealed interface PatternItem {
 
     enum Mark implements PatternItem {
         END,
-        /** Lua raises its error only if the matcher gets this far. */
+        /** A malformed part of the pattern. Lua raises its error only if the matcher gets this far. */
         MALFORMED
     }
 

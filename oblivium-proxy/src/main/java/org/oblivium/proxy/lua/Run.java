@@ -34,7 +34,7 @@ public final class Run {
     private int checksAfterFault;
     private long writtenBytes;
 
-    /** The time limit covers all attempts together. */
+    /** Starts an attempt. The time limit covers all attempts at the script together. */
     public Run(Invocation call, boolean readOnly, Duration timeLimit, long memoryBytes) {
         this.call = call;
         this.readOnly = readOnly;
@@ -43,7 +43,7 @@ public final class Run {
         deadline = System.nanoTime() + timeLimit.minus(call.timeSpent()).toNanos();
     }
 
-    /** Notes what the attempt must end in, however the script goes on. */
+    /** Records the exception that the attempt must end with, even if the script catches the error and goes on. */
     void end(RuntimeException reason) {
         ending = ending == null ? reason : ending;
         checksAfterFault += reason instanceof Fault ? 0 : CHECKS_AFTER_FAULT;

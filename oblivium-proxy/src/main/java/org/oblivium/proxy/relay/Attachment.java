@@ -18,14 +18,17 @@ import org.oblivium.proxy.relay.Message.Resumed;
 import org.oblivium.proxy.relay.Message.Settled;
 import org.oblivium.proxy.relay.Message.Stop;
 
-/** One attachment of an uplink to this node's hub, with the sessions of its clients. */
+/**
+ * The hub's side of one uplink's stay, from its {@link Attach} until the leader term ends or the uplink turns away. It
+ * holds the sessions of that uplink's clients.
+ */
 final class Attachment {
     final Instance instance;
     final Scheduler scheduler;
     final long number;
     final Origin origin;
 
-    /** Null while this node only gives errors, for want of a leader. */
+    /** The uplink's receipts. It is null while there is no leader, since no command can write then. */
     final Receipts.@Nullable OfOrigin receipts;
 
     /** Whether the uplink has said {@link Message.Hello}, and whether it did so as a member of the group. */
@@ -99,7 +102,10 @@ final class Attachment {
         sessions.clear();
     }
 
-    /** The node that the clients connected to, which is what {@code INFO} and {@code SHUTDOWN} mean. */
+    /**
+     * Describes the node that the clients connected to, since that is the node which {@code INFO} and {@code SHUTDOWN}
+     * refer to.
+     */
     Host host(Host own) {
         return local
                 ? own

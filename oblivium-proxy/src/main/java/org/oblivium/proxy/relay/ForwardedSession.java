@@ -26,10 +26,13 @@ import org.oblivium.proxy.relay.Message.Push;
 import org.oblivium.proxy.relay.Message.Request;
 
 /**
- * A client of some node, as the leader's commands see it.
+ * The leader's side of one client, whose socket is on the node of some {@link Uplink}. To the scheduler it is a
+ * connection.
  *
- * <p>A write gets a receipt. So do the commands before it whose replies the client's node has yet to confirm: run again,
- * they would see that write. Commands after the last write need none, since running them again is harmless.
+ * <p>The uplink sends unanswered commands again after a fail-over, so each write gets a receipt: its reply, committed
+ * together with its changes. The commands before a write get receipts too, unless the client's node has confirmed their
+ * replies, because they would see that write if they ran again. Commands after the last write need none, since running
+ * them again is harmless.
  */
 final class ForwardedSession implements Connection {
     private static final Reply IN_DOUBT =
@@ -50,7 +53,7 @@ final class ForwardedSession implements Connection {
 
     private final Account unconfirmedMemory;
 
-    /** The answers to an open transaction's commands, which stay until it ends. */
+    /** The memory of the answers to an open transaction's commands, which are kept until the transaction ends. */
     private final Account queuedMemory;
 
     private boolean closed;
@@ -79,21 +82,23 @@ final class ForwardedSession implements Connection {
         }
     }
 
-    void take(Request request) {
+    /** Answers a repeated command from its receipt, and submits any other to the scheduler. */
+void take(Request request) {
         settle(request.settled());
         if (session == null || closed) {
             return;
         }
         Receipts.OfOrigin receipts = attachment.receipts;
-        boolean again = request.firstAttachment() != attachment.number;
-        Answer receipt = again && receipts != null ? receipts.find(opening.session(), request.sequence()) : null;
+        boolean resent = request.firstAttachment() != attachment.number;
+        Answer receipt = resent && receipts != null ? receipts.find(opening.session(), request.sequence()) : null;
         if (receipt != null) {
             Standing.restore(attachment.instance, session, receipt.standing());
             attachment.send(receipt);
             return;
         }
-        if (again && submitted.isEmpty() && isForbiddenMulti(session, request.words())) {
-            // The client may have been told that its transaction is open, and the queued commands are right behind.
+        if (resent && submitted.isEmpty() && isForbiddenMulti(session, request.words())) {
+            // The user has lost the right to MULTI since an earlier leader accepted it. The queued commands are right
+            // behind, and would run one by one, so the connection is closed.
             abort();
             drop();
             return;
@@ -105,7 +110,7 @@ final class ForwardedSession implements Connection {
             attachment.scheduler.reject(
                     session, Reply.error("CLUSTERDOWN settings and users cannot be changed without a leader"));
         } else {
-            boolean doubtful = again && (receipts == null || request.firstAttachment() < receipts.since);
+            boolean doubtful = resent && (receipts == null || request.firstAttachment() < receipts.since);
             attachment.scheduler.submit(
                     session, request.words(), Duration.ofMillis(request.ageMillis()), doubtful ? IN_DOUBT : null);
         }
@@ -123,7 +128,8 @@ final class ForwardedSession implements Connection {
         return command != null && (command.has(Flag.CHANGES_SETTINGS) || command.has(Flag.CHANGES_USERS));
     }
 
-    void settle(long sequence) {
+    /** Drops what was kept for the commands up to this one, which the client's node will never send again. */
+void settle(long sequence) {
         while (!unconfirmed.isEmpty() && unconfirmed.getFirst().sequence <= sequence) {
             unconfirmedMemory.add(-unconfirmed.remove().bytes);
         }
@@ -186,7 +192,7 @@ final class ForwardedSession implements Connection {
             unconfirmed.add(new Unconfirmed(ran.sequence(), bytes));
             unconfirmedMemory.add(bytes);
         }
-        tell(
+        sendToUplink(
                 reply == ran.reply()
                         ? ran
                         : new Answer(ran.session(), ran.sequence(), ran.phase(), ran.standing(), protocol, reply));
@@ -194,31 +200,31 @@ final class ForwardedSession implements Connection {
 
     @Override
     public void send(Reply reply, int protocol) {
-        tell(new Push(opening.session(), protocol, reply));
+        sendToUplink(new Push(opening.session(), protocol, reply));
     }
 
     @Override
     public void finish() {
-        tell(new Close(opening.session(), false));
+        sendToUplink(new Close(opening.session(), false));
         closed = true;
     }
 
     @Override
     public void abort() {
-        tell(new Close(opening.session(), true));
+        sendToUplink(new Close(opening.session(), true));
     }
 
-    private void tell(Message message) {
+    private void sendToUplink(Message message) {
         if (!closed) {
             attachment.send(message);
         }
     }
 
-    /** A wire flushes itself. */
+    /** Does nothing, since a {@link Wire} sends its messages by itself. */
     @Override
     public void flush() {}
 
-    /** The client's node bounds what it sends ahead. */
+    /** Does nothing, since the client's node pauses the socket when too many commands are unanswered. */
     @Override
     public void pause(boolean paused) {}
 

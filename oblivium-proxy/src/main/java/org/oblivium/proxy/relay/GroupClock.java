@@ -28,7 +28,10 @@ public final class GroupClock implements InstantSource {
     /** The largest step back of this node's own clock that is smoothed. */
     private static final long MAX_STEP_BACK_MILLIS = 2000;
 
-    /** A time to go on from, for as long as that is at most {@code maxLeadMillis} ahead of this node's clock. */
+    /**
+     * A reference time from which the group's clock advances, while that is at most {@code maxLeadMillis} ahead of this
+     * node's clock.
+     */
     private record Mark(long millis, long nanoTime, long maxLeadMillis) {
         long lead(long own, long nanosNow) {
             return millis + TimeUnit.NANOSECONDS.toMillis(nanosNow - nanoTime) * 9 / 10 - own;
@@ -50,7 +53,10 @@ public final class GroupClock implements InstantSource {
         mark = new Mark(0, nanoClock.getAsLong(), 0);
     }
 
-    /** Goes on from the time in these tables, and returns what records the time there. Run that before each commit. */
+    /**
+     * Continues from the time in these tables, and returns an action that records the time there. Run it before each
+     * commit.
+     */
     public Runnable follow(Tables tables) {
         LongTable recorded = tables.longs(TABLE);
         long lead = recorded.get(0) - own.millis();

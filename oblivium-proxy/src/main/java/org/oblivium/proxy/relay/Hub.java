@@ -27,16 +27,18 @@ import org.oblivium.round.BlockService;
 import org.oblivium.spi.Tables;
 
 /**
- * Serves the uplinks of all nodes while this one leads, and its own uplink's errors while nobody does.
+ * Runs the commands that uplinks forward. While this node leads, its hub serves the uplinks of all nodes. While no node
+ * leads, it serves its own node's uplink, mostly with errors.
  *
- * <p>A <i>reign</i> is the life of one keyspace. When it ends, all sessions are dropped without a word, and their nodes
- * take them to the next. A new reign briefly holds commands back until every node has restored its subscriptions, so
- * that no message is published into the gap. Only the command thread may use a hub.
+ * <p>A <i>leader term</i> lasts as long as this node serves one keyspace, so one Raft term can hold several. When it
+ * ends, all sessions are dropped without a reply, and their nodes open them again in the next. A new leader term holds
+ * commands back for a short grace period, until every node has restored its subscriptions, so that no subscriber misses
+ * a message. Only the command thread may use a hub.
  */
 public final class Hub {
     private static final long GRACE_NANOS = TimeUnit.MILLISECONDS.toNanos(300);
 
-    /** A reign's number is its term, and then this many bits that count the reigns in the term. */
+    /** A leader term's number is the Raft term, followed by this many bits that count the leader terms within it. */
     private static final int RESTART_BITS = 24;
 
     private final Executor commandThread;
@@ -55,7 +57,8 @@ public final class Hub {
     private Origin self = new Origin(0, "", "", 0, 0);
     private String outage = "";
 
-    private record Leadership(
+    /** What exists only during a leader term. */
+private record Leadership(
             long term, BlockService blocks, Receipts receipts, LeaderUsers users, byte[] storeDescription) {}
 
     public Hub(Executor commandThread, Instance instance, Scheduler scheduler) {
@@ -80,7 +83,7 @@ public final class Hub {
         return "relay/" + group;
     }
 
-    /** Copies what hubs keep in a keyspace's tables, for a keyspace that takes its place. */
+    /** Copies the relay's tables (receipts, users and the clock) to the tables of a keyspace that replaces this one. */
     public static void carry(Tables from, Tables to) {
         Stream.of(Receipts.ORIGINS, Receipts.ANSWERS, UserRecord.TABLE)
                 .forEach(name -> from.bytes(name).copyTo(to.bytes(name)));
@@ -97,20 +100,22 @@ public final class Hub {
         });
     }
 
-    /** Takes a wire to this node's own uplink, and returns one from it. */
+    /**
+     * Takes the wire that leads to this node's own uplink, and returns the wire on which that uplink sends to this hub.
+     */
     Wire accept(Wire back) {
         Link link = new Link(back, true);
         link.begin();
         return Wire.local(commandThread, link::receive);
     }
 
-    /** Learns which member this hub belongs to, and returns that member's side of the users. */
+    /** Tells the hub which member it belongs to, and returns the users that this member's own settings describe. */
     MemberUsers belongTo(Origin origin) {
         self = origin;
         return ownUsers;
     }
 
-    /** Begins a reign. The scheduler must have been given the keyspace that is on these blocks. */
+    /** Begins a leader term. The scheduler must already have been given the keyspace that is on these blocks. */
     public void reign(long term, BlockService blocks, byte[] storeDescription) {
         LeaderUsers users = new LeaderUsers(
                 instance,
@@ -129,7 +134,10 @@ public final class Hub {
         graceEnds = nanoClock.getAsLong() + GRACE_NANOS;
     }
 
-    /** Ends any reign. Call it before the scheduler loses its keyspace, or the commands would be given errors. */
+    /**
+     * Ends any leader term. Call it before the scheduler loses its keyspace, or waiting commands would get errors
+     * instead of being sent to the next leader.
+     */
     public void resign(String problem) {
         if (leadership != null || !problem.equals(announced.problem())) {
             leadership = null;
@@ -138,17 +146,20 @@ public final class Hub {
         }
     }
 
-    /** Drops the sessions that are being given errors, before the scheduler gets a keyspace. */
+    /**
+     * Drops all forwarded sessions. Call it before the scheduler gets a keyspace, so that sessions opened without a
+     * leader, which have no receipts, cannot use that keyspace.
+     */
     public void clear() {
         links.forEach(Link::detach);
     }
 
-    /** Takes no more commands in this reign, so that the leadership can pass with none under way. */
+    /** Takes no more commands in this leader term, so that the leadership can be transferred with none under way. */
     public void retire() {
         retiring = leadership != null;
     }
 
-    /** Undoes {@link #retire}. The commands that were dropped are sent again, since this starts a new reign. */
+    /** Undoes {@link #retire}. It begins a new leader term, so the uplinks send the ignored commands again. */
     public void carryOn() {
         Leadership kept = leadership;
         if (retiring && kept != null) {
@@ -156,7 +167,7 @@ public final class Hub {
         }
     }
 
-    /** Call it about ten times a second. */
+    /** Expires old receipts, reports outages, and ends the grace period. Call it about ten times a second. */
     public void tick() {
         if (leadership != null) {
             attachments()
@@ -198,7 +209,8 @@ public final class Hub {
         return links.stream().map(link -> link.attachment).filter(Objects::nonNull);
     }
 
-    private final class Link {
+    /** The connection from one uplink, which outlasts its attachments. */
+private final class Link {
         final Wire wire;
         private final boolean local;
 
@@ -223,7 +235,7 @@ public final class Hub {
                 } else if (message instanceof Detach) {
                     detach();
                 } else if (message instanceof Hello hello) {
-                    greet(hello);
+                    takeHello(hello);
                 } else if (current != null && !retiring) {
                     if (inGrace && !(message instanceof Open || message instanceof Resumed)) {
                         held.add(() -> current.take(message));
@@ -236,13 +248,14 @@ public final class Hub {
             scheduler.flush();
         }
 
-        private void greet(Hello hello) {
+        private void takeHello(Hello hello) {
             Attachment current = attachment;
             if (current != null && leadership != null) {
                 current.greeted = true;
                 current.send(new Health(outage));
                 UserReport users = hello.users();
-                // A leader that is handing over commits nothing new. The member reports again to the next.
+                // A leader that is handing over must commit nothing new. The member will report its users to the next
+                // leader.
                 if (users != null && !retiring) {
                     current.member = true;
                     leadership.users.report(current, local ? ownUsers.report() : users);
@@ -260,7 +273,7 @@ public final class Hub {
                                     other.origin.incarnation() == origin && other.number > attach.attachment())) {
                 return;
             }
-            // What the origin sent on a pipe that it has given up must not run after this.
+            // Commands that the same uplink sent on an older pipe must not run after this, or they could run twice.
             links.stream()
                     .filter(link -> link.attachment != null && link.attachment.origin.incarnation() == origin)
                     .forEach(Link::detach);

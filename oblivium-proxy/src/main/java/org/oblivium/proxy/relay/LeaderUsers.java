@@ -19,7 +19,7 @@ import org.oblivium.spi.SettingException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Keeps a leader's users equal to the {@link UserRecord} in its journal, for one reign. */
+/** Keeps a leader's users equal to the {@link UserRecord} in its journal, for one leader term. */
 final class LeaderUsers implements UserJournal {
     /** The first word of the shared change that carries all users. */
     static final String SHARED = "users";
@@ -90,7 +90,10 @@ final class LeaderUsers implements UserJournal {
         update(record -> record.change(instance.users().print()));
     }
 
-    /** The other members read their files too, since the client may have edited that of the node it is connected to. */
+    /**
+     * After {@code ACL LOAD} the other members reread their files too, since the operator may have edited the file on
+     * the node that the client is connected to.
+     */
     @Override
     public void loaded() {
         own.reread();
@@ -121,7 +124,9 @@ final class LeaderUsers implements UserJournal {
         return record;
     }
 
-    /** Stores the record, puts its users in force, and returns whether they changed. If it throws, nothing has. */
+    /**
+     * Stores the record, puts its users in force, and returns whether they changed. If it throws, nothing has changed.
+     */
     private boolean enforce(UserRecord record, Origin cause) {
         Users users = instance.users();
         String text = record.users();

@@ -32,7 +32,7 @@ final class MemberUsers {
                 lastSave);
     }
 
-    /** Reads the ACL file again. One that cannot be used changes nothing. */
+    /** Reads the ACL file again. A file with errors is logged and ignored. */
     void reread() {
         try {
             configured = instance.users().printConfigured();
@@ -83,7 +83,9 @@ final class MemberUsers {
         }
     }
 
-    /** Whether the users in memory are newer than the journal's, as during a rolling upgrade. It says so once. */
+    /**
+     * Whether the users in memory are newer than the journal's, as during a rolling upgrade. Asking resets the answer.
+     */
     boolean takeInherited() {
         boolean taken = inherited;
         inherited = false;

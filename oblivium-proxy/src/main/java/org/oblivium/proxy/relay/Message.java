@@ -6,35 +6,43 @@ import org.oblivium.proxy.command.Reply;
 
 /** What passes between an {@link Uplink} and a {@link Hub}. */
 sealed interface Message {
-    /** Hub to uplink: it serves in this reign, or with 0 not at all. {@code problem} is why a leader cannot. */
+    /**
+     * Hub to uplink: the hub serves in this leader term, or does not lead if the number is 0.
+     *
+     * @param problem why the node cannot serve although it was elected, or the empty string
+     */
     record LeaderTerm(long number, String problem) implements Message {
         static final LeaderTerm NONE = new LeaderTerm(0, "");
     }
 
     /**
-     * Uplink to hub: it wants to be served in this reign, or with 0 to have errors for want of a leader.
+     * Uplink to hub: asks to be served in this leader term. With 0 it asks its own node's hub to stand in for a leader.
      *
-     * @param attachment counts the uplink's attempts
+     * @param attachment numbers the uplink's attempts to attach
      */
     record Attach(long leaderTerm, long attachment, Origin origin) implements Message {}
 
-    /** The origin is known, and all that it had sent before is committed or void. */
+    /**
+     * Hub to uplink: the uplink is attached, and each command that it sent earlier is either committed or will never
+     * run.
+     */
     record Attached(long attachment, byte[] storeDescription) implements Message {}
 
-    /** The uplink has opened all its sessions again. */
+    /** Uplink to hub: all sessions have been opened again. */
     record Resumed() implements Message {}
 
-    /** The uplink has turned to another hub. */
+    /** Uplink to hub: the uplink has turned to another hub. */
     record Detach() implements Message {}
 
-    record Open(long session, String remoteAddress, String localAddress, byte[] standing) implements Message {}
+    /** Uplink to hub: opens a client's session with the state that it had, if any. */
+record Open(long session, String remoteAddress, String localAddress, byte[] standing) implements Message {}
 
     /**
-     * A command, or with no words an error to give in its turn.
+     * Uplink to hub: a command. If it has no words, {@code refusal} is an error to be answered in its place.
      *
      * @param settled the session's last command that will never be sent again
      * @param firstAttachment the attachment in which it was first sent
-     * @param ageMillis the time since it arrived
+     * @param ageMillis the time since it arrived, if it is being sent again
      */
     record Request(
             long session,
@@ -46,15 +54,16 @@ sealed interface Message {
             String refusal)
             implements Message {}
 
-    record Settled(long session, long sequence) implements Message {}
+    /** Uplink to hub: the commands up to this one will never be sent again, so their receipts can go. */
+record Settled(long session, long sequence) implements Message {}
 
-    /** The client will send no more. */
+    /** Uplink to hub: the client will send no more commands. */
     record End(long session) implements Message {}
 
-    /** The uplink has forgotten the session. */
+    /** Uplink to hub: the uplink has forgotten the session, so its receipts can go. */
     record Gone(long session) implements Message {}
 
-    /** Where a session is after a command. */
+    /** Whether a session is outside a transaction, inside one, or inside one that has already failed. */
     enum Phase {
         PLAIN,
         QUEUEING,
@@ -62,21 +71,24 @@ sealed interface Message {
     }
 
     /**
-     * The outcome of a command. It is also the stored form of a receipt.
+     * Hub to uplink: the outcome of a command. It is also the stored form of a receipt.
      *
+     * @param standing the change to the session's state
      * @param protocol 0 if the client wants no reply
      */
     record Answer(long session, long sequence, Phase phase, byte[] standing, int protocol, Reply reply)
             implements Message {}
 
-    record Push(long session, int protocol, Reply reply) implements Message {}
+    /** Hub to uplink: output that answers no command, such as a pub/sub message. */
+record Push(long session, int protocol, Reply reply) implements Message {}
 
-    record Close(long session, boolean atOnce) implements Message {}
+    /** Hub to uplink: closes the client's connection, at once or after its output has gone out. */
+record Close(long session, boolean atOnce) implements Message {}
 
-    /** See {@link org.oblivium.proxy.command.SharedChanges}. */
+    /** Hub to uplink: one of the leader's {@link org.oblivium.proxy.command.SharedChanges}. */
     record Share(byte[][] words) implements Message {}
 
-    /** A client of the uplink's has asked its node to shut down. */
+    /** Hub to uplink: one of the uplink's clients has sent {@code SHUTDOWN}, so the uplink's node is to stop. */
     record Stop() implements Message {}
 
     /**
@@ -87,15 +99,15 @@ sealed interface Message {
      */
     record Hello(@Nullable UserReport users) implements Message {}
 
-    /** Why the leader cannot serve commands on keys although it leads, or the empty string. */
+    /** Hub to uplink: why the leader cannot serve commands on keys, or the empty string if it can. */
     record Health(String outage) implements Message {}
 
-    /** The member is to write this to its ACL file, and report again. */
+    /** Hub to uplink: the member is to write this text to its ACL file, and report again. */
     record SaveUsers(long number, String text) implements Message {}
 
-    /** The member is to read its ACL file, and report again. */
+    /** Hub to uplink: the member is to read its ACL file, and report again. */
     record RereadUsers() implements Message {}
 
-    /** The first few users that are not as the member reported them. */
+    /** Hub to uplink: the first few users whose rules in the group differ from the member's report. */
     record UsersDiffer(List<String> names) implements Message {}
 }

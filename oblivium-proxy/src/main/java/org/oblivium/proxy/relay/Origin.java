@@ -3,10 +3,10 @@ package org.oblivium.proxy.relay;
 import java.security.SecureRandom;
 
 /**
- * The process whose clients an uplink carries.
+ * Identifies the process whose clients an uplink forwards.
  *
- * @param incarnation drawn at random for each uplink
- * @param role what {@code INFO} should say that it is, unless it leads
+ * @param incarnation a random number that tells this uplink from every other, including those of earlier starts
+ * @param role the {@code raft_role} that {@code INFO} reports to its clients when another node leads
  */
 public record Origin(long incarnation, String node, String role, int port, long pid) {
     public static Origin here(String node, String role, int port) {

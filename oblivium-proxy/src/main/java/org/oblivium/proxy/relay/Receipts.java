@@ -21,11 +21,13 @@ import org.oblivium.spi.BytesTable;
 import org.oblivium.spi.Tables;
 
 /**
- * The outcomes of commands that might be sent again, committed together with the commands' own changes.
+ * The replies of commands that an uplink might send again, committed together with the commands' own changes. A new
+ * leader answers a repeated command from its receipt, so the command takes effect once.
  *
- * <p>Each is in a slot of one table, as a version, its origin and an {@link Answer}. Another table lists the origins,
- * each with the attachment since which its receipts are complete. An origin that has been away for long is forgotten,
- * and what it then sends again is answered as having an unknown outcome.
+ * <p>Each receipt takes a slot of one table, and holds a version, its {@link Origin} and an {@link Answer}. Another
+ * table lists the origins, each with the first attachment from which its receipts are complete. An origin that has been
+ * away for ten minutes is forgotten. A command that it then repeats gets an error which says that the outcome is
+ * unknown.
  */
 final class Receipts {
     static final String ORIGINS = "relay/origins";
@@ -126,7 +128,7 @@ final class Receipts {
         }
     }
 
-    /** The origin's account, which is begun with this attachment if it has none. */
+    /** The origin's receipts. For an unknown origin they start empty, and are complete from this attachment on. */
     OfOrigin of(long origin, long attachment) {
         OfOrigin receipts = byOrigin.get(origin);
         if (receipts == null) {

@@ -19,8 +19,8 @@ import org.oblivium.proxy.relay.Message.Request;
 import org.oblivium.proxy.relay.Message.Settled;
 
 /**
- * One client on the node that it connected to. It keeps what a new leader would need to carry on: the client's
- * standing, the commands that have no answer yet, and those of an open transaction.
+ * One client, on the node that has its socket. It keeps what a new leader needs to carry the session on: the session's
+ * state ({@link Standing}), the commands that have no answer yet, and the commands of an open transaction.
  */
 public final class Relay implements Service.Caller {
     private static final int MAX_UNANSWERED = 16_384;
@@ -87,7 +87,7 @@ public final class Relay implements Service.Caller {
         return !standing.authenticated(!uplink.needsPassword());
     }
 
-    /** How large the next command may be depends on whether the last one logged in. */
+    /** Before a login only small commands are allowed, so the next command is read only once the last has its reply. */
     @Override
     public boolean ready() {
         return waiting.isEmpty() || !unauthenticated();
@@ -97,7 +97,10 @@ public final class Relay implements Service.Caller {
         return standing;
     }
 
-    /** Makes the session stand as another does, but for its subscriptions. No command may be waiting. */
+    /**
+     * Copies the user, database and other settings from the same client's session on another shard, and reopens this
+     * session with them. Subscriptions are not copied. No command may be waiting for its answer.
+     */
     public void standLike(Relay model) {
         if (!ended) {
             standing.follow(model.standing);
@@ -125,7 +128,8 @@ public final class Relay implements Service.Caller {
     void take(Answer answer) {
         Sent sent = waiting.peek();
         if (sent == null || sent.sequence != answer.sequence()) {
-            // A command of an open transaction has been queued again.
+            // This answers a command of an open transaction that was queued again on a new leader. The client already
+            // has its reply.
             return;
         }
         standing.apply(answer.standing());
@@ -133,7 +137,7 @@ public final class Relay implements Service.Caller {
             queued.clear();
             settled = sent.sequence;
         } else if (answer.phase() == Phase.SPOILED && !queued.isEmpty()) {
-            // The MULTI and one error are enough to spoil it again.
+            // The transaction has failed. A new leader needs only the MULTI and one error to reach the same state.
             queued.subList(1, queued.size()).clear();
             queued.add(new Sent(sent.sequence, NO_WORDS, "ERR spoiled", uplink.nanoTime()));
         } else {
@@ -142,7 +146,9 @@ public final class Relay implements Service.Caller {
         finish(answer.reply(), answer.protocol());
     }
 
-    /** Answers all commands with an error, where there is no hub to do it. */
+    /**
+     * Answers all waiting commands with an error. A router does this, since it has no hub of its own to fall back on.
+     */
     void fail(String error) {
         queued.clear();
         while (!waiting.isEmpty()) {
@@ -154,7 +160,10 @@ public final class Relay implements Service.Caller {
         }
     }
 
-    /** Lets the leader drop the receipts of a client that has gone quiet. */
+    /**
+     * Tells the leader which replies have arrived, so that it can drop their receipts. Each request says so too, so
+     * this matters only for an idle client.
+     */
     void report() {
         if (reported != settled) {
             reported = settled;
@@ -209,7 +218,9 @@ public final class Relay implements Service.Caller {
         }
     }
 
-    /** Call it after a batch of answers. */
+    /**
+     * Flushes the client's replies, and then closes, pauses or resumes it as needed. Call it after a batch of answers.
+     */
     void flush() {
         client.flush();
         if (ended) {

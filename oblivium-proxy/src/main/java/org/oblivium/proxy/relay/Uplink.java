@@ -32,20 +32,21 @@ import org.oblivium.raft.Peer;
 import org.oblivium.raft.Pipe;
 
 /**
- * Carries this node's clients to whichever node leads a group, this one included.
+ * Forwards the commands of this node's clients to whichever node leads a group, which may be this node itself.
  *
- * <p>It keeps a pipe open to every member, and attaches to the one that announces the highest reign. Between two leaders
- * commands wait. If that lasts, they go to this node's own hub, where {@code AUTH} and {@code INFO} still work and all
- * that needs data is an error. Only the command thread may use an uplink.
+ * <p>{@link HubContacts} keeps a pipe open to every member's {@link Hub}, and {@link UplinkState} attaches to the hub
+ * that announces the highest leader term. Each client has a {@link Relay}, which keeps its unanswered commands. While
+ * there is no leader, commands wait. After a time-out they go to this node's own hub, where {@code AUTH} and {@code
+ * INFO} still work and every command on keys is an error. Only the command thread may use an uplink.
  */
 public final class Uplink implements Service {
 
-    /** The node around the uplink. */
+    /** What the uplink needs of the node that it runs in. */
     public interface Owner {
-        /** A leader serves, with this description of the store. */
+        /** Hears that a leader now serves this node, and gets its description of the store. */
         void attached(byte[] storeDescription);
 
-        /** See {@link org.oblivium.proxy.command.SharedChanges}. */
+        /** Takes one of the leader's {@link org.oblivium.proxy.command.SharedChanges}. */
         void share(byte[][] words);
 
         void shutDown();
@@ -75,8 +76,9 @@ public final class Uplink implements Service {
     private @Nullable MemberUsers users;
 
     /**
-     * @param departures runs on the command thread too, when what has been gathered for other nodes is to leave
-     * @param pipelineBytes bounds the commands that wait for an answer
+     * @param departures runs a task on the command thread, at the moment when messages gathered for other nodes should
+     * leave
+     * @param pipelineBytes bounds the memory of the commands that wait for an answer
      */
     public Uplink(
             Executor commandThread,
@@ -115,7 +117,7 @@ public final class Uplink implements Service {
         });
     }
 
-    /** Joins the hub of a node that is itself a member. */
+    /** Connects the uplink to its own node's hub. Only a member of the group has one; a router does not. */
     public void joinHome(Hub hub) {
         contacts.joinHome(origin.node(), hub);
         users = hub.belongTo(origin);
@@ -131,7 +133,7 @@ public final class Uplink implements Service {
         return state.status() == UplinkState.Status.LED;
     }
 
-    /** Why no leader serves. */
+    /** The error for commands while no leader serves, with the cause if a leader has given one. */
     public String outage() {
         return "CLUSTERDOWN "
                 + contacts.problem()
@@ -139,7 +141,7 @@ public final class Uplink implements Service {
                         .orElse("The cluster is down");
     }
 
-    /** Keeps pipes to these other members, and does what is due by the clock. Call it about ten times a second. */
+    /** Keeps pipes open to these other members, and acts on the time-outs. Call it about ten times a second. */
     public void tick(Collection<Peer> members) {
         contacts.keep(members, state.hub());
         choose();
@@ -255,7 +257,7 @@ public final class Uplink implements Service {
         return led() ? requireNonNull(state.hub()).name : "";
     }
 
-    /** Opens a session that starts out as the model stands, if there is one. */
+    /** Opens a client's session. If there is a {@code model}, the session starts with a copy of its settings. */
     public Relay open(Connection connection, @Nullable Relay model) {
         Relay relay = new Relay(this, ++lastRelay, connection);
         if (model != null) {
@@ -266,7 +268,7 @@ public final class Uplink implements Service {
         return relay;
     }
 
-    /** A wire flushes itself. */
+    /** Does nothing, since a {@link Wire} sends its messages by itself. */
     @Override
     public void flush() {}
 
@@ -292,7 +294,7 @@ public final class Uplink implements Service {
         }
     }
 
-    /** The attachment in force, or 0. */
+    /** The number of the attachment in force, or 0 if there is none. */
     long attachment() {
         return state.attachment();
     }
@@ -301,7 +303,10 @@ public final class Uplink implements Service {
         return nanoClock.getAsLong();
     }
 
-    /** Does nothing while there is no attachment. The next one starts from what the relays hold. */
+    /**
+     * Sends a message to the attached hub. Without one the message is dropped, since each new attachment is sent the
+     * state that the relays hold.
+     */
     void send(Message message) {
         if (state.status().attached()) {
             requireNonNull(state.hub()).send(message);

@@ -47,13 +47,13 @@ final class UserRecord {
 
     private final Map<String, Member> members = new TreeMap<>();
 
-    /** Counts events, to put them in order. */
+    /** A logical clock that orders starts of members, changes of users, and saves. */
     private long tick;
 
     /** The tick of the last {@code ACL SAVE}. */
     private long lastSave;
 
-    /** What that wrote, for as long as a member has yet to write it too. */
+    /** The text that the last {@code ACL SAVE} wrote. It is kept until every member has written it too. */
     private String savedText = "";
 
     /** What the group knows of one member's settings. */
@@ -147,12 +147,12 @@ final class UserRecord {
         return print(users);
     }
 
-    /** Commands have made the users these. */
+    /** Replaces the users with those that commands have produced. */
     void change(String text) {
         change(text, ++tick);
     }
 
-    /** The same for the commands of a leader that kept no record. They came before this process started. */
+    /** Replaces the users with those of a leader that kept no record. Its commands count as older than this process. */
     void inherit(String text) {
         change(text, 0);
     }
@@ -164,7 +164,10 @@ final class UserRecord {
         users = changed;
     }
 
-    /** The leader's file has just been read or written, and the users are these, which a transaction may have changed since. */
+    /**
+     * Notes that the leader's file has just been read or written. {@code text} has the users in force, which differ
+     * from the file if a later command of the same transaction changed them.
+     */
     void matchFile(String text, Origin leader, UserReport report) {
         users = parse(report.users());
         unsaved.clear();
@@ -179,7 +182,7 @@ final class UserRecord {
         }
     }
 
-    /** Makes every member but the leader owe its file this text. */
+    /** Notes that every member except the leader has yet to write this text to its file. */
     void requestSave(String text, Origin leader) {
         lastSave = ++tick;
         savedText = text;
@@ -199,7 +202,7 @@ final class UserRecord {
         return savedText;
     }
 
-    /** Takes in a member's settings, and applies them if they have been edited. Those of a new member never have. */
+    /** Takes a member's settings, and applies them if they have been edited. A new member's never count as edited. */
     void report(Origin origin, UserReport report) {
         Member member = member(origin);
         boolean justSaved = member.owesSave && report.lastSave() == lastSave;

@@ -9,7 +9,10 @@ import org.oblivium.io.Unpacker;
 import org.oblivium.raft.Pipe;
 import org.oblivium.raft.internal.Mismatch;
 
-/** The sending end of a line of messages. Those of one turn of the command thread leave together, after it. */
+/**
+ * The sending end of a stream of messages. It gathers the messages of one task of the command thread, and sends them as
+ * a batch afterwards.
+ */
 final class Wire {
     private static final int BATCH_BYTES = 1 << 20;
 
@@ -27,7 +30,7 @@ final class Wire {
         this.carrier = carrier;
     }
 
-    /** To a receiver on the same thread. */
+    /** A wire to a receiver on the same thread, which gets the messages without encoding. */
     static Wire local(Executor commandThread, Consumer<List<Message>> receiver) {
         return new Wire(commandThread, receiver);
     }

@@ -9,7 +9,7 @@ final class ClientMemory implements RespDecoder.Memory {
     /** The heap that a command takes besides its words, while it waits for its reply. */
     private static final int COMMAND_BYTES = 384;
 
-    /** Memory is reserved in steps, so that a small command consults the budget once. */
+    /** At least this much is reserved at a time, so that a small command consults the budget only once. */
     private static final int MIN_RESERVATION_BYTES = 1024;
 
     /** The socket that the memory is for. */
@@ -99,7 +99,7 @@ final class ClientMemory implements RespDecoder.Memory {
         }
     }
 
-    /** The oldest command has its reply. */
+    /** Releases the charge for the oldest command, which has its reply. */
     void answered() {
         if (!submittedSizes.isEmpty()) {
             submitted.add(-submittedSizes.dequeueLong());
@@ -109,7 +109,7 @@ final class ClientMemory implements RespDecoder.Memory {
         }
     }
 
-    /** No further command will be answered. */
+    /** Releases the charge for all commands, since none of them will be answered. */
     void forget() {
         forgotten = true;
         submittedSizes.clear();
@@ -169,12 +169,15 @@ final class ClientMemory implements RespDecoder.Memory {
         return unsent.bytes() + unparsed.bytes();
     }
 
-    /** How long more than its share of output has lain without the client taking any. */
+    /** For how long the client has had more than its share of output waiting, without reading any. */
     long unreadFor(long now) {
         return unsent.bytes() > sockets.budget.fairShare() ? now - lastSent : 0;
     }
 
-    /** How long input has waited behind a command that blocks, since the client stopped sending and perhaps left. */
+    /**
+     * For how long input has waited behind a blocked command since the client stopped sending. The client may have
+     * left.
+     */
     long orphanedFor(long now) {
         return inputShut && waiting && awaitsReplies() ? now - lastAnswered : 0;
     }

@@ -14,7 +14,7 @@ import org.oblivium.proxy.text.Words;
  * Reads commands, as arrays of bulk strings or as inline text, from bytes that arrive in any fragments.
  *
  * <p>Memory follows the bytes that have arrived and never an announced length. A command that is well formed but over
- * a limit is read to its end and refused, so the connection stays in step. Anything malformed ends the connection.
+ * a limit is read to its end and refused, so the commands after it are still read correctly. Anything malformed ends the connection.
  */
 public final class RespDecoder {
     /** Takes what is decoded. */
@@ -36,7 +36,7 @@ public final class RespDecoder {
         }
     }
 
-    /** Pays for the command that is arriving. */
+    /** Charges the memory of the command that is arriving. */
     interface Memory {
         Memory FREE = new Memory() {};
 

@@ -21,7 +21,7 @@ final class SocketMemory {
     final MemoryBudget budget;
     private final Set<ClientMemory> clients = new LinkedHashSet<>();
 
-    /** The clients with a large command on its way. The first has the turn. */
+    /** The clients that are sending a large command. Only the first is read. */
     private final Set<ClientMemory> queue = new LinkedHashSet<>();
 
     private long turnBegan;
@@ -71,7 +71,8 @@ final class SocketMemory {
         if (queue.isEmpty() && budget.used(Use.ARRIVING) + submitted + more <= capacity / 4 && left >= capacity / 4) {
             return true;
         } else if (client.awaitsReplies()) {
-            // Its own commands will free memory, unless one blocks; and then it must not hold up the line.
+            // The client's earlier commands will free memory when they finish. One of them may block, so the client
+            // must not take a place in the queue.
             return false;
         }
         if (queue.add(client) && queue.size() == 1) {

@@ -15,7 +15,10 @@ import org.oblivium.proxy.text.Text;
 import org.oblivium.raft.Peer;
 import org.oblivium.spi.PublicHashes;
 
-/** The deployment as a Redis Cluster, for the clients that ask. A shard's leader is its master, though any member serves. */
+/**
+ * Describes the deployment as a Redis Cluster, for {@code CLUSTER} commands. A shard's leader is reported as its
+ * master, although any member accepts commands.
+ */
 record ClusterView(Topology topology, List<Uplink> uplinks, String node, int home) {
     Peer master(int shard) {
         List<Peer> members = topology.shards().get(shard);
@@ -110,7 +113,8 @@ record ClusterView(Topology topology, List<Uplink> uplinks, String node, int hom
                         .append(member.equals(master(shard)) ? " " + slots.first(shard) + "-" + slots.last(shard) : "")
                         .append('\n')));
         if (home == Router.NO_HOME) {
-            // Clients insist on a line for the node that they asked. As a replica, a router is sent nothing twice.
+            // Cluster clients require a line for the node that they asked. The router is listed as a replica, so that a
+            // command meant for every master is not also sent through it.
             lines.append(line(home, requireNonNull(topology.routers().get(node)), 0))
                     .append('\n');
         }

@@ -5,17 +5,19 @@ import org.oblivium.proxy.command.Command;
 import org.oblivium.proxy.command.internal.Flag;
 
 /**
- * Holds a client's commands back while an earlier one that takes several steps has no reply.
+ * Holds a client's commands back while an earlier one that needs several fetches has no reply.
  *
- * <p>A command behind such a one pays twice if both are on the same shard, and once if they are not. The size of an epoch
- * would then show which shards its keys are on. Once it has waited here, it pays once on any shard. Commands of the same
- * name are let through, since they take their steps together.
+ * <p>A command behind such a command pays for its accesses twice if both are on the same shard, and once if they are
+ * not. The size of an epoch would then show the store whether their keys share a shard. A command that has waited here
+ * pays once on any shard. Commands of the same name are let through, since they make their fetches together.
  */
 final class FetchBarrier {
 
     private final Router router;
 
-    /** Where the store sees which block is used, there is nothing to hide. */
+    /**
+     * The barrier is needed only with ORAM shards. Without them the store sees which shard each access is for anyway.
+     */
     private final boolean needed;
 
     private String awaitedName = "";

@@ -11,7 +11,7 @@ import org.oblivium.proxy.command.Reply;
  * @param parts the commands for each shard. The last reply of each is passed to {@code merge}, in the same order.
  */
 record Route(List<Part> parts, Function<List<Reply>, Reply> merge, Kind kind) {
-    /** Stands for the shard that keeps the session's settings. */
+    /** Stands for the client's primary shard, which runs the commands that change its session. */
     static final int PRIMARY = -1;
 
     record Part(int shard, List<byte[][]> commands) {
@@ -26,7 +26,10 @@ record Route(List<Part> parts, Function<List<Reply>, Reply> merge, Kind kind) {
         BLOCKING,
         /** It changes the session, so the commands behind it wait until the other shards have been told. */
         SESSION,
-        /** It changes subscriptions on every shard, which may not come to differ. */
+        /**
+         * It changes subscriptions on every shard. Later commands wait, and the client is closed if only some shards
+         * succeed.
+         */
         SUBSCRIPTION
     }
 
@@ -34,7 +37,7 @@ record Route(List<Part> parts, Function<List<Reply>, Reply> merge, Kind kind) {
         return new Route(List.of(Part.of(shard, words)), replies -> replies.get(0), kind);
     }
 
-    /** Needs no shard. */
+    /** A route to no shard, for a reply that the router knows itself. */
     static Route answer(Reply reply) {
         return new Route(List.of(), unused -> reply, Kind.PLAIN);
     }

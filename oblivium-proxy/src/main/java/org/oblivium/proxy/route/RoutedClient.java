@@ -23,15 +23,15 @@ import org.oblivium.proxy.relay.Relay;
 import org.oblivium.proxy.text.Text;
 
 /**
- * One client of a router, with a session on each shard that it has used. The primary shard's session is the one that
- * logs in and selects; the others are made to stand as it does. So on a router's port any of them can take
- * over while the primary shard has no leader. Replies leave in the order of the commands.
+ * One client of a router, with a session on each shard that it has used. Commands such as {@code AUTH} and {@code
+ * SELECT} run on the primary shard, and the resulting settings are copied to the other sessions. So on a router's port,
+ * any shard can become the primary while the present one has no leader. Replies leave in the order of the commands.
  */
 final class RoutedClient implements Service.Caller {
     private static final int MAX_UNANSWERED = 16_384;
     private static final long MAX_HELD_BYTES = 4 << 20;
 
-    /** This changes nothing, anyone may send it, and its answer brings the session's standing. */
+    /** A command that changes nothing and needs no login. Its answer tells the router the session's state. */
     private static final byte[][] PROBE = {Text.bytes("hello")};
 
     private final Router router;
@@ -50,18 +50,24 @@ final class RoutedClient implements Service.Caller {
     private final Account transactions;
     private final MemoryBudget budget;
 
-    private boolean awaitingReply;
+    
+/** Whether the last command that was sent must have its reply before the next is routed. */
+private boolean awaitingReply;
 
-    /** Whether a shard has been asked if the client is logged in, for the sake of the first held command. */
+
+    /** Whether the {@link #PROBE} has already been sent on behalf of the first held command. */
     private boolean probed;
 
     private boolean ended;
     private boolean closed;
 
-    /** A command that waits behind a barrier, or with no words an error. */
+    /**
+     * A command that has not been routed yet. If it has no words, it stands for an error to be answered in its place.
+     */
     private record Held(byte[][] words, String error) {}
 
-    private static final class PendingReply {
+    /** A routed command or a message, and the replies that its shards have given so far. */
+private static final class PendingReply {
         final Route route;
         final Reply[] replies;
         int missing;
@@ -69,7 +75,10 @@ final class RoutedClient implements Service.Caller {
         /** The protocol when the command was sent, or 0 for the one in force when it is answered. */
         int protocol;
 
-        /** Whether it is the router's own question, whose answer the client gets only if it ends the connection. */
+        /**
+         * Whether this is the router's own {@link #PROBE}. The client sees its reply only if that is an unexpected
+         * error.
+         */
         boolean probe;
 
         /** Whether it stands for one of the client's commands, and not for a message. */
@@ -165,7 +174,7 @@ final class RoutedClient implements Service.Caller {
                 && awaitingReply
                 && pending.getLast().route.kind() == Route.Kind.BLOCKING
                 && pending.getLast().route.parts().size() == 1) {
-            // Whatever it waited for would go to a client that has left.
+            // The client has left, so an element that its blocked command popped would be lost.
             shardSession(pending.getLast().route.parts().get(0).shard()).relay.end();
         }
         client.pause(!ready()
@@ -182,8 +191,9 @@ final class RoutedClient implements Service.Caller {
     }
 
     /**
-     * The commands of a client that seems not to have logged in go to the primary shard as they are, to be refused. That
-     * is only right if the shard agrees, and it may need no password although this node's settings suggest one.
+     * Whether the router must know for certain that the client has not logged in. It sends such a client's commands to
+     * the primary shard unrouted, to be refused there. But the shard may need no password although this node's settings
+     * suggest one, and would then run a command on keys that are not its own.
      */
     private boolean needsLoginState(Held command) {
         return command.words.length > 0 && !routing.isSessionCommand(command.words);
@@ -238,14 +248,17 @@ final class RoutedClient implements Service.Caller {
                                     .distinct()
                                     .count()
                             > 1) {
-                // It would miss some shards' messages without knowing.
+                // The subscription failed on some shards only, so the client would miss their messages without knowing.
                 close(false);
             }
         }
         return any;
     }
 
-    /** Shards cannot be held back, so a client whose replies pile up behind a slow one is closed, as if it did not read. */
+    /**
+     * Charges a reply that waits behind a slower shard's. Shards cannot be paused, so a client whose replies pile up is
+     * closed, like one that does not read.
+     */
     private void charge(PendingReply entry, Reply reply) {
         if (!closed) {
             long bytes = HeapBytes.of(reply);
@@ -283,7 +296,7 @@ final class RoutedClient implements Service.Caller {
         }
     }
 
-    /** The client as one shard's uplink sees it. */
+    /** The client's session on one shard. It is the connection to which that shard's uplink hands replies. */
     private final class ShardSession implements Connection {
         final int shard;
         final Relay relay;
@@ -303,11 +316,14 @@ final class RoutedClient implements Service.Caller {
             place.getKey().missing--;
         }
 
-        /** A message waits for the replies before it, but not for a command that may block for ever. */
+        /**
+         * Forwards a pub/sub message. It waits behind a pending change of subscriptions, but not behind other commands,
+         * which may block for ever.
+         */
         @Override
         public void send(Reply reply, int protocol) {
             if (reply instanceof Reply.Failed) {
-                // The shard turns the session away, and is about to end it.
+                // The shard has refused the session, and is about to close it.
                 if (expected.isEmpty()) {
                     pending.add(new PendingReply(Route.answer(reply)));
                 } else {
@@ -342,7 +358,7 @@ final class RoutedClient implements Service.Caller {
         public void finish() {
             ended = true;
             held.clear();
-            // A later reply would be taken for the one that is missing.
+            // Later replies are dropped, or the client would take the first of them for the missing one.
             while (!expected.isEmpty() && pending.contains(expected.getFirst().getKey())) {
                 pending.removeLast();
             }

@@ -14,10 +14,11 @@ import org.oblivium.proxy.family.Families;
 import org.oblivium.proxy.relay.Uplink;
 
 /**
- * Serves clients of a sharded deployment, and keeps no state but their connections'.
+ * Serves the clients of a sharded deployment. It keeps no state except their connections.
  *
- * <p>On a router's port it stands for one whole server. On a shard's port it acts as a node of a Redis Cluster, which
- * redirects keys that are not its own; only pub/sub and what configures the server then reach the other shards.
+ * <p>On a router's port it acts as a single server that holds all keys. On a shard's port it acts as a node of a Redis
+ * Cluster, which redirects keys that are not its own. Only pub/sub and configuration commands then reach the other
+ * shards.
  *
  * @param uplinks one for each shard
  * @param home the shard whose port this is, or {@link #NO_HOME}
@@ -51,7 +52,7 @@ public record Router(List<Uplink> uplinks, int home, CommandTable commands, Clus
         return client;
     }
 
-    /** A wire flushes itself. */
+    /** Does nothing, since the uplinks send their messages by themselves. */
     @Override
     public void flush() {}
 

@@ -16,7 +16,10 @@ import org.oblivium.proxy.internal.MemoryBudget.Account;
 import org.oblivium.proxy.keyspace.Refusal;
 import org.oblivium.proxy.text.Text;
 
-/** Finds the route of each of one client's commands. It holds an open transaction, which goes to its shard whole. */
+/**
+ * Finds the {@link Route} of each of one client's commands, from the command's row. It also collects an open
+ * transaction, which is sent to its shard in one piece at {@code EXEC}.
+ */
 final class Routing {
     private static final String CROSS_SLOT = "CROSSSLOT Keys in request don't hash to the same slot";
     private static final int NO_SLOT = -1;
@@ -29,7 +32,7 @@ final class Routing {
     private @Nullable List<byte[][]> queued;
     private long queuedBytes;
 
-    /** For the open transaction, and for those that have been sent to their shards and have no reply yet. */
+    /** The memory of the open transaction, and of those that have been sent to their shards and have no reply yet. */
     private final Account memory;
 
     private final MemoryBudget budget;
@@ -40,7 +43,10 @@ final class Routing {
     /** The slot of the watched and queued keys. */
     private int boundSlot = NO_SLOT;
 
-    /** Null until the client watches a key. Replies come later than routes are made, so each WATCH holds on to its own. */
+    /**
+     * It is null until the client watches a key. A WATCH's reply can arrive after its transaction has ended, so each
+     * transaction has its own object, and a late failure cannot spoil the next.
+     */
     private @Nullable Watch watch;
 
     private static final class Watch {
@@ -65,7 +71,12 @@ final class Routing {
         return command != null && command.traits().dispatch().changesSession();
     }
 
-    /** {@code unrestricted} says that the client is logged in and may send any command, so that errors here are the right ones. */
+    /**
+     * Finds a command's route.
+     *
+     * @param unrestricted whether the client is logged in and not in subscriber mode. If it is restricted, most
+     * commands go to the primary shard, which gives the error that Redis would give.
+     */
     Route route(byte[][] words, boolean unrestricted) {
         Command command;
         try {
@@ -98,7 +109,7 @@ final class Routing {
         }
     }
 
-    /** An error in the place of a command, which spoils an open transaction. */
+    /** A route that answers with an error. As in Redis, the error makes an open transaction fail. */
     Route reject(String error) {
         spoiled = queued != null;
         if (queued != null) {
@@ -241,7 +252,10 @@ final class Routing {
         queuedHeapBytes = 0;
     }
 
-    /** Ends a transaction that no shard has seen. That cannot fail: a watch that is left behind only aborts an EXEC. */
+    /**
+     * Ends a transaction that was never sent. A failed {@code UNWATCH} is ignored, since a leftover watch can only
+     * abort a later {@code EXEC}.
+     */
     private Route abandon(Reply reply) {
         if (watch != null) {
             return unwatch().then(unused -> reply);
@@ -274,7 +288,10 @@ final class Routing {
         return boundSlot;
     }
 
-    /** Keys that merely share a shard are refused too, so that what works does not hang on the number of shards. */
+    /**
+     * The slot that all the command's keys share. Keys in different slots of one shard are refused too, so that whether
+     * a command works does not depend on the number of shards.
+     */
     private int slotOf(Command command, byte[][] words, int required) {
         int slot = required;
         for (byte[] key : command.keys().of(words)) {

@@ -30,7 +30,9 @@ final class ScatterGather {
 
     private ScatterGather() {}
 
-    /** The route of a command that changes every shard's set-up alike, or null for any other. */
+    /**
+     * The route of a command that changes every shard's configuration in the same way, or null for any other command.
+     */
     static @Nullable Route configuration(Slots slots, Command command, byte[][] words) {
         Dispatch dispatch = command.traits().dispatch();
         if (dispatch == Dispatch.TRUE_ON_ALL) {
@@ -104,7 +106,10 @@ final class ScatterGather {
                 .orElseGet(() -> merge.apply(replies));
     }
 
-    /** Deals the arguments out in groups of {@code groupSize}, each led by a key. The parts are in the order of their shards. */
+    /**
+     * Splits the arguments into groups of {@code groupSize} that each start with a key, and builds one command for each
+     * shard. The parts are in the order of their shards.
+     */
     private static List<Route.Part> split(Slots slots, byte[][] words, int groupSize) {
         SortedMap<Integer, List<byte[]>> shares = new TreeMap<>();
         for (int i = 1; i < words.length; i += groupSize) {
@@ -134,7 +139,9 @@ final class ScatterGather {
                 Route.Kind.PLAIN);
     }
 
-    /** The cursor is a shard's own, times the count of shards, plus the shard's number. */
+    /**
+     * Routes {@code SCAN}. The client's cursor is a shard's cursor times the count of shards, plus that shard's number.
+     */
     private static Route scan(Slots slots, byte[][] words) {
         long cursor = Text.integer(words[1]).orElse(-1);
         if (cursor < 0) {
@@ -169,7 +176,10 @@ final class ScatterGather {
                 : found.get(ThreadLocalRandom.current().nextInt(found.size()));
     }
 
-    /** The first shard's text, with the counts of all that answer added up. What is about one shard's group is left out. */
+    /**
+     * Merges {@code INFO}: the first shard's text, with counts summed over all shards that answered. Fields that
+     * describe only one shard are left out.
+     */
     private static Reply info(List<Reply> replies) {
         List<String> texts = replies.stream()
                 .filter(Reply.Verbatim.class::isInstance)

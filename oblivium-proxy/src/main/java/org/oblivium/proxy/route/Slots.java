@@ -2,7 +2,7 @@ package org.oblivium.proxy.route;
 
 import io.lettuce.core.cluster.SlotHash;
 
-/** Redis Cluster's 16,384 hash slots, dealt out to the shards in equal runs. */
+/** Redis Cluster's 16,384 hash slots, divided among the shards in contiguous ranges of equal size. */
 public record Slots(int shards) {
     public static int of(byte[] key) {
         return SlotHash.getSlot(key);

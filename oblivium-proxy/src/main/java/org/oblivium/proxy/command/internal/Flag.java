@@ -56,7 +56,10 @@ public enum Flag implements Attribute {
     NAMES_CHANNELS,
     /** All its arguments are channel patterns, to which the user needs access. */
     NAMES_PATTERNS,
-    /** It may have to read one block to learn which to read next. A router holds later commands back meanwhile. */
+    /**
+     * The command may need several fetches, because one block names the next. A router holds later commands back
+     * meanwhile.
+     */
     CHAINED_FETCHES,
     /** Exempts one row from the {@link #CHAINED_FETCHES} that its whole family declares. */
     SINGLE_FETCH;

@@ -46,7 +46,7 @@ public final class HeapBytes {
         return NAME_OVERHEAD_BYTES + 2L * length;
     }
 
-    /** The same for several names. */
+    /** The sum of {@link #ofName} over several names. */
     public static long ofNames(Iterable<byte[]> names) {
         long bytes = 0;
         for (byte[] name : names) {

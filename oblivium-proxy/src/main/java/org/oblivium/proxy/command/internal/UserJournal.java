@@ -1,6 +1,9 @@
 package org.oblivium.proxy.command.internal;
 
-/** Where a group's leader makes its users durable. Each call is made as a command is kept, and enters its commit. */
+/**
+ * Where a group's leader makes its users durable. Each method is called while a command is applied, and its changes
+ * enter the same commit as the command's.
+ */
 public interface UserJournal {
     /** A command has changed the users. */
     void changed();

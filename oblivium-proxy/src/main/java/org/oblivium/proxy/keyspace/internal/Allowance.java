@@ -24,7 +24,7 @@ public final class Allowance {
         return new Allowance(Long.MAX_VALUE);
     }
 
-    /** For memory that is garbage again before the next charge. */
+    /** Checks that there is room for memory that is garbage again before the next charge. */
     public void require(long bytes) {
         long total = total() + bytes;
         if (total > room) {
@@ -33,17 +33,19 @@ public final class Allowance {
         }
     }
 
-    /** For memory that lives until the present command ends, which may be one of many in a script or a transaction. */
+    /**
+     * Charges memory that lives until the present command ends, which may be one of many in a script or a transaction.
+     */
     public void use(long bytes) {
         used += checked(bytes);
     }
 
-    /** For memory that lives as long as the attempt: blocks, and the records that undo and journal changes. */
+    /** Charges memory that lives as long as the attempt: blocks, and the records that undo and journal changes. */
     public void keep(long bytes) {
         kept += checked(bytes);
     }
 
-    /** For memory that lives until the reply has been sent. */
+    /** Charges memory that lives until the reply has been sent. */
     public void hold(long bytes) {
         held += checked(bytes);
     }

@@ -35,7 +35,7 @@ public final class Members {
 
     private final int itemsPerMember;
 
-    /** One step of a scan. The items have plain names as their keys. */
+    /** One page of the results of a scan. The items have plain names as their keys. */
     record Scan(long cursor, List<Item> items) {}
 
     public Members(Key key, ValueType type) {

@@ -63,7 +63,7 @@ public record Popping(List<byte[]> names, boolean head, long count) {
                 .orElse(null);
     }
 
-    /** The same, but waits if none exists. Inside a transaction or a script it times out at once. */
+    /** As {@link #tryEach}, but blocks if no key exists. Inside a transaction or a script it times out at once. */
     public Reply orWait(Invocation call, ValueType type, long timeoutMillis, Function<Key, Reply> pop) {
         Reply popped = tryEach(call, pop);
         if (popped != null) {

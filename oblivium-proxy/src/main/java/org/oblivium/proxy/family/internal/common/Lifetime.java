@@ -28,7 +28,7 @@ public enum Lifetime {
         }
     }
 
-    /** The same for a word that must be positive. */
+    /** As {@link #moment}, for a word that must be positive. */
     public long positiveMoment(Invocation call, int index) {
         if (call.integer(index) <= 0) {
             throw invalid(call);

@@ -6,7 +6,7 @@ import org.oblivium.proxy.command.Reply;
 import org.oblivium.proxy.command.internal.HeapBytes;
 import org.oblivium.proxy.keyspace.Key;
 
-/** The last steps of commands: storing a result under a key, and paying for the memory of a reply. */
+/** What many commands end with: storing a result under a key, and paying for the memory of a reply. */
 public final class Results {
     private static final int LISTED_BYTES = 32;
 

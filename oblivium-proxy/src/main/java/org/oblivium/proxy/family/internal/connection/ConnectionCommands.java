@@ -79,7 +79,10 @@ public final class ConnectionCommands {
                 : WRONG_PASSWORD;
     }
 
-    /** A wrong password is no {@link Refusal}, which inside a transaction would undo its entry in the ACL log. */
+    /**
+     * Returns whether the password is right. It does not throw a {@link Refusal}, since inside a transaction that would
+     * undo the entry in the ACL log.
+     */
     private static boolean logIn(Invocation call, String user, byte[] password) {
         if (!call.instance().users().accepts(user, Text.of(password))) {
             Denial denial = new Denial(Denial.Reason.AUTH, "AUTH", 0);

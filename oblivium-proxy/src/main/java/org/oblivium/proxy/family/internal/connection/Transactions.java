@@ -96,7 +96,7 @@ public final class Transactions {
         return Reply.OK;
     }
 
-    /** The scheduler ends the transaction once this has run for good. */
+    /** Runs the queued commands. The scheduler closes the transaction once this attempt has been applied. */
     private static Reply execute(Invocation call) {
         Session session = call.session();
         Queued queued = session.queued();
@@ -120,7 +120,7 @@ public final class Transactions {
                 call.allowance().use(HeapBytes.of(reply));
                 replies.add(reply);
             } catch (Fault missing) {
-                // The rest still run, to ask for their blocks in the same round.
+                // The remaining commands still run, so that their blocks are fetched in the same round.
                 fault = missing;
             }
         }

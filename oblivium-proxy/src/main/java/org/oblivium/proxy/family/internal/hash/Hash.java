@@ -12,7 +12,10 @@ import org.oblivium.proxy.keyspace.Item;
 import org.oblivium.proxy.keyspace.Key;
 import org.oblivium.proxy.keyspace.ValueType;
 
-/** A hash. Each value has a serial number in front, so that fields come back in the order in which they were added. */
+/**
+ * A hash. Each stored value starts with a serial number, so that fields come back in the order in which they were
+ * added.
+ */
 public final class Hash {
     public final Members members;
 

@@ -29,8 +29,8 @@ final class ScriptCache {
     record Script(int bytes, Optional<List<String>> flags) {}
 
     private final Consumer<String> forget;
-    private final Shelf cached = new Shelf();
-    private final Shelf undone = new Shelf();
+    private final LruScripts cached = new LruScripts();
+    private final LruScripts undone = new LruScripts();
 
     /** The scripts that the open attempt has dropped. */
     private final Set<String> dropped = new HashSet<>();
@@ -99,7 +99,7 @@ final class ScriptCache {
     }
 
     /** Scripts in the order of their last use, with their total size. */
-    private static final class Shelf {
+    private static final class LruScripts {
         final Map<String, Script> scripts = new LinkedHashMap<>(16, 0.75f, true);
         long bytes;
 

@@ -88,7 +88,10 @@ public final class AclCommands {
         return change(call, change, SharedChanges::keepUsers);
     }
 
-    /** The command may be run again, so the change can be undone and nobody is closed before the end. */
+    /**
+     * Changes the users. The attempt may be rolled back, so the change has an undo, and clients are closed only once it
+     * is applied.
+     */
     private static Reply change(Invocation call, Consumer<Users> change, BiConsumer<SharedChanges, Users> keep) {
         Users users = call.instance().users();
         call.onRollback(users.checkpoint());
@@ -106,7 +109,10 @@ public final class AclCommands {
         return Reply.OK;
     }
 
-    /** A file cannot be taken back, so a transaction only tries whether it can be written, and writes it at its end. */
+    /**
+     * A write to a file cannot be undone. So inside a transaction this only checks that the file is writable, and
+     * writes it when the transaction is applied.
+     */
     private static Reply save(Invocation call) {
         Users.Storage file = storage(call);
         String text = call.instance().users().print();

@@ -122,7 +122,7 @@ public final class ConfigCommands {
         }
     }
 
-    /** Checks one change, and returns what makes it. */
+    /** Checks one change, and returns an action that makes it. */
     private static Runnable change(Invocation call, int index) {
         Instance instance = call.instance();
         String name = call.option(index);

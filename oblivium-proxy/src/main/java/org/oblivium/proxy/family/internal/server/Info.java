@@ -103,7 +103,7 @@ final class Info {
         field("blocked_clients", instance.waiters().count());
     }
 
-    /** Memory, to a client, is the room for data, and here that is the blocks. */
+    /** Reports blocks as memory, since clients read these fields to learn how much room is left for data. */
     private void memory() {
         long blockSize = Long.parseLong(requireNonNull(settings.get("block-size")));
         size("used_memory", instance.census().usedBlocks() * blockSize);

@@ -15,8 +15,9 @@ import org.oblivium.proxy.keyspace.PagedMap;
 import org.oblivium.proxy.keyspace.ValueType;
 
 /**
- * A sorted set. Each member is two items: its name with its score, among the {@link Members}; and after all of those,
- * a one byte, its score in bytes that sort, and its name. So ranks by score are the collection's own, less its size.
+ * A sorted set. Each member is stored as two items. One is among the {@link Members}, and maps its name to its score.
+ * The other comes after all of those, and its key is a byte 1, the score in a form that sorts, and the name. So a
+ * member's rank by score is the rank of that second item, less the number of members.
  */
 public final class ScoredSet {
     private static final int PREFIX_BYTES = 1 + Long.BYTES;

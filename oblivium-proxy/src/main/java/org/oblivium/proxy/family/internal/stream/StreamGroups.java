@@ -68,7 +68,7 @@ public final class StreamGroups {
         return group;
     }
 
-    /** Notes that a consumer is there now, making it if it is new. */
+    /** Records that a consumer has just been seen, and creates it if it is new. */
     static void see(Invocation call, Key key, StreamGroup group, byte[] consumer) {
         if (!group.hasConsumer(consumer)) {
             call.announce('t', "xgroup-createconsumer", key);

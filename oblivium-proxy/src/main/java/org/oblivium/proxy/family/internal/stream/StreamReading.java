@@ -58,7 +58,7 @@ final class StreamReading {
                 call -> new StreamReading(call).run());
     }
 
-    /** A group or a consumer may itself be called "streams". */
+    /** Finds the keys after the word STREAMS. A group or a consumer may have that name too, so options are skipped. */
     private static List<byte[]> keys(byte[][] words) {
         int at = 1;
         while (at < words.length && !Text.lower(words[at]).equals("streams")) {

@@ -148,7 +148,7 @@ public final class StreamValue {
         return stored == null ? null : decode(id, stored);
     }
 
-    /** The header is the caller's to change. */
+    /** Stores an entry. The caller must update the header. */
     void put(Entry entry) {
         long bytes = entry.words.stream()
                 .mapToLong(word -> Integer.BYTES + word.length)

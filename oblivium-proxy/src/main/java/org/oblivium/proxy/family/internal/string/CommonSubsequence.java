@@ -14,7 +14,7 @@ import org.oblivium.proxy.keyspace.ValueType;
 
 /**
  * {@code LCS}. The table of lengths is kept two rows at a time; for the way back, one bit for each cell says which
- * string to step along, with ties broken as in Redis.
+ * string to advance in, with ties broken as in Redis.
  */
 final class CommonSubsequence {
     /** Redis keeps four bytes for each cell, and allows itself 512 MiB. */
