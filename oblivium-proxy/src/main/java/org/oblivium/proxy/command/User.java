@@ -8,6 +8,7 @@ import java.util.HexFormat;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -51,6 +52,11 @@ public final class User {
      * @throws SettingException in Redis's words, but with no password in them
      */
     User with(List<String> rules) {
+        return with(rules, rule -> true);
+    }
+
+    /** As {@link #with(List)}, but an error quotes the bad rule only if {@code mayQuote} accepts it. */
+    User with(List<String> rules, Predicate<String> mayQuote) {
         String own = describe();
         long bytes = own.length()
                 + rules.stream().mapToLong(rule -> rule.length() + 1).sum();
@@ -69,7 +75,10 @@ public final class User {
             try {
                 changed.apply(rule);
             } catch (SettingException e) {
-                throw new SettingException("Error in ACL SETUSER modifier '" + discreet(rule) + "': " + e.getMessage());
+                if (!mayQuote.test(rule)) {
+                    throw e;
+                }
+                throw new SettingException("Error in ACL SETUSER modifier '" + redacted(rule) + "': " + e.getMessage());
             }
         }
         return changed;
@@ -219,7 +228,7 @@ public final class User {
             while (words.get(start).startsWith("(") && !words.get(end).endsWith(")")) {
                 if (++end == words.size()) {
                     throw new SettingException(
-                            "Unmatched parenthesis in acl selector starting at '" + discreet(words.get(start)) + "'.");
+                            "Unmatched parenthesis in acl selector starting at '" + redacted(words.get(start)) + "'.");
                 }
             }
             rules.add(String.join(" ", words.subList(start, end + 1)));
@@ -227,7 +236,7 @@ public final class User {
         return rules;
     }
 
-    private static String discreet(String rule) {
+    private static String redacted(String rule) {
         return rule.replaceFirst("(?s)(^|[( ])([><#!]).*", "$1$2(redacted)");
     }
 

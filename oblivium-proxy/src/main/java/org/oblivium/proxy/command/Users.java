@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.oblivium.spi.SettingException;
@@ -76,7 +77,7 @@ public final class Users {
     /** Applies rules to a user, who is created if need be. */
     public void change(String name, List<String> rules) {
         SortedMap<String, User> changed = new TreeMap<>(byName);
-        put(changed, name, named(name), rules);
+        put(changed, name, () -> named(name).with(rules));
         long heap = heapBytes(changed);
         long maxHeap = byName.containsKey(name) ? 2 * MAX_HEAP_BYTES : MAX_HEAP_BYTES;
         if (heap > maxHeap && !name.equals(DEFAULT)) {
@@ -128,10 +129,8 @@ public final class Users {
                     addLine(loaded, words);
                 }
             } catch (SettingException e) {
-                // An unknown rule may be a password that lacks its leading >, so the error must not quote it.
-                String reason = String.valueOf(e.getMessage())
-                        .replaceFirst("^Error in ACL SETUSER modifier '[^-+~%&(].*': ", "");
-                throw new SettingException("aclfile, line " + (i + 1) + ": " + reason);
+
+                throw new SettingException("aclfile, line " + (i + 1) + ": " + e.getMessage());
             }
         }
         loaded.putIfAbsent(DEFAULT, named(DEFAULT));
@@ -156,16 +155,21 @@ public final class Users {
         } else if (users.containsKey(words.get(1))) {
             throw new SettingException("the user '" + words.get(1) + "' is there twice");
         }
-        put(users, words.get(1), nobody, words.subList(2, words.size()));
+        // A bad rule may be a password that lacks its leading >, so only rules about commands, keys and channels are
+        // quoted.
+        put(
+                users,
+                words.get(1),
+                () -> nobody.with(words.subList(2, words.size()), rule -> "-+~%&(".indexOf(rule.charAt(0)) >= 0));
     }
 
-    private static void put(SortedMap<String, User> users, String name, User before, List<String> rules) {
+    private static void put(SortedMap<String, User> users, String name, Supplier<User> user) {
         if (!User.isWord(name)) {
             throw new SettingException("Usernames can't contain spaces or null characters");
         } else if (name.isEmpty() || name.length() > MAX_NAME_BYTES) {
             throw new SettingException("a user's name must have 1 to " + MAX_NAME_BYTES + " bytes");
         }
-        users.put(name, before.with(rules));
+        users.put(name, user.get());
         if (users.size() > MAX_USERS) {
             throw new SettingException("there may be " + MAX_USERS + " users");
         }

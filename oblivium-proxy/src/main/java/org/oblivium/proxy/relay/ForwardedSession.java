@@ -83,7 +83,7 @@ final class ForwardedSession implements Connection {
     }
 
     /** Answers a repeated command from its receipt, and submits any other to the scheduler. */
-void take(Request request) {
+    void take(Request request) {
         settle(request.settled());
         if (session == null || closed) {
             return;
@@ -129,7 +129,7 @@ void take(Request request) {
     }
 
     /** Drops what was kept for the commands up to this one, which the client's node will never send again. */
-void settle(long sequence) {
+    void settle(long sequence) {
         while (!unconfirmed.isEmpty() && unconfirmed.getFirst().sequence <= sequence) {
             unconfirmedMemory.add(-unconfirmed.remove().bytes);
         }

@@ -58,7 +58,7 @@ public final class Hub {
     private String outage = "";
 
     /** What exists only during a leader term. */
-private record Leadership(
+    private record Leadership(
             long term, BlockService blocks, Receipts receipts, LeaderUsers users, byte[] storeDescription) {}
 
     public Hub(Executor commandThread, Instance instance, Scheduler scheduler) {
@@ -210,7 +210,7 @@ private record Leadership(
     }
 
     /** The connection from one uplink, which outlasts its attachments. */
-private final class Link {
+    private final class Link {
         final Wire wire;
         private final boolean local;
 

@@ -35,7 +35,7 @@ sealed interface Message {
     record Detach() implements Message {}
 
     /** Uplink to hub: opens a client's session with the state that it had, if any. */
-record Open(long session, String remoteAddress, String localAddress, byte[] standing) implements Message {}
+    record Open(long session, String remoteAddress, String localAddress, byte[] standing) implements Message {}
 
     /**
      * Uplink to hub: a command. If it has no words, {@code refusal} is an error to be answered in its place.
@@ -55,7 +55,7 @@ record Open(long session, String remoteAddress, String localAddress, byte[] stan
             implements Message {}
 
     /** Uplink to hub: the commands up to this one will never be sent again, so their receipts can go. */
-record Settled(long session, long sequence) implements Message {}
+    record Settled(long session, long sequence) implements Message {}
 
     /** Uplink to hub: the client will send no more commands. */
     record End(long session) implements Message {}
@@ -80,10 +80,10 @@ record Settled(long session, long sequence) implements Message {}
             implements Message {}
 
     /** Hub to uplink: output that answers no command, such as a pub/sub message. */
-record Push(long session, int protocol, Reply reply) implements Message {}
+    record Push(long session, int protocol, Reply reply) implements Message {}
 
     /** Hub to uplink: closes the client's connection, at once or after its output has gone out. */
-record Close(long session, boolean atOnce) implements Message {}
+    record Close(long session, boolean atOnce) implements Message {}
 
     /** Hub to uplink: one of the leader's {@link org.oblivium.proxy.command.SharedChanges}. */
     record Share(byte[][] words) implements Message {}

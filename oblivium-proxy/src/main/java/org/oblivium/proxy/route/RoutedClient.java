@@ -50,10 +50,8 @@ final class RoutedClient implements Service.Caller {
     private final Account transactions;
     private final MemoryBudget budget;
 
-    
-/** Whether the last command that was sent must have its reply before the next is routed. */
-private boolean awaitingReply;
-
+    /** Whether the last command that was sent must have its reply before the next is routed. */
+    private boolean awaitingReply;
 
     /** Whether the {@link #PROBE} has already been sent on behalf of the first held command. */
     private boolean probed;
@@ -67,7 +65,7 @@ private boolean awaitingReply;
     private record Held(byte[][] words, String error) {}
 
     /** A routed command or a message, and the replies that its shards have given so far. */
-private static final class PendingReply {
+    private static final class PendingReply {
         final Route route;
         final Reply[] replies;
         int missing;
