@@ -19,7 +19,7 @@ import org.oblivium.harness.Proxy;
 /** What a script cannot do. */
 class SandboxTest {
     @AutoClose
-    static final Proxy PROXY = new Proxy("lua-time-limit=60000",  "lua-memory-limit=16mb").start();
+    static final Proxy PROXY = new Proxy("lua-time-limit=60000", "lua-memory-limit=16mb").start();
 
     /** Nothing can be made below a plain file, whoever runs the test. Netty's epoll cannot be unpacked there either. */
     @Test
@@ -72,11 +72,15 @@ class SandboxTest {
             })
     void aRunawayScriptEndsAndChangesNothing(String script, String error) {
         // On a busy machine, a short time limit could also end the scripts that must run into another limit.
-PROXY.call("CONFIG", "SET", "lua-time-limit", error.equals("lua-time-limit") ? 300 : 60_000);
-try { assertThat(PROXY.call("EVAL", "redis.call('set', 'runaway', 1) " + script, 0))
-                .asString()
-                .startsWith("-ERR")
-                .contains(error); } finally { PROXY.call("CONFIG", "SET", "lua-time-limit", 60_000); }
+        PROXY.call("CONFIG", "SET", "lua-time-limit", error.equals("lua-time-limit") ? 300 : 60_000);
+        try {
+            assertThat(PROXY.call("EVAL", "redis.call('set', 'runaway', 1) " + script, 0))
+                    .asString()
+                    .startsWith("-ERR")
+                    .contains(error);
+        } finally {
+            PROXY.call("CONFIG", "SET", "lua-time-limit", 60_000);
+        }
         assertThat(PROXY.call("EVAL", "return redis.call('exists', 'runaway')", 0))
                 .isEqualTo(0L);
     }

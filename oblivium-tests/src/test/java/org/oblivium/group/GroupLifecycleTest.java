@@ -104,8 +104,8 @@ class GroupLifecycleTest {
     void aCommitLargerThanARaftEntryReachesTheFollowers() {
         Proxy leader = nodes.leader();
         Proxy successor = nodes.except(leader).get(0);
-assertThat(successor.call("SET", "large", LARGE)).isEqualTo(Client.OK);
-lead(successor);
+        assertThat(successor.call("SET", "large", LARGE)).isEqualTo(Client.OK);
+        lead(successor);
         assertThat(LARGE.equals(leader.call("GETDEL", "large"))).isTrue();
     }
 

@@ -20,7 +20,7 @@ public final class QuickJvm {
     private static final String PLAIN = "-XX:+UnlockDiagnosticVMOptions -XX:CompilerDirectivesFile="
             + Proxy.ROOT.resolve("oblivium-tests/src/test/resources/compiler-directives.json")
             + " -XX:-DisplayVMOutput -XX:+UseSerialGC -XX:-UseTransparentHugePages -Xlog:disable"
-+ " -XX:-C1ProfileCalls -XX:-C1ProfileVirtualCalls -XX:-C1ProfileInlinedCalls -XX:-C1ProfileBranches -XX:-C1ProfileCheckcasts";
+            + " -XX:-C1ProfileCalls -XX:-C1ProfileVirtualCalls -XX:-C1ProfileInlinedCalls -XX:-C1ProfileBranches -XX:-C1ProfileCheckcasts";
     public static final String OPTIONS = PLAIN + " -XX:SharedArchiveFile=" + archive();
 
     private QuickJvm() {}
