@@ -22,9 +22,9 @@ final class Backlog {
     private final IntTable header;
     private final IntTable ring;
 
-    Backlog(TableGroup group) {
-        header = group.ints("pool/backlog");
-        ring = group.ints("pool/backlog-blocks");
+    Backlog(TableGroup group, String name) {
+        header = group.ints(name);
+        ring = group.ints(name + "-blocks");
     }
 
     int size() {
@@ -40,6 +40,9 @@ final class Backlog {
 
     /** Records the queue as it is now. Since the last call, accesses may have left at its front and joined at its back. */
     void record(Deque<Request> queue) {
+        if (queue.isEmpty() && size() == 0) {
+            return;
+        }
         int kept = queue.size();
         for (Iterator<Request> back = queue.descendingIterator(); back.hasNext() && !back.next().recorded; ) {
             kept--;

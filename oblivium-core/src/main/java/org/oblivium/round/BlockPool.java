@@ -1,10 +1,8 @@
 package org.oblivium.round;
 
 import it.unimi.dsi.fastutil.ints.Int2ObjectOpenHashMap;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Deque;
 import java.util.List;
 import java.util.Objects;
 import java.util.Observer;
@@ -42,10 +40,10 @@ final class BlockPool implements BlockService, AccessSource {
     private final Blueprint blueprint;
     private final TableGroup group;
     private final BytesTable dirtyBlocks;
-    private final Backlog backlog;
+
     private final Runnable wake;
     private final Int2ObjectOpenHashMap<Buffer> buffers = new Int2ObjectOpenHashMap<>();
-    private final Deque<Request> queue = new ArrayDeque<>();
+    private final AccessQueue queue;
     private final List<Buffer> unjournaled = new ArrayList<>();
     private List<Request> round = List.of();
     private List<PoolLease> finished = new ArrayList<>();
@@ -58,6 +56,7 @@ final class BlockPool implements BlockService, AccessSource {
     private IntSupplier randomBlocks = () -> 0;
     private long totalAccesses;
     private int heldAccesses;
+    private int heldWithinRounds;
     private boolean cutRequested;
     private final long blockBytes;
     private int pinnedBuffers;
@@ -73,7 +72,7 @@ final class BlockPool implements BlockService, AccessSource {
         this.wake = wake;
         dirtyBlocks = group.bytes("pool/dirty");
         blockBytes = Heap.arrayBytes(geometry.blockSize()) + BUFFER_BYTES;
-        backlog = new Backlog(group);
+        queue = new AccessQueue(group, blueprint.maxAccesses());
     }
 
     /** Takes up the dirty blocks too. */
@@ -87,9 +86,7 @@ final class BlockPool implements BlockService, AccessSource {
             round.add(request);
         }
         // The clients are gone, but their reads are made all the same, or the store could tell the writes among them.
-        for (int block : backlog.blocks()) {
-            enqueue(buffer(block), null);
-        }
+        queue.recover(block -> enqueue(buffer(block), null), block -> enqueue(buffer(block), null, true));
         for (int block = dirtyBlocks.nextKey(0); block >= 0; block = dirtyBlocks.nextKey(block + 1)) {
             Buffer buffer = buffer(block);
             buffer.contents = new Contents(dirtyBlocks.get(block));
@@ -100,7 +97,7 @@ final class BlockPool implements BlockService, AccessSource {
             }
         }
         // The first release recorded only how many accesses were queued.
-        while (queue.size() < backlog.size()) {
+        while (queue.size() < queue.recordedSize()) {
             enqueue(buffer(entropy.nextInt(geometry.capacity())), null);
         }
         return round;
@@ -115,7 +112,7 @@ final class BlockPool implements BlockService, AccessSource {
     /** Makes every round from now on wait for a grant. Call it before the command thread has the pool. */
     RoundGate gate(Runnable changed, Randomness random) {
         gate = new RoundGate(
-                queue,
+                queue::size,
                 blueprint.maxAccesses(),
                 !round.isEmpty(),
                 this::requestCut,
@@ -151,7 +148,7 @@ final class BlockPool implements BlockService, AccessSource {
         unjournaled.clear();
         round = gate == null ? nextRound() : grantedRound(gate);
         int size = gate == null ? round.size() : gate.epochAccesses();
-        backlog.record(queue);
+        queue.record();
         committing = finished;
         finished = new ArrayList<>();
         cutRequested = false;
@@ -166,6 +163,7 @@ final class BlockPool implements BlockService, AccessSource {
         committingBytes = 0;
         for (PoolLease lease : committing) {
             heldAccesses -= lease.accesses();
+            heldWithinRounds -= Math.min(lease.accesses(), blueprint.maxAccesses());
             lease.owner.released();
         }
         committing = List.of();
@@ -198,9 +196,9 @@ final class BlockPool implements BlockService, AccessSource {
             Request request = deferred.get(i);
             request.change = null;
             request.buffer.inRound--;
-            request.recorded = false;
+
             request.buffer.queued++;
-            queue.addFirst(request);
+            queue.putBack(request);
         }
         round = List.of();
         ready.forEach(PoolLease::tellServed);
@@ -245,12 +243,13 @@ final class BlockPool implements BlockService, AccessSource {
         while (pace != null && queue.size() < pace.accesses()) {
             enqueue(buffer(randomBlocks.getAsInt()), null);
         }
-        return dequeue(pace == null ? fitting(blueprint.maxAccesses()) : pace.accesses());
+        int size = queue.prepareRound(pace == null ? blueprint.maxAccesses() : pace.accesses());
+        return dequeue(pace == null ? size : pace.accesses());
     }
 
     private List<Request> grantedRound(RoundGate granting) {
         int size = granting.takeGrant();
-        List<Request> next = dequeue(fitting(size));
+        List<Request> next = dequeue(queue.prepareRound(size));
         while (next.size() < size) {
             Request filler = new Request(buffer(granting.randomBlock()), null);
             filler.buffer.inRound++;
@@ -274,32 +273,6 @@ final class BlockPool implements BlockService, AccessSource {
             next.add(request);
         }
         return next;
-    }
-
-    /**
-     * How many of the queued accesses go into a round of this size. A command is not cut in two if it fits in a round of its
-     * own: its writes would then need further accesses, and its reads none.
-     */
-    private int fitting(int size) {
-        if (size == 0 || queue.size() <= size) {
-            return Math.min(size, queue.size());
-        }
-        int start = 0;
-        int position = 0;
-        PoolLease last = null;
-        for (Request request : queue) {
-            if (request.lease == null || request.lease != last) {
-                if (position >= size) {
-                    return position == size ? size : start;
-                }
-                start = position;
-                last = request.lease;
-            } else if (position - start >= blueprint.maxAccesses()) {
-                return size;
-            }
-            position++;
-        }
-        return start;
     }
 
     /** Whether that cut is under way, and can still take a change to a block of its round. */
@@ -336,10 +309,15 @@ final class BlockPool implements BlockService, AccessSource {
     }
 
     void enqueue(Buffer buffer, @Nullable PoolLease lease) {
-        queue.add(new Request(buffer, lease));
+        enqueue(buffer, lease, lease != null && lease.bulk());
+    }
+
+    private void enqueue(Buffer buffer, @Nullable PoolLease lease, boolean isBulk) {
+        queue.add(new Request(buffer, lease), isBulk);
         buffer.queued++;
         if (lease != null) {
             heldAccesses++;
+            heldWithinRounds += lease.accesses() < blueprint.maxAccesses() ? 1 : 0;
             totalAccesses++;
         }
         if (gate != null) {
@@ -414,6 +392,11 @@ final class BlockPool implements BlockService, AccessSource {
     @Override
     public int heldAccesses() {
         return heldAccesses;
+    }
+
+    @Override
+    public int heldAccessesWithinRounds() {
+        return heldWithinRounds;
     }
 
     @Override

@@ -39,6 +39,11 @@ public interface BlockService {
     /** The accesses of all leases that have not been released, which is a measure of the memory that they hold. */
     int heldAccesses();
 
+    /** As {@link #heldAccesses}, but no lease counts for more than the accesses of one round. */
+    default int heldAccessesWithinRounds() {
+        return heldAccesses();
+    }
+
     /** The heap that blocks, accesses and uncommitted journal records take now, or will once the blocks are fetched. */
     default long workingBytes() {
         return 0;

@@ -1,5 +1,8 @@
 package org.oblivium.round;
 
+import org.jspecify.annotations.Nullable;
+import org.oblivium.round.internal.Flow;
+
 /**
  * One command's accesses.
  *
@@ -13,6 +16,12 @@ public interface Lease {
 
     /** Queues an access in advance without keeping the block. */
     void prepay(int block);
+
+    /**
+     * Says how many accesses are about to be queued. If they fill more than a round, alone or with those of
+     * the same {@link Owner#flow}, they share their rounds with accesses that others queue later.
+     */
+    default void expect(int accesses) {}
 
     /** Whether an access of this lease has yet to be served. */
     boolean waiting();
@@ -50,6 +59,11 @@ public interface Lease {
 
         /** The same moment as {@link #fetched}, for a lease that was closed before its accesses were served. */
         default void paid() {}
+
+        /** The client whose leases are served in order, or null if this lease stands alone. */
+        default @Nullable Flow flow() {
+            return null;
+        }
 
         /** The reply may leave. */
         void released();

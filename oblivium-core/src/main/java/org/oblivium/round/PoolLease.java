@@ -2,10 +2,13 @@ package org.oblivium.round;
 
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.oblivium.round.internal.Flow;
 
 /** A lease on a {@link BlockPool}: it keeps the count of what a command has paid and still owes. */
 final class PoolLease implements Lease {
     final Owner owner;
+    final @Nullable Flow flow;
 
     private final BlockPool pool;
     private final List<Buffer> pinned = new ArrayList<>();
@@ -14,10 +17,29 @@ final class PoolLease implements Lease {
     private int credit;
     private long servedAtCut = -1;
     private boolean closed;
+    private boolean oversized;
+    private boolean bulk;
 
     PoolLease(BlockPool pool, Owner owner) {
         this.pool = pool;
         this.owner = owner;
+        flow = owner.flow();
+    }
+
+    @Override
+    public void expect(int count) {
+        oversized = count > pool.roundAccesses();
+        bulk = oversized || (flow != null && (flow.inBulk > 0 || flow.queued + count > pool.roundAccesses()));
+    }
+
+    /** Whether the accesses that it queues now are more than a round holds. */
+    boolean oversized() {
+        return oversized;
+    }
+
+    /** Whether they go into the queue for bulk work. */
+    boolean bulk() {
+        return bulk;
     }
 
     @Override

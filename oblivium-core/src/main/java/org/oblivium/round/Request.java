@@ -20,9 +20,13 @@ final class Request implements Access {
     /** Whether the {@link Backlog} has recorded it. */
     boolean recorded;
 
+    /** Whether it belongs to a command that is too large for one round. */
+    final boolean splittable;
+
     Request(Buffer buffer, @Nullable PoolLease lease) {
         this.buffer = buffer;
         this.lease = lease;
+        splittable = lease != null && lease.oversized();
     }
 
     @Override

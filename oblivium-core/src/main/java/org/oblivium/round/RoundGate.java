@@ -1,12 +1,11 @@
 package org.oblivium.round;
 
-import java.util.Deque;
 import java.util.function.IntSupplier;
 import org.oblivium.round.internal.GatedQueue;
 
 /** Decides for a {@link BlockPool} when a round starts and how large it is, as a grant from outside says. */
 final class RoundGate implements GatedQueue {
-    private final Deque<Request> queue;
+    private final IntSupplier queued;
     private final int maxAccesses;
     private final Runnable requestCut;
     private final Runnable changed;
@@ -18,13 +17,13 @@ final class RoundGate implements GatedQueue {
 
     /** {@code open} tells whether a round is open already, as after a restart. */
     RoundGate(
-            Deque<Request> queue,
+            IntSupplier queued,
             int maxAccesses,
             boolean open,
             Runnable requestCut,
             Runnable changed,
             IntSupplier randomBlocks) {
-        this.queue = queue;
+        this.queued = queued;
         this.maxAccesses = maxAccesses;
         this.open = open;
         this.requestCut = requestCut;
@@ -34,7 +33,7 @@ final class RoundGate implements GatedQueue {
 
     @Override
     public int waiting() {
-        return queue.size();
+        return queued.getAsInt();
     }
 
     @Override
@@ -55,7 +54,7 @@ final class RoundGate implements GatedQueue {
     }
 
     void enqueued() {
-        if (queue.size() == 1) {
+        if (waiting() == 1) {
             changed.run();
         }
     }

@@ -11,23 +11,19 @@ final class BlockedCalls {
     private final Instance instance;
     private final Availability availability;
     private final KeyspaceLock lock;
-    private final MemoryAdmission memory;
 
-    BlockedCalls(Instance instance, Availability availability, KeyspaceLock lock, MemoryAdmission memory) {
+    BlockedCalls(Instance instance, Availability availability, KeyspaceLock lock) {
         this.instance = instance;
         this.availability = availability;
         this.lock = lock;
-        this.memory = memory;
     }
 
-    /** Makes the call wait for its keys. It holds no blocks, no memory and no lock meanwhile. */
+    /** Makes the call wait for its keys. It must hold no memory and no lock, and gives up its blocks. */
     void block(Call call, Reply.Blocked blocked) {
-        memory.leave(call);
         if (call.blockedOn() == null) {
             instance.waiters().add(call, blocked.keys());
         }
         call.block(blocked, instance.now());
-        lock.release(call);
     }
 
     /** Stops listing a call that has finished or has been dropped. */

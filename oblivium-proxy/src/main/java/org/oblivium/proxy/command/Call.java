@@ -11,6 +11,7 @@ import org.oblivium.proxy.keyspace.Footprint;
 import org.oblivium.proxy.keyspace.Keyspace;
 import org.oblivium.proxy.keyspace.internal.Allowance;
 import org.oblivium.round.Lease;
+import org.oblivium.round.internal.Flow;
 
 /** A command from its arrival to its reply, or a message on its way to a subscriber. */
 final class Call implements Lease.Owner {
@@ -56,6 +57,12 @@ final class Call implements Lease.Owner {
         /** Takes the connection as far as it can go now. */
         void advance(Session session);
 
+        /** The blocks of the call's last fetch have arrived. */
+        void fetched(Call call);
+
+        /** The call is being dropped, and still has its lease. */
+        void dropped(Call call);
+
         /** One of the holds on the call's reply has ended. */
         void released(Call call);
 
@@ -92,6 +99,19 @@ final class Call implements Lease.Owner {
     /** The time that its attempts have taken so far. */
     long busyNanos;
 
+    /** The part of that time which went into attempts that ran into a limit. */
+    long overrunNanos;
+
+    /** How long its dry run has been suspended. */
+    long suspendedNanos;
+
+    /** In how many of {@link RunAhead}'s passes it was tried without making a fetch. */
+    int idlePasses;
+
+    /** For an {@code EXEC} that is planned before its transaction has been queued, the transaction. */
+    @Nullable
+    Queued plannedTransaction;
+
     /** The memory that its reply and its messages take until they are sent. */
     long heldBytes;
 
@@ -115,7 +135,11 @@ final class Call implements Lease.Owner {
     private static final class Attempts {
         final Lease lease;
         final Footprint footprint;
-        int faults;
+        boolean fetchDue;
+        boolean trial;
+
+        /** When an attempt in the call's own turn first failed, in Unix milliseconds, or 0 if none has. */
+        long waitingSince;
 
         Attempts(Lease lease, boolean woken) {
             this.lease = lease;
@@ -227,6 +251,7 @@ final class Call implements Lease.Owner {
 
     void drop() {
         become(Phase.DROPPED);
+        listener.dropped(this);
         closeLease();
         words = NO_WORDS;
     }
@@ -288,7 +313,8 @@ final class Call implements Lease.Owner {
     }
 
     /** Starts an attempt with this much memory. The attempt draws the same random numbers as the one before it. */
-    void beginAttempt(Allowance memory) {
+    void beginAttempt(Allowance memory, boolean trial) {
+        requireNonNull(attempts).trial = trial;
         allowance = memory;
         if (random != null) {
             random.rewind(memory);
@@ -331,18 +357,44 @@ final class Call implements Lease.Owner {
         return attempts == null ? 0 : attempts.footprint.fetches();
     }
 
-    /** Counts an attempt in the call's own turn that had to be undone for want of blocks. */
-    void faulted() {
-        requireNonNull(attempts).faults++;
+    /** Whether the attempt that is being made only plans the call, and is certain not to be applied. */
+    boolean inTrial() {
+        return attempts != null && attempts.trial;
     }
 
-    /** The count of its faults or the length of its chain of dependent fetches, whichever is greater. */
-    int retries() {
-        return attempts == null ? 0 : Math.max(attempts.faults, attempts.footprint.depth());
+    /** Notes that an attempt in the call's own turn had to be undone for want of blocks. */
+    void faulted(long now) {
+        Attempts own = requireNonNull(attempts);
+        own.waitingSince = own.waitingSince == 0 ? now : own.waitingSince;
+    }
+
+    /** For how many milliseconds it has been waiting for blocks in its own turn. */
+    long waitedMillis(long now) {
+        return attempts == null || attempts.waitingSince == 0 ? 0 : now - attempts.waitingSince;
+    }
+
+    /** Says whether its next fetch is left to {@link RunAhead}'s next pass. */
+    void setFetchDue(boolean due) {
+        requireNonNull(attempts).fetchDue = due;
     }
 
     boolean waitsForBlocks() {
-        return attempts != null && attempts.lease.waiting();
+        return attempts != null && (attempts.fetchDue || attempts.lease.waiting());
+    }
+
+    /** Whether it is known to need more accesses than a round holds. */
+    boolean exceedsRound(Keyspace keyspace) {
+        return large
+                || (attempts != null
+                        && attempts.footprint.billed() > keyspace.blocks().roundAccesses());
+    }
+
+    /** The transaction that it runs, if it is an {@code EXEC}. */
+    @Nullable
+    Queued transaction() {
+        return plannedTransaction == null || this == session.pipeline.nextToRun()
+                ? session.queued()
+                : plannedTransaction;
     }
 
     /** Keeps the blocks that it has created in memory for the commands that are planned behind it. */
@@ -361,7 +413,8 @@ final class Call implements Lease.Owner {
         return large
                 || (command != null
                         && switch (command.kind()) {
-                            case SESSION, SETTLED -> true;
+                            case SESSION -> !command.has(Flag.OPENS_TRANSACTION);
+                            case SETTLED -> true;
                             case DATA -> command.keys().any() ? command.has(Flag.BLOCKING) : command.has(Flag.WRITE);
                             case LOCAL -> false;
                         });
@@ -384,11 +437,17 @@ final class Call implements Lease.Owner {
         }
         attempts = null;
         random = null;
+        plannedTransaction = null;
+    }
+
+    @Override
+    public Flow flow() {
+        return session.pipeline.flow();
     }
 
     @Override
     public void fetched() {
-        listener.advance(session);
+        listener.fetched(this);
     }
 
     @Override

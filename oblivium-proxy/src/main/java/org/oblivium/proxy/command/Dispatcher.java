@@ -6,6 +6,7 @@ import org.jspecify.annotations.Nullable;
 import org.oblivium.proxy.command.Command.Kind;
 import org.oblivium.proxy.command.internal.Flag;
 import org.oblivium.proxy.keyspace.Keyspace;
+import org.oblivium.proxy.keyspace.Transaction;
 import org.oblivium.proxy.keyspace.internal.Allowance;
 
 /**
@@ -17,12 +18,18 @@ import org.oblivium.proxy.keyspace.internal.Allowance;
  * when another thread is done, or through {@link ParkedSessions}.
  */
 final class Dispatcher {
+    /** A command that needs more fetches than this locks its keys. Shorter ones lock nothing, and so delay nobody. */
+    private static final int MAX_UNLOCKED_FETCHES = 8;
+
     private final Instance instance;
     private final Availability availability;
     private final MigrationThrottle throttle;
     private final KeyspaceLock lock;
     private final MemoryAdmission memory;
     private final Runner runner;
+    private final RunAhead runAhead;
+    private final KeyLocks keyLocks;
+    private final DryRuns dryRuns;
     private final BlockedCalls blocked;
     private final ParkedSessions parked;
     private final ReplyWriter replies;
@@ -34,6 +41,9 @@ final class Dispatcher {
         lock = context.lock();
         memory = context.memory();
         runner = context.runner();
+        runAhead = context.runAhead();
+        keyLocks = context.keyLocks();
+        dryRuns = context.dryRuns();
         this.blocked = blocked;
         this.parked = parked;
         this.replies = replies;
@@ -87,6 +97,15 @@ final class Dispatcher {
         return kind == Kind.SETTLED && !settled(session) ? park(call) : runLocal(call);
     }
 
+    /** Takes away all that a call holds but its lease, once it has a reply, blocks or is dropped. */
+    void release(Call call) {
+        dryRuns.cancel(call);
+        runAhead.remove(call);
+        keyLocks.release(call);
+        lock.release(call);
+        memory.release(call);
+    }
+
     /** Whether the connection's earlier commands have been answered, and the published census includes them. */
     private boolean settled(Session session) {
         return session.pipeline.unanswered().isEmpty()
@@ -117,44 +136,110 @@ final class Dispatcher {
         if (lock.shutsOut(call) || !mayBegin(call, keyspace)) {
             return park(call);
         }
-        Allowance allowance = memory.admit(call, lock.holder() == call);
-        if (allowance == null) {
-            return awaitMemory(call);
+        boolean urgent = lock.holder() == call;
+        if (!urgent && keyLocks.stillWaits(call)) {
+            return park(call);
         }
-        Reply reply = runner.run(call, keyspace, allowance, () -> mayAddAccesses(call, keyspace));
+        if (dryRuns.wanted(call, keyspace) && (dryRuns.hasPlaceFor(call) || !urgent)) {
+            if (!dryRuns.hasPlaceFor(call) || !mayAddAccesses(call, keyspace)) {
+                return park(call);
+            }
+            runAhead.remove(call);
+            dryRuns.advance(call, keyspace);
+            if (call.waitsForBlocks()) {
+                return null;
+            }
+        }
+        Allowance allowance = memory.admit(call, urgent);
+        return allowance == null ? awaitMemory(call) : attempt(call, keyspace, allowance);
+    }
+
+    private @Nullable Reply attempt(Call call, Keyspace keyspace, Allowance allowance) {
+        Runner.Result result = runner.run(call, keyspace, allowance, new Permissions(call, keyspace));
         call.session.pipeline.planned(call);
         if (allowance.wanted() > 0) {
             MemoryAdmission.requestCommit(keyspace);
             return ranOutOfMemory(call, allowance);
         }
         memory.fitted(call);
+        if (result.outcome() == Runner.Outcome.NEEDS_FETCH) {
+            fetch(call, keyspace, result.attempt());
+        }
+        Reply reply = result.reply();
         if (reply instanceof Reply.Blocked block) {
+            release(call);
             blocked.block(call, block);
             replies.collectMessages();
             return run(call);
         }
-        if (reply == null) {
-            lock.claimIfLong(call);
-        }
         return reply != null || call.waitsForBlocks() ? reply : park(call);
+    }
+
+    /** A first fetch is made at once, and so is that of a woken call, which everyone waits for. */
+    private void fetch(Call call, Keyspace keyspace, Transaction attempt) {
+        call.faulted(instance.now());
+        if (call.fetches() >= MAX_UNLOCKED_FETCHES) {
+            keyLocks.lock(call, attempt, 0);
+        }
+        if (call.wokenBy() != null) {
+            attempt.plan();
+        } else if (call.fetches() == 0) {
+            attempt.plan();
+            runAhead.add(call);
+        } else {
+            runAhead.fetchLater(call, attempt);
+            MemoryAdmission.requestCommit(keyspace);
+        }
+    }
+
+    private final class Permissions implements Runner.Permissions {
+        private final Call call;
+        private final Keyspace keyspace;
+
+        Permissions(Call call, Keyspace keyspace) {
+            this.call = call;
+            this.keyspace = keyspace;
+        }
+
+        @Override
+        public boolean mayGrow(Transaction attempt) {
+            call.large |= attempt.bill() > keyspace.blocks().roundAccesses();
+            return mayAddAccesses(call, keyspace);
+        }
+
+        @Override
+        public boolean mustWaitForKeys(Transaction attempt) {
+            return lock.holder() != call && keyLocks.mustWait(call, attempt);
+        }
     }
 
     /** A call that already has a lease or the lock always goes on, since finishing it frees what it holds. */
     private boolean mayBegin(Call call, Keyspace keyspace) {
+        if (call.large && call.fetches() == 0) {
+            // Its attempts are costly, so it makes no other until it could ask for its blocks.
+            return mayAddAccesses(call, keyspace);
+        }
         return call.lease() != null
                 || lock.holder() == call
                 || (!throttle.holdsBack(call.session.pipeline, keyspace) && mayAddAccesses(call, keyspace));
     }
 
-    /**
-     * Whether the call may ask for more accesses. If their bound has been reached and none is on its way, then the calls
-     * that hold them all wait for each other. This call then takes the lock, which lets it exceed the bound.
-     */
+    /** Whether the call may ask for more accesses. */
     private boolean mayAddAccesses(Call call, Keyspace keyspace) {
-        if (memory.accessesFull(keyspace) && lock.isFree() && keyspace.blocks().idle()) {
+        return lock.holder() == call || memory.hasRoomForAccesses(call, keyspace) || mayTakeLock(call, keyspace);
+    }
+
+    /**
+     * If the accesses have reached their bound and none is on its way, then the calls that hold them all wait for each other.
+     * This call then takes the lock, which lets it exceed the bound and pass locked keys.
+     */
+    private boolean mayTakeLock(Call call, Keyspace keyspace) {
+        if (!memory.hasRoomForAccesses(call, keyspace)
+                && lock.isFree()
+                && keyspace.blocks().idle()) {
             lock.claim(call);
         }
-        return !memory.accessesFull(keyspace) || lock.holder() == call;
+        return lock.holder() == call;
     }
 
     private @Nullable Reply ranOutOfMemory(Call call, Allowance spent) {

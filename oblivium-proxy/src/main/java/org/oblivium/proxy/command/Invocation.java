@@ -10,10 +10,12 @@ import java.util.function.Supplier;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 import org.oblivium.proxy.command.internal.Category;
+import org.oblivium.proxy.command.internal.Flag;
 import org.oblivium.proxy.command.internal.HeapBytes;
 import org.oblivium.proxy.keyspace.Fault;
 import org.oblivium.proxy.keyspace.Key;
 import org.oblivium.proxy.keyspace.Keyspace;
+import org.oblivium.proxy.keyspace.Overrun;
 import org.oblivium.proxy.keyspace.Refusal;
 import org.oblivium.proxy.keyspace.StringValue;
 import org.oblivium.proxy.keyspace.Transaction;
@@ -28,6 +30,9 @@ public final class Invocation {
 
     /** The heap that handlers take for each word, in the lists and records that they parse it into. */
     private static final int WORD_BYTES = 128;
+
+    /** The memory for running a command as if its keys were missing. One that needs more has no guess. */
+    private static final long GUESS_BYTES = 256 << 10;
 
     private final Instance instance;
     private final Call call;
@@ -77,26 +82,78 @@ public final class Invocation {
     }
 
     /**
-     * Runs another command as part of this one. If that is refused, or faults, its changes are undone.
+     * Runs another command as part of this one. If that is refused, its changes are undone.
      *
      * @param protocol the protocol that its reply is shaped for
+     * @throws Fault if it has no reply for want of a block. Its changes may then stay, for the attempt to go on from.
      */
     public Reply nested(Command inner, byte[][] innerWords, int protocol) {
+        Transaction open = transaction();
+        if (open.suspendable() && inner.kind() != Command.Kind.DATA && inner.has(Flag.NO_SCRIPT)) {
+            // Other clients would see its effect while the attempt is suspended.
+            return Reply.OK;
+        }
+        int guessedReads = open.guessedReads();
+        Reply reply = runPart(inner, innerWords, protocol);
+        if (open.guessedReads() > guessedReads) {
+            throw open.fault();
+        }
+        open.suspendIfOwing();
+        return reply;
+    }
+
+    private Reply runPart(Command inner, byte[][] innerWords, int protocol) {
         int savepoint = transaction().savepoint();
         long mark = allowance().mark();
         try {
-            Invocation part = new Invocation(instance, call, inner, innerWords, transaction, protocol);
-            part.inScript = command.traits().in(Category.SCRIPTING);
-            return part.run();
+            return part(inner, innerWords, transaction(), protocol).run();
         } catch (Refusal refusal) {
             transaction().rollBackTo(savepoint);
             return Reply.error(refusal);
         } catch (Fault fault) {
-            transaction().rollBackTo(savepoint);
+            if (!runsOthers(inner)) {
+                transaction().rollBackTo(savepoint);
+            }
             throw fault;
         } finally {
             allowance().releaseTo(mark);
         }
+    }
+
+    private Invocation part(Command inner, byte[][] innerWords, Transaction within, int protocol) {
+        Invocation part = new Invocation(instance, call, inner, innerWords, within, protocol);
+        part.inScript = command.traits().in(Category.SCRIPTING);
+        return part;
+    }
+
+    /**
+     * What another command would reply if none of its keys existed, or nil if that is an error. It stands in for a reply
+     * that lacks a block, since it has the type that a script expects.
+     */
+    public Reply replyWithoutKeys(Command inner, byte[][] innerWords, int protocol) {
+        Transaction blank = transaction().withoutKeys(new Allowance(GUESS_BYTES));
+        try {
+            return part(inner, innerWords, blank, protocol).run();
+        } catch (Refusal | Overrun none) {
+            return Reply.NULL;
+        } finally {
+            blank.abandon();
+        }
+    }
+
+    /** Whether the command is a script or a transaction. */
+    static boolean runsOthers(Command command) {
+        return command.traits().in(Category.SCRIPTING) || command.has(Flag.RUNS_TRANSACTION);
+    }
+
+    /** Whether this attempt only plans the command, and is certain not to be applied. */
+    public boolean planning() {
+        return call.inTrial();
+    }
+
+    /** The transaction that an {@code EXEC} is to run, or null if there is none. */
+    public @Nullable Queued queued() {
+        return call.transaction();
     }
 
     /** Why the session's user may not run another command as part of this one, or null. {@code context} is for the log. */
@@ -136,7 +193,7 @@ public final class Invocation {
 
     /** The memory that this attempt may take. Charge it before allocating anything that grows with the data. */
     public Allowance allowance() {
-        return call.allowance();
+        return transaction == null ? call.allowance() : transaction.allowance();
     }
 
     /**
@@ -192,9 +249,19 @@ public final class Invocation {
         return call.random(instance.random());
     }
 
-    /** The time that earlier attempts at the command took. */
+    /** The time of the earlier attempts at the command that ran into a limit. */
     public Duration timeSpent() {
-        return Duration.ofNanos(call.busyNanos);
+        return Duration.ofNanos(call.overrunNanos);
+    }
+
+    /** A clock in nanoseconds that stands still while the attempt is suspended. */
+    public long runningTime() {
+        return System.nanoTime() - call.suspendedNanos;
+    }
+
+    /** How long the command has been waiting for its blocks since its turn came. */
+    public Duration timeWaited() {
+        return Duration.ofMillis(call.waitedMillis(instance.now()));
     }
 
     public int count() {

@@ -3,20 +3,18 @@ package org.oblivium.proxy.command;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Gives one command the keyspace to itself until it has finished. That happens in three cases:
+ * Gives one command the keyspace to itself until it has finished. That happens in two cases:
  *
  * <ul>
- * <li>The command keeps finding new blocks missing, and other clients' writes could make it start over for ever.
  * <li>The accesses under way have reached their bound, and the commands that hold them all need more.
  * <li>The command has just been woken, and no other may take the element that it waited for.
  * </ul>
  *
- * <p>In the first two cases, short commands that have already asked for their blocks may still finish, as they would
+ * <p>In the first case, short commands that have already asked for their blocks may still finish, as they would
  * have done if they had not needed to wait. They can wake a blocked command, which then goes first and keeps all others
  * out.
  */
 final class KeyspaceLock {
-    private static final int LONG_FETCHES = 3;
 
     private @Nullable Call claimant;
     private @Nullable Call woken;
@@ -40,13 +38,6 @@ final class KeyspaceLock {
         claimant = isFree() ? call : claimant;
     }
 
-    /** Claims the lock for a call that must be tried again, if that call has already faulted several times. */
-    void claimIfLong(Call call) {
-        if (call.retries() >= LONG_FETCHES) {
-            claim(call);
-        }
-    }
-
     /** Gives the lock to a call that has just been woken. The previous holder gets it back afterwards. */
     void wake(Call call) {
         woken = call;
@@ -61,9 +52,7 @@ final class KeyspaceLock {
     boolean shutsOut(Call call) {
         return !isFree()
                 && holder() != call
-                && (hasWoken()
-                        || (call.fetches() == 0 && call.phase() != Call.Phase.PLANNED)
-                        || call.fetches() >= LONG_FETCHES);
+                && (hasWoken() || (call.fetches() == 0 && call.phase() != Call.Phase.PLANNED));
     }
 
     /** Whether the holder is a command of another connection. */

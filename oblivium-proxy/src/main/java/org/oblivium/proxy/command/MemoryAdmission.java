@@ -36,6 +36,10 @@ final class MemoryAdmission {
     private long smallBytes = SMALL_BYTES;
     private @Nullable KeyspaceMemory tenant;
     private long maxAccesses;
+
+    /** The large call that may take the accesses past their bound. */
+    private @Nullable Call exceeding;
+
     private long bestRoom;
     private long lastProgress;
 
@@ -77,7 +81,27 @@ final class MemoryAdmission {
 
     /** Whether the accesses under way have reached {@link #maxAccesses}. */
     boolean accessesFull(Keyspace keyspace) {
-        return keyspace.blocks().heldAccesses() >= maxAccesses;
+        return keyspace.blocks().heldAccessesWithinRounds() >= maxAccesses;
+    }
+
+    /**
+     * Whether the call may ask for more accesses. A small call is not held up by what large ones hold beyond a round each. A
+     * large one must fit beside all that is held, except that one which has begun may exceed the bound until it ends.
+     */
+    boolean hasRoomForAccesses(Call call, Keyspace keyspace) {
+        if (!call.exceedsRound(keyspace)) {
+            return !accessesFull(keyspace);
+        } else if (keyspace.blocks().heldAccesses() < maxAccesses) {
+            return true;
+        }
+        exceeding = exceeding == null && call.fetches() > 0 ? call : exceeding;
+        return exceeding == call;
+    }
+
+    /** Forgets a call that has a reply, has blocked or has been dropped. */
+    void release(Call call) {
+        leave(call);
+        exceeding = exceeding == call ? null : exceeding;
     }
 
     /** Asks for a commit in order to free memory: an attempt that was undone leaves records for the journal until then. */

@@ -9,18 +9,19 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.oblivium.proxy.command.internal.Flag;
 import org.oblivium.round.Lease;
+import org.oblivium.round.internal.Flow;
 
 /**
- * One connection's commands in order of arrival. The oldest have run and wait to be answered. Behind them are those
- * that have been planned twice, those that have been planned once, and those that have not been looked at.
+ * One connection's commands in order of arrival. The oldest have run and wait to be answered. Behind them are those that have been planned, and those that have not been looked at.
  *
  * <p>A command may run before its accesses have been served. It is then said to be <i>paying</i>, and its reply waits.
  */
 final class Pipeline {
     private final Deque<Call> ran = new ArrayDeque<>();
-    private final Deque<Call> plannedAgain = new ArrayDeque<>();
+
     private final Deque<Call> planned = new ArrayDeque<>();
     private final Deque<Call> unplanned = new ArrayDeque<>();
+    private Flow flow = new Flow();
     private long waitingBytes;
     private boolean ended;
 
@@ -28,16 +29,20 @@ final class Pipeline {
     @Nullable
     Lease lastUnpaid;
 
-    /** The lease of the last command that ran and then paid for a second fetch. */
-    @Nullable
-    Lease lastSecondFetch;
+    /** Whether the last command that ran could block, or needed more than a round. Nothing is planned behind either. */
+    boolean afterUnplannable;
 
-    /** Whether the last command that ran was a blocking one. Nothing is planned behind such a command. */
-    boolean afterBlocking;
+    /** The commands behind a {@code MULTI} that has been planned and has not run, until its {@code EXEC} is planned. */
+    @Nullable
+    Queued plannedTransaction;
 
     /** The last command that was planned and holds blocks. */
     @Nullable
     Call lastWithBlocks;
+
+    Flow flow() {
+        return flow;
+    }
 
     void add(Call call) {
         unplanned.add(call);
@@ -51,17 +56,7 @@ final class Pipeline {
 
     @Nullable
     Call nextToRun() {
-        return plannedAgain.isEmpty() ? (planned.isEmpty() ? unplanned.peek() : planned.peek()) : plannedAgain.peek();
-    }
-
-    /** The first call that has been planned only once. */
-    @Nullable
-    Call nextToPlanAgain() {
-        return planned.peek();
-    }
-
-    void plannedAgain() {
-        plannedAgain.add(planned.remove());
+        return planned.isEmpty() ? unplanned.peek() : planned.peek();
     }
 
     /** Whether a command that has run still has accesses on their way. */
@@ -69,15 +64,10 @@ final class Pipeline {
         return lastUnpaid != null && lastUnpaid.waiting();
     }
 
-    /** Whether a command that has run still has the accesses of its second fetch on their way. */
-    boolean payingSecondFetch() {
-        return lastSecondFetch != null && lastSecondFetch.waiting();
-    }
-
     /** Stops waiting for the accesses of commands that have run, since after an outage they may never be served. */
     void forgetPayments() {
+        flow = new Flow();
         lastUnpaid = null;
-        lastSecondFetch = null;
     }
 
     @Nullable
@@ -93,8 +83,9 @@ final class Pipeline {
 
     void ran(Call call) {
         planned(call);
-        ran.add(plannedAgain.isEmpty() ? planned.remove() : plannedAgain.remove());
-        afterBlocking = call.command != null && call.command.has(Flag.BLOCKING);
+        ran.add(planned.remove());
+        afterUnplannable = call.large || (call.command != null && call.command.has(Flag.BLOCKING));
+        plannedTransaction = planned.isEmpty() ? null : plannedTransaction;
         lastWithBlocks = call == lastWithBlocks ? null : lastWithBlocks;
         waitingBytes -= call.bytes;
     }
@@ -110,7 +101,6 @@ final class Pipeline {
         Call running = requireNonNull(nextToRun());
         planned(running);
         waiting().skip(1).forEach(Call::drop);
-        plannedAgain.clear();
         unplanned.clear();
         planned.clear();
         planned.add(running);
@@ -121,7 +111,6 @@ final class Pipeline {
     List<Call> abandon() {
         end();
         List<Call> dropped = waiting().toList();
-        plannedAgain.clear();
         planned.clear();
         unplanned.clear();
         waitingBytes = 0;
@@ -130,7 +119,7 @@ final class Pipeline {
 
     /** Whether a command that has yet to run holds blocks. */
     boolean holdsBlocks() {
-        return Stream.concat(plannedAgain.stream(), planned.stream()).anyMatch(call -> call.lease() != null)
+        return planned.stream().anyMatch(call -> call.lease() != null)
                 || (!unplanned.isEmpty() && unplanned.getFirst().lease() != null);
     }
 
@@ -139,7 +128,7 @@ final class Pipeline {
     }
 
     int size() {
-        return ran.size() + plannedAgain.size() + planned.size() + unplanned.size();
+        return ran.size() + planned.size() + unplanned.size();
     }
 
     long waitingBytes() {
@@ -147,6 +136,6 @@ final class Pipeline {
     }
 
     private Stream<Call> waiting() {
-        return Stream.of(plannedAgain, planned, unplanned).flatMap(Deque::stream);
+        return Stream.of(planned, unplanned).flatMap(Deque::stream);
     }
 }

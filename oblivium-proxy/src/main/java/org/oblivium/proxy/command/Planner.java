@@ -14,8 +14,10 @@ import org.oblivium.proxy.keyspace.Keyspace;
 final class Planner {
     private final Runner runner;
     private final MemoryAdmission memory;
+    private final RunAhead runAhead;
 
-    Planner(Runner runner, MemoryAdmission memory) {
+    Planner(Runner runner, MemoryAdmission memory, RunAhead runAhead) {
+        this.runAhead = runAhead;
         this.runner = runner;
         this.memory = memory;
     }
@@ -29,35 +31,28 @@ final class Planner {
         return pipeline.paying()
                 && call.fetches() == 0
                 && call.blockedOn() == null
-                && (pipeline.afterBlocking || call.isBarrier());
+                && (pipeline.afterUnplannable || call.isBarrier());
     }
 
     /** Whether the connection's next command waits for blocks, and others may be planned behind it. */
-    static boolean applies(Pipeline pipeline) {
+    static boolean applies(Pipeline pipeline, Keyspace keyspace) {
         Call running = pipeline.nextToRun();
         return running != null
                 && running.waitsForBlocks()
+                && !running.exceedsRound(keyspace)
                 && running.command != null
                 && !running.command.has(Flag.BLOCKING);
     }
 
-    /**
-     * Plans the waiting commands a second time, once the command at the head has begun a second fetch and their own
-     * first blocks have arrived. That asks for their dependent blocks, and gives their writes a round to be part of.
-     */
-    void planAgain(Pipeline pipeline, Keyspace keyspace) {
-        Call running = pipeline.nextToRun();
-        if (running == null || running.fetches() < 2 || keyspace.blocks().changesUpFront()) {
-            return;
-        }
-        for (Call call = pipeline.nextToPlanAgain();
-                call != null && (call == running || !call.waitsForBlocks());
-                call = pipeline.nextToPlanAgain()) {
-            if (call.fetches() == 1) {
-                runner.plan(call, keyspace, memory.forPlan());
-            }
-            pipeline.plannedAgain();
-        }
+    /** Whether the call can be planned before those ahead of it have run. */
+    static boolean mayPlan(Call call) {
+        Command command = call.command;
+        // Inside a transaction, such a command ends the transaction or is refused.
+        boolean unqueued = call.session.pipeline.plannedTransaction != null
+                && command != null
+                && command.has(Flag.NOT_QUEUED)
+                && !command.has(Flag.RUNS_TRANSACTION);
+        return !call.isBarrier() && !unqueued;
     }
 
     /**
@@ -67,12 +62,27 @@ final class Planner {
     void plan(Call call, Keyspace keyspace) {
         Pipeline pipeline = call.session.pipeline;
         Command command = call.command;
-        if (command != null && command.kind() == Kind.DATA && command.keys().any() && call.history.doubt() == null) {
+        Queued transaction = pipeline.plannedTransaction;
+        if (command != null && command.has(Flag.OPENS_TRANSACTION)) {
+            pipeline.plannedTransaction = new Queued();
+        } else if (transaction != null && (command == null || !command.has(Flag.RUNS_TRANSACTION))) {
+            transaction.foresee(call);
+        } else if (command != null
+                && command.kind() == Kind.DATA
+                && (command.keys().any() || transaction != null)
+                && call.history.doubt() == null) {
+            call.plannedTransaction = transaction;
+            pipeline.plannedTransaction = null;
             runner.plan(call, keyspace, memory.forPlan());
             if (call.large) {
                 return;
             }
-            pipeline.lastWithBlocks = call.fetches() > 0 ? call : pipeline.lastWithBlocks;
+            if (call.fetches() > 0) {
+                pipeline.lastWithBlocks = call;
+                runAhead.add(call);
+            }
+        } else {
+            pipeline.plannedTransaction = null;
         }
         call.markPlanned();
         pipeline.planned(call);

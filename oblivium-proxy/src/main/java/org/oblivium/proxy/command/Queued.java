@@ -68,6 +68,12 @@ public final class Queued {
         return new Reply.Status("QUEUED");
     }
 
+    /** Adds a command that is still in its pipeline, and whose memory is counted there, in order to plan the transaction. */
+    void foresee(Call call) {
+        spoiled |= call.command == null || call.command.has(Flag.NO_MULTI);
+        commands.add(call.words);
+    }
+
     Reply spoil(Reply error) {
         spoiled = true;
         commands = new ArrayList<>();

@@ -2,10 +2,7 @@ package org.oblivium.proxy.command;
 
 import static java.util.Objects.requireNonNull;
 
-import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
-import org.oblivium.proxy.command.internal.Category;
-import org.oblivium.proxy.command.internal.Flag;
 import org.oblivium.proxy.command.internal.HeapBytes;
 import org.oblivium.proxy.keyspace.Fault;
 import org.oblivium.proxy.keyspace.Footprint;
@@ -35,6 +32,29 @@ final class Runner {
      */
     private static final int RELAYED_COPIES = 3;
 
+    /** How an attempt in a call's own turn ended. */
+    enum Outcome {
+        /** It was applied, and the call has its reply. */
+        APPLIED,
+        /** It was undone, and its blocks must be fetched before the next. */
+        NEEDS_FETCH,
+        /** It was given up, and the call must wait for memory, for room among the accesses, or for its turn at a key. */
+        MUST_WAIT
+    }
+
+    /** The end of an attempt. The reply is there if the attempt was applied. */
+    record Result(
+            Outcome outcome, Transaction attempt, @Nullable Reply reply) {}
+
+    /** What an attempt must ask before it ends. */
+    interface Permissions {
+        /** Whether the call may ask for further accesses. */
+        boolean mayGrow(Transaction attempt);
+
+        /** Whether the attempt has opened a key that another call has locked. */
+        boolean mustWaitForKeys(Transaction attempt);
+    }
+
     private final Instance instance;
 
     Runner(Instance instance) {
@@ -47,7 +67,7 @@ final class Runner {
             return;
         }
         Transaction transaction = begin(keyspace, call.footprint(keyspace), allowance);
-        attempt(call, transaction);
+        attempt(call, transaction, true);
         if (foundLarge(call, transaction, keyspace)) {
             putOff(call, transaction);
         } else {
@@ -56,30 +76,55 @@ final class Runner {
     }
 
     /**
-     * Runs the call, and returns its reply, or null if it must be tried again or has run out of memory.
+     * Tries the call in a draft, and leaves its effects there for the calls behind it.
      *
-     * @param mayGrow is asked if the call needs more accesses than it has had
+     * @param mayFetch whether it may ask for the blocks that it lacks
+     * @return false if it should be tried again in the next pass, even without a fetch
      */
-    @Nullable
-    Reply run(Call call, Keyspace keyspace, Allowance allowance, BooleanSupplier mayGrow) {
-        Footprint footprint = call.footprint(keyspace);
-        Transaction transaction = begin(keyspace, footprint, allowance);
-        Reply reply = attempt(call, transaction);
+    boolean planAhead(Call call, Keyspace draft, Allowance allowance, boolean mayFetch) {
+        if (instance.users().check(call.session, requireNonNull(call.command), call.words) != null) {
+            return true;
+        }
+        Transaction transaction = begin(draft, call.footprint(draft), allowance);
+        boolean finished = attempt(call, transaction, true) != null && allowance.wanted() == 0;
+        boolean lacking = transaction.needsFetch();
+        if (!lacking && mayFetch) {
+            transaction.pinBlocksRead();
+        }
+        transaction.leaveInDraft(lacking && mayFetch);
+        return finished && !lacking;
+    }
+
+    /** Makes an attempt that is suspended at each fetch, only to bring the call's blocks into memory. */
+    void dryRun(Call call, Transaction transaction) {
+
+        if (attempt(call, transaction, true) != null) {
+            transaction.pinBlocksRead();
+        }
+    }
+
+    /** Makes an attempt in the call's own turn. If its allowance ran out, the outcome is {@link Outcome#MUST_WAIT}. */
+    Result run(Call call, Keyspace keyspace, Allowance allowance, Permissions permissions) {
+        Transaction transaction = begin(keyspace, call.footprint(keyspace), allowance);
+        Reply reply = attempt(call, transaction, false);
         if (allowance.wanted() > 0) {
-            return null;
+            return new Result(Outcome.MUST_WAIT, transaction, null);
         }
         if (call.session.pipeline.paying() && call.wokenBy() == null && foundLarge(call, transaction, keyspace)) {
             putOff(call, transaction);
-            return null;
+            return new Result(Outcome.MUST_WAIT, transaction, null);
         }
-        if ((reply == null || transaction.owes()) && !mayGrow.getAsBoolean()) {
+        if ((reply == null || transaction.owes()) && !permissions.mayGrow(transaction)) {
             transaction.abandon();
-            return null;
+            return new Result(Outcome.MUST_WAIT, transaction, null);
         }
-        if (reply == null || (transaction.owes() && mustFetchFirst(call, footprint, keyspace))) {
-            call.faulted();
-            transaction.plan();
-            return null;
+        if (reply == null || (transaction.owes() && mustFetchFirst(call, keyspace))) {
+            transaction.rollBackTo(0);
+            return new Result(Outcome.NEEDS_FETCH, transaction, null);
+        }
+        if (permissions.mustWaitForKeys(transaction)) {
+            transaction.rollBackTo(0);
+            return new Result(transaction.owes() ? Outcome.NEEDS_FETCH : Outcome.MUST_WAIT, transaction, null);
         }
         if (reply instanceof Reply.Blocked && call.blockedOn() != null) {
             // A woken command that blocks again must leave no events behind, or it would wake the other waiters and
@@ -88,42 +133,29 @@ final class Runner {
         }
         call.heldBytes = allowance.held() + transaction.promisedBytes();
         payAndApply(call, transaction, keyspace);
-        return reply;
+        return new Result(Outcome.APPLIED, transaction, reply);
     }
 
     /**
-     * Whether a command that could finish now, and pay afterwards, must fetch its blocks first. A command of the same
-     * shape that reads those blocks could not finish yet, and the store would see the difference in the accesses of
-     * this command and of those behind it.
+     * Whether a command that could finish now, and pay afterwards, must fetch its blocks first. Only a first attempt may
+     * finish unpaid. After that, a command of the same shape that reads its blocks could not finish yet, and the store would
+     * see the difference in the accesses of this command and of those behind it.
      */
-    private static boolean mustFetchFirst(Call call, Footprint footprint, Keyspace keyspace) {
+    private static boolean mustFetchFirst(Call call, Keyspace keyspace) {
         if (call.wokenBy() != null) {
             return false;
         }
-        if (!keyspace.blocks().changesUpFront()) {
-            return footprint.fetches() >= 2 && footprint.incomplete();
-        }
         // Under a scheme that takes its changes up front, a fetch costs accesses of its own. A read in a script, in a
         // transaction or through a relay always needs a fetch, so a write there must make one too.
-        Command command = requireNonNull(call.command);
-        return command.traits().in(Category.SCRIPTING)
-                || command.has(Flag.RUNS_TRANSACTION)
-                || (footprint.fetches() == 0 && call.session.connection.relayed());
+        return call.fetches() > 0
+                || (keyspace.blocks().changesUpFront()
+                        && (Invocation.runsOthers(requireNonNull(call.command)) || call.session.connection.relayed()));
     }
 
-    /**
-     * Applies the attempt. A command that finishes where another of its shape would need a second fetch pays for that
-     * fetch, and so do the commands behind it. {@link Planner} says why.
-     */
     private void payAndApply(Call call, Transaction transaction, Keyspace keyspace) {
         Pipeline pipeline = call.session.pipeline;
         Lease lease = requireNonNull(call.lease());
-        if (call.fetches() == 1
-                && (transaction.owes() || pipeline.payingSecondFetch())
-                && !keyspace.blocks().changesUpFront()) {
-            lease.forfeit();
-            pipeline.lastSecondFetch = lease;
-        }
+        call.large = transaction.bill() > keyspace.blocks().roundAccesses();
         apply(transaction);
         pipeline.lastUnpaid = lease.waiting() ? lease : pipeline.lastUnpaid;
         call.handOn();
@@ -171,7 +203,7 @@ final class Runner {
         }
     }
 
-    private Transaction begin(Keyspace keyspace, Footprint footprint, Allowance allowance) {
+    Transaction begin(Keyspace keyspace, Footprint footprint, Allowance allowance) {
         return keyspace.begin(footprint, instance.now(), instance.eviction(), allowance);
     }
 
@@ -180,30 +212,46 @@ final class Runner {
         instance.statistics().removed(transaction.expiredKeys(), transaction.evictedKeys());
     }
 
-    private @Nullable Reply attempt(Call call, Transaction transaction) {
-        long start = System.nanoTime();
-        call.beginAttempt(transaction.allowance());
+    /**
+     * The attempt's reply, or null if it lacked a block. What it has changed is then still in place, and is consistent.
+     *
+     * @param trial whether the attempt is certain not to be applied
+     */
+    private @Nullable Reply attempt(Call call, Transaction transaction, boolean trial) {
+        long start = System.nanoTime() - call.suspendedNanos;
+        boolean compound = Invocation.runsOthers(requireNonNull(call.command));
+        if ((compound || call.fetches() > 0) && !transaction.suspendable()) {
+            transaction.allowGuesses();
+        }
+        call.beginAttempt(transaction.allowance(), trial);
         try {
             Reply reply = new Invocation(instance, call, transaction).run();
             charge(call, reply, transaction.allowance());
-            return reply;
+            return transaction.guessed() ? null : reply;
         } catch (Fault fault) {
+            if (!compound) {
+                transaction.rollBackTo(0);
+            }
             return null;
         } catch (Refusal refusal) {
             transaction.rollBackTo(0);
-            return Reply.error(refusal);
+            return transaction.guessed() ? null : Reply.error(refusal);
         } catch (Overrun overrun) {
             transaction.abandon();
+            call.overrunNanos +=
+                    transaction.allowance().wanted() > 0 ? 0 : System.nanoTime() - call.suspendedNanos - start;
             return Reply.error(overrun);
         } catch (RuntimeException bug) {
             transaction.rollBackTo(0);
-            return report(call, bug);
+            // Guesses can leave a collection in a state that no command expects. A true bug shows again in the real
+            // attempt.
+            return trial || transaction.guessed() ? null : report(call, bug);
         } finally {
             if (transaction.allowance().wanted() > 0) {
                 // A script may have turned the overrun into an error of its own, or into a fault.
                 transaction.abandon();
             }
-            call.busyNanos += System.nanoTime() - start;
+            call.busyNanos += System.nanoTime() - call.suspendedNanos - start;
         }
     }
 

@@ -17,7 +17,8 @@ import org.oblivium.round.BlockService;
  * <ul>
  *   <li>{@link Sequencer} keeps each connection's order, and {@link Dispatcher} decides whether its next command can run.
  *   <li>{@link Runner} makes one attempt at a command, and {@link Planner} asks for the blocks of the commands behind it.
- *   <li>{@link KeyspaceLock} gives one command the keyspace to itself, and {@link BlockedCalls} blocks and wakes commands.
+ *   <li>{@link RunAhead} makes the later fetches of all waiting commands, and {@link DryRuns} those of very long ones.
+ *   <li>{@link KeyLocks} and {@link KeyspaceLock} keep commands from starving, and {@link BlockedCalls} blocks and wakes commands.
  *   <li>{@link Availability} holds the keyspace and any outage, and {@link MigrationThrottle} slows clients for a migration.
  *   <li>{@link MemoryAdmission} shares out memory, and {@link ReplyWriter} sends replies once they are committed.
  *   <li>{@link FollowerReplay} applies a leader's changes of settings on a follower.
@@ -37,6 +38,7 @@ public final class Scheduler implements BlockService.Observer {
     private final KeyspaceLock lock = new KeyspaceLock();
     private final MemoryAdmission memory;
     private final Runner runner;
+    private final RunAhead runAhead;
     private final Sequencer sequencer;
     private final ReplyWriter replies;
     private final FollowerReplay replay;
@@ -50,7 +52,11 @@ public final class Scheduler implements BlockService.Observer {
         this.instance = instance;
         memory = new MemoryAdmission(instance.budget(), pipelineBytes);
         runner = new Runner(instance);
-        sequencer = new Sequencer(new SchedulerContext(instance, availability, throttle, lock, memory, runner));
+        runAhead = new RunAhead(runner, memory);
+        KeyLocks keyLocks = new KeyLocks();
+        DryRuns dryRuns = new DryRuns(instance, runner, memory, keyLocks);
+        sequencer = new Sequencer(new SchedulerContext(
+                instance, availability, throttle, lock, memory, runner, runAhead, keyLocks, dryRuns));
         replies = sequencer.replies();
         replay = new FollowerReplay(instance, runner, sequencer);
     }
@@ -245,6 +251,7 @@ public final class Scheduler implements BlockService.Observer {
         replies.committing();
         Keyspace keyspace = availability.keyspace();
         if (keyspace != null) {
+            runAhead.pass(keyspace);
             committingCensus = keyspace.census();
         }
     }

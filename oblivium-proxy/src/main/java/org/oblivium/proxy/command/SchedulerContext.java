@@ -7,4 +7,7 @@ record SchedulerContext(
         MigrationThrottle throttle,
         KeyspaceLock lock,
         MemoryAdmission memory,
-        Runner runner) {}
+        Runner runner,
+        RunAhead runAhead,
+        KeyLocks keyLocks,
+        DryRuns dryRuns) {}

@@ -17,6 +17,7 @@ final class Sequencer implements Call.Listener {
     private final MigrationThrottle throttle;
     private final KeyspaceLock lock;
     private final MemoryAdmission memory;
+    private final RunAhead runAhead;
     private final Planner planner;
     private final BlockedCalls blocked;
     private final ParkedSessions parked;
@@ -32,8 +33,9 @@ final class Sequencer implements Call.Listener {
         throttle = context.throttle();
         lock = context.lock();
         memory = context.memory();
-        planner = new Planner(context.runner(), memory);
-        blocked = new BlockedCalls(instance, availability, lock, memory);
+        runAhead = context.runAhead();
+        planner = new Planner(context.runner(), memory, runAhead);
+        blocked = new BlockedCalls(instance, availability, lock);
         parked = new ParkedSessions(instance.budget(), this::proceed);
         replies = new ReplyWriter(instance, this);
         dispatcher = new Dispatcher(context, blocked, parked, replies);
@@ -53,12 +55,7 @@ final class Sequencer implements Call.Listener {
 
     /** Forgets a session at once, with the commands that have not run. */
     void drop(Session session) {
-        for (Call call : session.pipeline.abandon()) {
-            lock.release(call);
-            memory.leave(call);
-            blocked.forget(call);
-            call.drop();
-        }
+        session.pipeline.abandon().forEach(Call::drop);
         parked.remove(session);
         instance.forget(session);
     }
@@ -71,6 +68,20 @@ final class Sequencer implements Call.Listener {
             defect = e;
             throw e;
         }
+    }
+
+    @Override
+    public void fetched(Call call) {
+        advance(call.session);
+        if (call.lease() != null && !call.waitsForBlocks()) {
+            runAhead.arrived(call);
+        }
+    }
+
+    @Override
+    public void dropped(Call call) {
+        dispatcher.release(call);
+        blocked.forget(call);
     }
 
     @Override
@@ -133,8 +144,7 @@ final class Sequencer implements Call.Listener {
     /** Takes a call that has its reply out of the running. The reply leaves once nothing holds it. */
     private void finish(Call call, Reply reply) {
         Session session = call.session;
-        lock.release(call);
-        memory.leave(call);
+        dispatcher.release(call);
         blocked.forget(call);
         session.memory.blockedBytes = 0;
         session.memory.replyBytes += call.heldBytes;
@@ -173,11 +183,11 @@ final class Sequencer implements Call.Listener {
     private void plan(Session session) {
         Pipeline pipeline = session.pipeline;
         Keyspace keyspace = availability.keyspace();
-        if (keyspace == null || !Planner.applies(pipeline)) {
+        if (keyspace == null || !Planner.applies(pipeline, keyspace)) {
             return;
         }
-        planner.planAgain(pipeline, keyspace);
-        for (Call call = pipeline.nextToPlan(); call != null && !call.isBarrier(); call = pipeline.nextToPlan()) {
+
+        for (Call call = pipeline.nextToPlan(); call != null && Planner.mayPlan(call); call = pipeline.nextToPlan()) {
             if (memory.accessesFull(keyspace) || throttle.reached(keyspace) || lock.isHeldOutside(session)) {
                 parked.add(session);
                 return;

@@ -108,7 +108,15 @@ public enum Option {
             "The time at which a command enters SLOWLOG; negative turns that off."),
     SLOWLOG_MAX_LEN("COUNT", "128", Range.atUse(0, 1_000_000), "The entries that SLOWLOG keeps."),
     LUA_TIME_LIMIT(
-            "MILLISECONDS", "5000", Range.atUse(1, 3_600_000), "Ends a script that has run this long, and undoes it."),
+            "MILLISECONDS",
+            "5000",
+            Range.atUse(1, 3_600_000),
+            "Ends a script that has run this long, and undoes it. Waiting for the store does not count."),
+    LUA_WAIT_LIMIT(
+            "MILLISECONDS",
+            "300000",
+            Range.atUse(1, 86_400_000),
+            "Ends a script that has waited this long for the store, and undoes it."),
     LUA_MEMORY_LIMIT(
             "BYTES",
             "256mb",

@@ -1,61 +1,17 @@
 package org.oblivium.proxy.keyspace;
 
-import java.util.BitSet;
-import java.util.Objects;
+/** Which blocks are free. */
+interface Allocator {
+    int usedCount();
 
-/**
- * Which blocks are free. It is rebuilt from the directory at each start, so it cannot disagree with it. The search
- * goes on from where it last stopped: a value's blocks lie together, and a block that a planned command has picked is
- * not offered again soon.
- */
-final class Allocator {
-    private final BitSet used = new BitSet();
-    private final int capacity;
-    private final int reserved;
-    private int usedCount;
-    private int cursor;
+    int freeCount();
 
-    /** The first {@code reserved} blocks are kept for particular keys, until all others are used. */
-    Allocator(int capacity, int reserved) {
-        this.capacity = capacity;
-        this.reserved = reserved;
-        cursor = reserved;
-    }
-
-    int usedCount() {
-        return usedCount;
-    }
-
-    int freeCount() {
-        return capacity - usedCount;
-    }
-
-    boolean isFree(int block) {
-        return !used.get(block);
-    }
+    boolean isFree(int block);
 
     /** A free block, of which there must be one. */
-    int nextFree() {
-        int block = used.nextClearBit(cursor);
-        block = block < capacity ? block : used.nextClearBit(reserved);
-        block = block < capacity ? block : used.nextClearBit(0);
-        cursor = Math.max(block + 1, reserved);
-        return block;
-    }
+    int nextFree();
 
-    void take(int block) {
-        mark(block, true);
-    }
+    void take(int block);
 
-    void free(int block) {
-        mark(block, false);
-    }
-
-    private void mark(int block, boolean inUse) {
-        if (used.get(Objects.checkIndex(block, capacity)) == inUse) {
-            throw new IllegalStateException("a block was taken twice or freed twice");
-        }
-        used.set(block, inUse);
-        usedCount += inUse ? 1 : -1;
-    }
+    void free(int block);
 }

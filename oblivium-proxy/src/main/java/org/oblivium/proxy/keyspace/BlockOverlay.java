@@ -17,48 +17,48 @@ import org.jspecify.annotations.Nullable;
 import org.oblivium.io.internal.Heap;
 import org.oblivium.proxy.keyspace.internal.Allowance;
 import org.oblivium.round.Contents;
-import org.oblivium.round.Lease;
 
 /**
- * The blocks as one attempt at a command sees them, and the bill for them.
- *
- * <p>Writes stay here until the attempt succeeds. Each use of a key is billed one access for each distinct block that
- * it touches, or one if it touches none, whatever happened to be in memory.
+ * The blocks as one attempt at a command sees them. Writes stay here until the attempt is applied, and every block that
+ * is touched goes on the attempt's {@link Bill}.
  */
 final class BlockOverlay {
     /** The heap that an access takes, and that a block in memory takes besides its bytes. */
-    private static final int TOUCH_BYTES = 96;
+    private static final int CHARGE_BYTES = 96;
 
     private static final int BLOCK_OVERHEAD_BYTES = 160;
 
-    /** Up to this many accesses, a block that is asked for twice is simply charged twice. */
-    private static final int FEW_TOUCHES = 8;
+    /** Up to this many accesses, the memory of a block that is asked for twice is simply counted twice. */
+    private static final int FEW_CHARGES = 8;
 
-    private enum Use {
-        READ,
-        PROMISE,
-        WRITE
-    }
+    /** Stands for the contents of a block that was changed by a guess. Such a block cannot be read. */
+    private static final byte[] UNKNOWN = {};
 
-    /** One access on the bill. {@code promise} and {@code index} say where a promised block goes. */
-    private record Touch(int block, Use use, Contents @Nullable [] promise, int index) {}
+    final Bill bill;
+
+    /** Whether the attempt may go on past a missing page with a guess. */
+    boolean mayGuess;
+
+    /** Waits for the blocks of a fetch in the middle of the attempt. It is null if the attempt cannot be suspended. */
+    @Nullable
+    Runnable suspension;
 
     private final Keyspace keyspace;
     private final Footprint footprint;
     private final Deque<Runnable> undo;
     private final LongConsumer makeRoom;
-    private final List<Touch> touches = new ArrayList<>(2);
     private final List<Key> keys = new ArrayList<>(2);
     private final Int2ObjectOpenHashMap<byte[]> written = new Int2ObjectOpenHashMap<>(2);
     private final IntArrayList allocated = new IntArrayList(0);
-    private final IntArrayList alsoRead = new IntArrayList(0);
-    private long promisedBlocks;
     private final Allowance allowance;
     private final long blockBytes;
-    private @Nullable IntSet chargedBlocks;
-    private int untouchedKeys;
+    private long promisedBlocks;
+    private @Nullable IntSet countedBlocks;
     private boolean faulted;
+    private boolean guessed;
+    private int guessedReads;
     private int picksUsed;
+    private int touchedBlocks;
 
     BlockOverlay(
             Keyspace keyspace, Footprint footprint, Deque<Runnable> undo, LongConsumer makeRoom, Allowance allowance) {
@@ -68,6 +68,7 @@ final class BlockOverlay {
         this.keyspace = keyspace;
         this.footprint = footprint;
         this.undo = undo;
+        bill = new Bill(keyspace.blocks, footprint);
     }
 
     List<Key> keys() {
@@ -77,40 +78,64 @@ final class BlockOverlay {
     void opened(Key key) {
         key.position = keys.size();
         keys.add(key);
-        untouchedKeys++;
+        key.firstCharge = bill.add(key.id(), key.coverBlock());
     }
 
-    /**
-     * Bills a read, and returns whether the block may be used now. A block that another command fetched may not be used
-     * until this command has waited for as many accesses as it has needed. Otherwise the hit would save it a round, and
-     * the store would see that the two commands share a block.
-     */
+    /** Bills a read, and returns whether the block may be used now. */
     boolean need(Key key, int block) {
-        if (touch(key, new Touch(block, Use.READ, null, 0))) {
-            key.early |= !footprint.hasEarned(bill());
-        } else if (!written.containsKey(block)) {
-            if (alsoRead.isEmpty() || alsoRead.getInt(alsoRead.size() - 1) != block) {
-                allowance.keep(Integer.BYTES);
-                alsoRead.add(block);
-            }
+        Charge charge = key.chargeFor(block);
+        if (charge == null) {
+            charge = touch(key, block, true);
         }
-        boolean present = !key.early && (written.containsKey(block) || keyspace.blocks.peek(block) != null);
-        faulted |= !present;
-        return present;
+        byte[] own = written.get(block);
+        byte[] drafted = own != null || keyspace.draft == null ? own : keyspace.draft.written.get(block);
+        boolean inMemory = drafted != null || keyspace.blocks.peek(block) != null;
+        charge.reads |= own == null;
+        if (!inMemory) {
+            bill.markMissing(charge);
+        }
+        boolean usable = inMemory && !isUnknown(drafted) && (own != null || bill.mayUse(charge));
+        faulted |= !usable;
+        return usable;
+    }
+
+    @SuppressWarnings("ReferenceEquality")
+    private static boolean isUnknown(byte @Nullable [] contents) {
+        return contents == UNKNOWN;
+    }
+
+    /** As {@link #need} for several blocks. An attempt that can be suspended waits for them. */
+    boolean obtain(Key key, int[] blocks) {
+        return needAll(key, blocks) || (suspend() && needAll(key, blocks));
+    }
+
+    private boolean needAll(Key key, int[] blocks) {
+        boolean usable = true;
+        for (int block : blocks) {
+            usable &= need(key, block);
+        }
+        return usable;
+    }
+
+    /** Fetches what is unpaid or missing and waits for it. It returns false if there is nothing, or no way to wait. */
+    boolean suspend() {
+        if (suspension == null || !bill.needsFetch()) {
+            return false;
+        }
+        bill.fetch(false, true);
+        suspension.run();
+        return true;
     }
 
     /** The blocks' bytes, or a fault that asks for all of them at once. */
     byte[][] read(Key key, int[] blocks) {
-        boolean present = true;
-        for (int block : blocks) {
-            present &= need(key, block);
-        }
-        if (!present) {
+        if (!obtain(key, blocks)) {
             throw new Fault();
         }
         byte[][] contents = new byte[blocks.length][];
         for (int i = 0; i < blocks.length; i++) {
             byte[] own = written.get(blocks[i]);
+            own = own != null || keyspace.draft == null ? own : keyspace.draft.written.get(blocks[i]);
             contents[i] = own != null ? own : intact(requireNonNull(keyspace.blocks.peek(blocks[i])));
         }
         return contents;
@@ -123,8 +148,10 @@ final class BlockOverlay {
         promisedBlocks += blocks.length;
         Contents[] promise = new Contents[blocks.length];
         for (int i = 0; i < blocks.length; i++) {
-            firstTouch(key, blocks[i]);
-            add(new Touch(blocks[i], Use.PROMISE, promise, i));
+            Charge charge = touch(key, blocks[i], true);
+            charge.reads = true;
+            charge.promise = promise;
+            charge.promiseIndex = i;
         }
         return () -> {
             byte[][] contents = new byte[promise.length][];
@@ -136,9 +163,37 @@ final class BlockOverlay {
     void write(Key key, int block, byte[] contents) {
         // A block's last contents are also copied into the journal.
         allowance.keep(blockBytes + (written.containsKey(block) ? 0 : contents.length));
-        touch(key, new Touch(block, Use.WRITE, null, 0));
-        byte[] before = written.put(block, contents);
+        if (key.chargeFor(block) == null) {
+            touch(key, block, false);
+        }
+        byte[] before = written.put(block, key.guessedAt ? UNKNOWN : contents);
         undo.push(before == null ? () -> written.remove(block) : () -> written.put(block, before));
+    }
+
+    /** Notes that the attempt has gone on without a block. It can then only end in a fetch. */
+    void guess() {
+        guessed = true;
+    }
+
+    /** Notes that a block has changed in a way that only its old contents could tell. */
+    void guessWrite(Key key, int block) {
+        guess();
+        write(key, block, UNKNOWN);
+    }
+
+    /** Notes that made-up items were read from a key, so that neither the reply nor the key's new pages are right. */
+    void guessRead(Key key) {
+        guess();
+        guessedReads++;
+        key.guessedAt = true;
+    }
+
+    boolean guessed() {
+        return guessed;
+    }
+
+    int guessedReads() {
+        return guessedReads;
     }
 
     /** Takes free blocks, starting with {@code preferred} if that is a free one. */
@@ -184,112 +239,64 @@ final class BlockOverlay {
         return promisedBlocks * blockBytes;
     }
 
-    /** The accesses that the attempt must pay for. */
-    int bill() {
-        return touches.size() + untouchedKeys;
-    }
-
     /** Forgets the bill, for a command that is refused because of its size. */
     void waive() {
-        touches.clear();
+        bill.clear();
         keys.clear();
-        untouchedKeys = 0;
+        guessed = false;
     }
 
     /**
-     * Makes a fetch: asks for blocks, so that they are in memory for the next attempt. The first two fetches ask for
-     * the whole bill, so that the command's writes can be part of either round. Later ones ask only for what the bill
-     * has grown by.
+     * Asks for blocks, so that they are there for the next attempt. The first two fetches ask for the whole bill, so
+     * that the round of either can carry the command's writes. Later ones ask only for what is new.
      */
-    void prepay() {
-        int bill = bill();
-        if (bill == 0) {
+    void fetch() {
+        if (bill.size() == 0) {
             return;
         }
-        Lease lease = footprint.lease;
-        boolean whole = footprint.fetches() < (keyspace.blocks.changesUpFront() ? 1 : 2);
-        int owed = whole ? bill : bill - footprint.billed();
-        IntSet readLater = alsoRead.isEmpty() ? IntSet.of() : new IntOpenHashSet(alsoRead);
-        IntArrayList others = new IntArrayList();
-        lease.forfeit();
-        for (Touch touch : touches) {
-            if ((touch.use != Use.WRITE || readLater.contains(touch.block)) && footprint.pin(touch.block)) {
-                lease.prefetch(touch.block);
-                owed--;
-            } else {
-                others.add(touch.block);
-            }
+        boolean whole = footprint.fetches() < (keyspace.blocks.changesUpFront() ? 1 : 2) || !bill.needsFetch();
+        if (whole) {
+            int[] firstBlocks = new int[keys.size()];
+            Arrays.setAll(firstBlocks, i -> requireNonNull(keys.get(i).firstCharge).block);
+            footprint.setFirstBlocks(firstBlocks);
         }
-        keys.stream().filter(Key::touchedNothing).forEach(key -> others.add(key.coverBlock()));
-        for (int i = Math.max(0, others.size() - owed); i < others.size(); i++) {
-            lease.prepay(others.getInt(i));
-        }
-        int[] firstBlocks = new int[keys.size()];
-        Arrays.setAll(firstBlocks, i -> keys.get(i).firstBlock());
         footprint.pick(allocated);
-        footprint.fetched(bill, faulted, firstBlocks);
+        bill.fetch(whole, faulted);
     }
 
-    /** Hands the writes and the promised reads to the lease, and pays for the accesses that no fetch has covered. */
+    /** Makes the writes and promises real, and pays what is still owed. */
     void settle() {
-        Lease lease = footprint.lease;
+        if (guessed || keyspace.draft != null) {
+            throw new IllegalStateException("a guess or a draft must never be applied");
+        }
         footprint.pick(allocated);
-        if (!lease.riding()) {
-            // The round of the last fetch has closed, so a write needs another access. A read pays for one too, or the
-            // store could tell them apart.
-            lease.forfeit();
-        }
-        for (Touch touch : touches) {
-            if (touch.promise != null) {
-                touch.promise[touch.index] = lease.read(touch.block);
-            }
-        }
-        for (Touch touch : touches) {
-            byte[] contents = touch.promise == null ? written.remove(touch.block) : null;
-            if (contents != null) {
-                lease.write(touch.block, contents);
-            } else if (touch.promise == null) {
-                lease.pay(touch.block);
-            }
-        }
-        written.forEach(lease::write);
-        for (Key key : keys) {
-            if (key.touchedNothing()) {
-                lease.pay(key.coverBlock());
-            }
-        }
+        bill.settle(written);
     }
 
-    private boolean touch(Key key, Touch touch) {
-        boolean first = firstTouch(key, touch.block);
-        if (first) {
-            add(touch);
-        }
-        return first;
+    /** Lets the next attempt in the draft see this one's writes. */
+    void leaveInDraft() {
+        requireNonNull(keyspace.draft).written.putAll(written);
     }
 
-    private boolean firstTouch(Key key, int block) {
-        untouchedKeys -= key.touchedNothing() ? 1 : 0;
-        return key.firstTouch(block);
-    }
-
-    private void add(Touch touch) {
-        touches.add(touch);
-        if ((long) touches.size() * keyspace.zeros.length > keyspace.limits.commandBytes()) {
+    private Charge touch(Key key, int block, boolean reading) {
+        Charge charge = key.touchedNothing() ? requireNonNull(key.firstCharge) : bill.add(key.id(), block);
+        charge.block = block;
+        key.touched(charge);
+        if ((long) ++touchedBlocks * keyspace.zeros.length > keyspace.limits.commandBytes()) {
             throw new Overrun("ERR the command needs more than " + keyspace.limits.commandBytes()
                     + " bytes of blocks at once (max-command-size)");
         }
-        boolean fetched =
-                touch.use != Use.WRITE && keyspace.blocks.peek(touch.block) == null && firstCharge(touch.block);
-        allowance.keep(TOUCH_BYTES + (fetched ? blockBytes : 0));
+        boolean fetched = reading && keyspace.blocks.peek(block) == null && firstCount(block);
+        allowance.keep(CHARGE_BYTES + (fetched ? blockBytes : 0));
+        return charge;
     }
 
-    private boolean firstCharge(int block) {
-        if (touches.size() <= FEW_TOUCHES) {
+    private boolean firstCount(int block) {
+        if (bill.size() <= FEW_CHARGES) {
             return true;
         }
-        chargedBlocks = chargedBlocks == null ? new IntOpenHashSet() : chargedBlocks;
-        return chargedBlocks.add(block);
+        countedBlocks = countedBlocks == null ? new IntOpenHashSet() : countedBlocks;
+        return countedBlocks.add(block);
     }
 
     private static byte[] intact(Contents contents) {

@@ -4,27 +4,36 @@ import it.unimi.dsi.fastutil.ints.IntArrays;
 import it.unimi.dsi.fastutil.ints.IntList;
 import it.unimi.dsi.fastutil.ints.IntOpenHashSet;
 import it.unimi.dsi.fastutil.ints.IntSet;
+import it.unimi.dsi.fastutil.longs.Long2IntOpenHashMap;
 import org.jspecify.annotations.Nullable;
 import org.oblivium.round.Lease;
 
 /**
- * What one command keeps from one attempt to the next: its lease, the blocks that it has pinned in memory, and its
- * count of fetches. A <i>fetch</i> is the request for blocks that follows an attempt which was undone. The <i>bill</i>
- * of an attempt is the number of accesses that it must pay for.
+ * What one command keeps from one attempt to the next: its lease, the blocks that it has pinned, and what it has paid
+ * for. A fetch is the request for blocks that follows an attempt which could not finish.
  */
 public final class Footprint {
     /** No more of a command's new blocks than this are kept in memory for the commands behind it. */
     private static final int MAX_HANDED_ON = 16;
 
     final Lease lease;
-    private final boolean woken;
+
+    /** Whether the command may use any block that is in memory, without having paid for it first. */
+    final boolean woken;
+
     private @Nullable IntSet pinned;
+
+    /** For each key's id, how many accesses the fetches have paid on its behalf. */
+    private @Nullable Long2IntOpenHashMap paid;
+
     private IntList picked = IntList.of();
     private int[] firstBlocks = IntArrays.EMPTY_ARRAY;
     private int fetches;
     private int depth;
     private int billed;
+    private long repeated;
     private boolean incomplete;
+    private boolean lastFetchWhole;
 
     /** @param woken whether it is for a blocked command that a write has woken, whose block is always in memory */
     public Footprint(Lease lease, boolean woken) {
@@ -36,56 +45,77 @@ public final class Footprint {
         return fetches;
     }
 
-    /** How many of its fetches could be made only once the previous one had brought its blocks. */
+    /** How many of its fetches could be made only once the one before had brought its blocks. */
     public int depth() {
         return depth;
     }
 
-    /**
-     * Whether the attempt before its last fetch stopped at a missing block, so that the command may need still more
-     * blocks.
-     */
+    /** Whether the attempt before its last fetch found a block missing, so that more blocks may yet turn up. */
     public boolean incomplete() {
         return incomplete;
     }
 
-    /**
-     * Keeps the blocks that this command has created in memory until a later command has run. That command was planned
-     * before they existed, so it has not asked for them.
-     */
+    /** The largest bill of any attempt that ended in a fetch. */
+    public int billed() {
+        return billed;
+    }
+
+    /** The sum of the bills of the attempts that ended in a fetch, which measures the work that was thrown away. */
+    public long repeatedWork() {
+        return repeated;
+    }
+
+    /** Starts {@link #repeatedWork} from zero again. */
+    public void forgetRepeatedWork() {
+        repeated = 0;
+    }
+
+    /** Keeps the blocks that this command has created in memory for a later command, whose plan could not know them. */
     public void handOn(Lease later) {
         if (picked.size() <= MAX_HANDED_ON) {
             picked.forEach(later::keep);
         }
     }
 
-    /** The largest bill that a fetch has asked for. */
-    int billed() {
-        return billed;
+    /** A copy of what has been paid for each key, for an attempt to draw on, or null before the first fetch. */
+    @Nullable
+    Long2IntOpenHashMap credit() {
+        return paid == null ? null : paid.clone();
     }
 
-    /**
-     * Whether the command may use a block that is in memory. It may only once its own fetches have paid for {@code
-     * bill} accesses, which is its count up to and including this block.
-     */
-    boolean hasEarned(int bill) {
-        return woken || bill <= billed;
+    void paidFor(long keyId) {
+        if (paid == null) {
+            paid = new Long2IntOpenHashMap(2);
+        }
+        paid.addTo(keyId, 1);
     }
 
-    void fetched(int bill, boolean faulted, int[] newFirstBlocks) {
-        firstBlocks = newFirstBlocks;
+    void fetched(int bill, boolean faulted, boolean whole) {
         depth += fetches == 0 || incomplete ? 1 : 0;
         fetches++;
         billed = Math.max(billed, bill);
+        repeated += bill;
         incomplete = faulted;
+        lastFetchWhole = whole;
     }
 
-    /** Notes that the block is kept in memory from now on, and returns false if it already was. */
-    boolean pin(int block) {
+    /** Whether the last fetch asked for every block of its attempt, so that its round can carry all the writes. */
+    boolean lastFetchWhole() {
+        return lastFetchWhole;
+    }
+
+    boolean hasPinned(int block) {
+        return pinned != null && pinned.contains(block);
+    }
+
+    /** Keeps the block in memory, from when it is there until the command ends. This costs no access. */
+    void pin(int block) {
         if (pinned == null) {
             pinned = new IntOpenHashSet(2);
         }
-        return pinned.add(block);
+        if (pinned.add(block)) {
+            lease.keep(block);
+        }
     }
 
     /** The blocks that the last attempt allocated, and has paid for. The next takes them again if they are free. */
@@ -93,12 +123,16 @@ public final class Footprint {
         return picked;
     }
 
-    /** The first block that the last fetch asked for on behalf of the key that was opened in this position, or -1. */
+    void pick(IntList blocks) {
+        picked = blocks;
+    }
+
+    /** The first block that the last whole fetch asked for on behalf of the key that was opened in this place, or -1. */
     int firstBlock(int position) {
         return position < firstBlocks.length ? firstBlocks[position] : -1;
     }
 
-    void pick(IntList blocks) {
-        picked = blocks;
+    void setFirstBlocks(int[] blocks) {
+        firstBlocks = blocks;
     }
 }

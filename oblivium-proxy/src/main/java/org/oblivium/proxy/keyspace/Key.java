@@ -2,8 +2,8 @@ package org.oblivium.proxy.keyspace;
 
 import static java.util.Objects.requireNonNull;
 
-import it.unimi.dsi.fastutil.ints.IntOpenHashSet;
-import it.unimi.dsi.fastutil.ints.IntSet;
+import it.unimi.dsi.fastutil.ints.Int2ObjectMap;
+import it.unimi.dsi.fastutil.ints.Int2ObjectOpenHashMap;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.BiFunction;
@@ -13,8 +13,6 @@ import org.jspecify.annotations.Nullable;
 public final class Key {
     /** The expiry time of a key that has none. */
     public static final long NEVER = -1;
-
-    private static final int NO_BLOCK = -1;
 
     final Transaction transaction;
 
@@ -28,15 +26,19 @@ public final class Key {
     private int seenVersion = -1;
     private int slot;
     private @Nullable Entry entry;
-    private int firstTouched = NO_BLOCK;
+    private boolean touchedAny;
 
-    /** Whether this use has needed a block that the command has yet to wait for. */
-    boolean early;
+    /** The access that opening the key costs. It is for the first block that is touched, or else for the cover block. */
+    @Nullable
+    Charge firstCharge;
+
+    /** Whether made-up items have been read through this opening. */
+    boolean guessedAt;
 
     /** Its place among the keys that the attempt has opened. */
     int position;
 
-    private @Nullable IntSet alsoTouched;
+    private @Nullable Int2ObjectMap<Charge> laterCharges;
 
     Key(Transaction transaction, int databaseNumber, byte[] name) {
         this.databaseNumber = databaseNumber;
@@ -44,6 +46,9 @@ public final class Key {
         database = transaction.keyspace.database(databaseNumber);
         this.name = name;
         hash = transaction.keyspace.nameHash.of(name);
+        if (transaction.keyspace.draft != null) {
+            transaction.keyspace.draft.copy(transaction, databaseNumber, name, hash);
+        }
         Entry found = entry();
         int capacity = transaction.keyspace.blocks.geometry().capacity();
         coverBlock =
@@ -269,28 +274,34 @@ public final class Key {
         return database.find(name, hash);
     }
 
-    /** Notes that this use of the key touches a block, and returns whether it does so for the first time. */
-    boolean firstTouch(int block) {
-        if (firstTouched == NO_BLOCK) {
-            firstTouched = block;
-            return true;
-        }
-        if (block == firstTouched) {
-            return false;
-        }
-        if (alsoTouched == null) {
-            alsoTouched = new IntOpenHashSet();
-        }
-        return alsoTouched.add(block);
+    /** A number that stands for a key. Two keys have the same one only by a chance of 1 in 2^60. */
+    static long id(int database, long nameHash) {
+        return nameHash + database;
     }
 
-    /** The first block that this use is billed for. */
-    int firstBlock() {
-        return touchedNothing() ? coverBlock : firstTouched;
+    long id() {
+        return id(databaseNumber, hash);
+    }
+
+    /** What this opening of the key has been charged for a block, or null if it has not touched the block. */
+    @Nullable
+    Charge chargeFor(int block) {
+        if (touchedAny && requireNonNull(firstCharge).block == block) {
+            return firstCharge;
+        }
+        return laterCharges == null ? null : laterCharges.get(block);
+    }
+
+    void touched(Charge charge) {
+        if (touchedAny) {
+            laterCharges = laterCharges == null ? new Int2ObjectOpenHashMap<>(2) : laterCharges;
+            laterCharges.put(charge.block, charge);
+        }
+        touchedAny = true;
     }
 
     boolean touchedNothing() {
-        return firstTouched == NO_BLOCK;
+        return !touchedAny;
     }
 
     /** The block that is read if the command needs none, so that a miss or a {@code TTL} looks like any access. */

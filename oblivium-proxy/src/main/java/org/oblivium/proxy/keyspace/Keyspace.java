@@ -22,6 +22,9 @@ import org.oblivium.spi.Prf;
 public final class Keyspace {
     public static final int DATABASES = 16;
 
+    /** The blank draft is replaced after this many attempts, since its allocator remembers each block it has made up. */
+    private static final int MAX_BLANK_USES = 1024;
+
     static final String SWAPS = "swaps";
     static final String PAGES = "pages";
     static final String ATTACHMENTS = "attachments";
@@ -37,6 +40,9 @@ public final class Keyspace {
     final byte[] zeros;
     final byte[] nothing = {};
     final List<Database> databases = new ArrayList<>();
+
+    /** It is null for the real keyspace. */
+    final @Nullable Draft draft;
 
     @Nullable
     KeyEvents events;
@@ -54,8 +60,10 @@ public final class Keyspace {
     private final IntTable swaps;
 
     private final Wiper wiper;
+    private @Nullable Keyspace blank;
+    private int blankUses;
 
-    private final Map<ByteBuffer, Integer> reservedBlocks = new HashMap<>();
+    private final Map<ByteBuffer, Integer> reservedBlocks;
 
     /** The keyspace's sizes at one moment. The lists have a figure for each database. */
     public record Census(int usedBlocks, long directoryBytes, List<Integer> keys, List<Integer> expiring) {
@@ -74,7 +82,9 @@ public final class Keyspace {
         nameHash = new NameHash(derivedKey);
         memberOrder = new MemberOrder(blocks.tables(), derivedKey);
         zeros = new byte[blocks.geometry().blockSize()];
-        allocator = new Allocator(blocks.geometry().capacity(), placedKeys.size());
+        draft = null;
+        reservedBlocks = new HashMap<>();
+        allocator = new BitmapAllocator(blocks.geometry().capacity(), placedKeys.size());
         placedKeys.forEach(name -> reservedBlocks.put(ByteBuffer.wrap(name), reservedBlocks.size()));
         swaps = blocks.tables().ints(SWAPS);
         pages = new PageIndex(blocks.tables().bytes(PAGES), allocator);
@@ -83,6 +93,41 @@ public final class Keyspace {
         for (int i = 0; i < DATABASES; i++) {
             databases.add(new Database(blocks.tables().bytes(DATABASE + i), nameHash, this::adopt));
         }
+    }
+
+    private Keyspace(Keyspace real, Draft draft, Allocator freeBlocks) {
+        this.draft = draft;
+        blocks = real.blocks;
+        limits = real.limits;
+        nameHash = real.nameHash;
+        memberOrder = real.memberOrder;
+        zeros = real.zeros;
+        reservedBlocks = real.reservedBlocks;
+        swaps = real.swaps;
+        attachments = real.attachments;
+        wiper = real.wiper;
+        allocator = new DraftAllocator(freeBlocks, blocks.geometry().capacity());
+        pages = new PageIndex();
+        for (int i = 0; i < DATABASES; i++) {
+            databases.add(new Database(new MemoryTable(), nameHash, entry -> {}));
+        }
+    }
+
+    /**
+     * A private copy in which commands can be tried one on top of another, to learn which blocks they will need. Its
+     * attempts end in {@link Transaction#leaveInDraft}, and can never be applied.
+     */
+    public Keyspace draft() {
+        return new Keyspace(this, new Draft(this), allocator);
+    }
+
+    /** A draft without keys. Every attempt in it must be abandoned. */
+    Keyspace blank() {
+        if (blank == null || blankUses++ == MAX_BLANK_USES) {
+            blank = new Keyspace(this, new Draft(null), new BitmapAllocator(0, 0));
+            blankUses = 0;
+        }
+        return blank;
     }
 
     private void adopt(Entry entry) {

@@ -6,6 +6,7 @@ import it.unimi.dsi.fastutil.ints.Int2ObjectOpenHashMap;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import org.oblivium.spi.BytesTable;
 
 /**
@@ -19,10 +20,17 @@ final class PageIndex {
     private static final int MIN_CACHE = 4096;
     private static final int CHEAP_TO_REBUILD = 8;
 
-    private final BytesTable records;
+    /** It is null in a draft, which keeps only the lists. */
+    private final @Nullable BytesTable records;
+
     private final Int2ObjectOpenHashMap<List<Page>> byHead = new Int2ObjectOpenHashMap<>();
     private int trimAt = MIN_CACHE;
     private long bytes;
+
+    /** An empty index for a {@link Draft}. */
+    PageIndex() {
+        records = null;
+    }
 
     PageIndex(BytesTable records, Allocator allocator) {
         this.records = records;
@@ -37,10 +45,15 @@ final class PageIndex {
     List<Page> pages(int head) {
         List<Page> pages = byHead.get(head);
         if (pages == null) {
-            pages = chain(records, head);
+            pages = chain(requireNonNull(records), head);
             byHead.put(head, pages);
         }
         return pages;
+    }
+
+    /** Adds a collection to the index of a draft. */
+    void adopt(List<Page> pages) {
+        byHead.put(pages.get(0).id(), pages);
     }
 
     static List<Page> chain(BytesTable records, int head) {
@@ -58,7 +71,9 @@ final class PageIndex {
         }
         List<Page> removed = List.copyOf(pages.subList(from, to));
         for (Page page : removed) {
-            records.remove(page.id());
+            if (records != null) {
+                records.remove(page.id());
+            }
             bytes -= page.encodedBytes() + PAGE_OVERHEAD_BYTES;
         }
         added.forEach(page -> bytes += page.encodedBytes() + PAGE_OVERHEAD_BYTES);
@@ -68,7 +83,7 @@ final class PageIndex {
             pages.subList(from, to).clear();
             pages.addAll(from, added);
         }
-        for (int i = Math.max(0, from - 1); i < from + added.size(); i++) {
+        for (int i = Math.max(0, from - 1); records != null && i < from + added.size(); i++) {
             byte[] record =
                     pages.get(i).encode(i + 1 < pages.size() ? pages.get(i + 1).id() : Page.NONE);
             if (!Arrays.equals(record, records.get(pages.get(i).id()))) {
@@ -85,7 +100,7 @@ final class PageIndex {
     void drop(int head, Allocator allocator) {
         byHead.remove(head);
         for (int id = head; id != Page.NONE; ) {
-            byte[] record = requireNonNull(records.get(id));
+            byte[] record = requireNonNull(requireNonNull(records).get(id));
             Page page = Page.decode(record);
             Arrays.stream(page.blocks().all()).forEach(allocator::free);
             bytes -= page.encodedBytes() + PAGE_OVERHEAD_BYTES;
@@ -96,7 +111,7 @@ final class PageIndex {
 
     /** Forgets the lists of small collections, once there are many. No transaction may be open. */
     void trim() {
-        if (byHead.size() > trimAt) {
+        if (records != null && byHead.size() > trimAt) {
             byHead.values().removeIf(pages -> pages.size() <= CHEAP_TO_REBUILD);
             trimAt = MIN_CACHE + 2 * byHead.size();
         }

@@ -112,8 +112,14 @@ public final class PagedMap {
         pending.keySet()
                 .forEach(changed -> byPage.computeIfAbsent(pageOf(list, changed), page -> new ArrayList<>())
                         .add(changed));
-        if (!list.isEmpty()) {
-            byPage.keySet().forEach(index -> pages.need(list.get(index)));
+        int guessedItems = 0;
+        for (int index : list.isEmpty() ? List.<Integer>of() : List.copyOf(byPage.keySet())) {
+            if (!pages.need(list.get(index)) && pages.mayGuess()) {
+                guessedItems += guessChange(list, index, requireNonNull(byPage.remove(index)));
+            }
+        }
+        if (guessedItems != 0) {
+            store(list, (long) size() + guessedItems);
         }
         NavigableMap<Integer, Rewrite> rewrites = new TreeMap<>();
         byPage.forEach((index, changed) -> {
@@ -129,6 +135,19 @@ public final class PagedMap {
         });
         pending.clear();
         apply(list, rewrites);
+    }
+
+    /** Takes each put on a missing page for a new item, and each removal for that of an item which is there. */
+    private int guessChange(List<Page> list, int index, List<byte[]> changed) {
+        int items = 0;
+        int bytes = 0;
+        for (byte[] name : changed) {
+            Optional<byte[]> value = requireNonNull(pending.get(name));
+            int sign = value.isPresent() ? 1 : -1;
+            items += sign;
+            bytes += sign * new Item(name, value.orElse(EMPTY)).bytes();
+        }
+        return pages.guessChange(list, index, items, bytes);
     }
 
     /** How many saved items have keys less than this one. */
@@ -268,10 +287,12 @@ public final class PagedMap {
     }
 
     private void apply(List<Page> list, NavigableMap<Integer, Rewrite> rewrites) {
-        if (rewrites.isEmpty()) {
-            return;
+        if (!rewrites.isEmpty()) {
+            store(list, (long) size() + pages.rewrite(list, rewrites));
         }
-        long size = (long) size() + pages.rewrite(list, rewrites);
+    }
+
+    private void store(List<Page> list, long size) {
         if (size > Integer.MAX_VALUE) {
             throw Refusal.outOfMemory();
         }

@@ -56,6 +56,22 @@ final class Pages {
         return present;
     }
 
+    boolean mayGuess() {
+        return overlay.mayGuess;
+    }
+
+    /** Changes the count and the size of a page that is not in memory, and returns the change in the count. */
+    int guessChange(List<Page> pages, int index, int addedItems, int addedBytes) {
+        Page old = pages.get(index);
+        for (int block : old.blocks().all()) {
+            overlay.guessWrite(key, block);
+        }
+        int count = Math.max(0, old.count() + addedItems);
+        int bytes = Math.max(1, old.bytes() + addedBytes);
+        transaction.splice(pages, index, index + 1, List.of(new Page(count, bytes, old.blocks(), old.separator())));
+        return count - old.count();
+    }
+
     /** The heap that a page takes once it is decoded. */
     static long decodedBytes(Page page) {
         return page.bytes() + (long) ITEM_BYTES * page.count();
@@ -63,6 +79,10 @@ final class Pages {
 
     List<Item> read(Page page) {
         transaction.allowance.require(page.bytes() + decodedBytes(page));
+        if (overlay.mayGuess && key.type() == ValueType.LIST && !need(page)) {
+            overlay.guessRead(key);
+            return madeUpItems(page);
+        }
         ByteBuffer in =
                 ByteBuffer.wrap(StringValue.join(overlay.read(key, page.blocks().all()), 0, page.bytes(), blockSize));
         List<Item> items = new ArrayList<>(page.count() + 1);
@@ -70,6 +90,13 @@ final class Pages {
             items.add(Item.read(in));
         }
         return items;
+    }
+
+    /** As many items as a list's page has, of its mean size. They let a pop or a push find the page that comes next. */
+    private static List<Item> madeUpItems(Page page) {
+        int mean = page.bytes() / page.count();
+        int overhead = new Item(NO_SEPARATOR, new byte[mean]).bytes() - mean;
+        return Collections.nCopies(page.count(), new Item(NO_SEPARATOR, new byte[Math.max(0, mean - overhead)]));
     }
 
     /**
@@ -92,7 +119,8 @@ final class Pages {
             }
             int from = index;
             int neighbour = items.isEmpty() || pages.isEmpty() ? -1 : mergeable(pages, index, bytes(items), rewrites);
-            if (neighbour >= 0 && need(pages.get(neighbour))) {
+            if (neighbour >= 0
+                    && overlay.obtain(key, pages.get(neighbour).blocks().all())) {
                 items = new ArrayList<>(items);
                 items.addAll(neighbour < index ? 0 : items.size(), read(pages.get(neighbour)));
                 from = Math.min(from, neighbour);
@@ -104,8 +132,10 @@ final class Pages {
                     - pages.subList(from, to).stream().mapToInt(Page::count).sum();
             replace(pages, from, to, cut(items, rewrite.growth));
         }
-        if (missing) {
+        if (missing && !overlay.mayGuess) {
             throw new Fault();
+        } else if (missing) {
+            overlay.guess();
         }
         return change;
     }

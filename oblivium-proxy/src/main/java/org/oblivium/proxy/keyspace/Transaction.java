@@ -48,6 +48,9 @@ public final class Transaction {
     private final long now;
     private final Eviction eviction;
     private final List<Runnable> afterwards = new ArrayList<>(0);
+    /** In a draft, the undo records of the changes outside the keyspace. */
+    private final List<Runnable> outside = new ArrayList<>(0);
+
     private int expiredKeys;
     private int evictedKeys;
 
@@ -85,15 +88,15 @@ public final class Transaction {
     }
 
     public int size(int database) {
-        return keyspace.database(database).size();
+        return keyspace.database(database).size() + (keyspace.draft == null ? 0 : keyspace.draft.notCopied(database));
     }
 
     /** Looks at up to {@code count} keys from {@code cursor} on, and returns the next cursor, or 0 at the end. */
     public int scan(int database, int cursor, long count, Visitor visitor) {
-        Database table = keyspace.database(database);
+        Database table = scanned(database);
         int slot = table.nextSlot(cursor);
         for (long seen = 0; slot != Database.NO_SLOT && seen < count; seen++, slot = table.nextSlot(slot + 1)) {
-            Entry entry = live(table, slot);
+            Entry entry = keyspace.draft == null ? live(table, slot) : drafted(database, table.get(slot));
             if (entry != null) {
                 visitor.visit(entry.name(), entry.type());
             }
@@ -101,10 +104,22 @@ public final class Transaction {
         return Math.max(slot, 0);
     }
 
+    private Database scanned(int database) {
+        return keyspace.draft == null ? keyspace.database(database) : keyspace.draft.scanned(keyspace, database);
+    }
+
+    /** An entry of the real keyspace, or null if the key is gone in the draft. */
+    private @Nullable Entry drafted(int database, Entry real) {
+        return real.expired(now) || requireNonNull(keyspace.draft).hasDeleted(keyspace, database, real.name())
+                ? null
+                : real;
+    }
+
     public byte @Nullable [] randomKey(int database, RandomGenerator random) {
-        Database table = keyspace.database(database);
+        Database table = scanned(database);
         while (table.size() > 0) {
-            Entry entry = live(table, table.nextSlot(random.nextInt(table.slotLimit())));
+            int slot = table.nextSlot(random.nextInt(table.slotLimit()));
+            Entry entry = keyspace.draft == null ? live(table, slot) : table.get(slot);
             if (entry != null) {
                 return entry.name();
             }
@@ -125,6 +140,9 @@ public final class Transaction {
     }
 
     public void swap(int first, int second) {
+        if (keyspace.draft != null) {
+            return;
+        }
         keyspace.swap(first, second);
         undo.push(() -> keyspace.swap(first, second));
         KeyEvents events = keyspace.events;
@@ -177,6 +195,9 @@ public final class Transaction {
     }
 
     public void attach(int number, byte[] bytes) {
+        if (keyspace.draft != null) {
+            return;
+        }
         allowance.keep(3L * bytes.length);
         byte[] before = attachment(number);
         keyspace.attachments.put(number, bytes);
@@ -192,7 +213,16 @@ public final class Transaction {
 
     /** Runs the action if this point is rolled back. */
     public void onRollback(Runnable action) {
-        undo.push(action);
+        if (keyspace.draft == null) {
+            undo.push(action);
+            return;
+        }
+        outside.add(action);
+        undo.push(() -> {
+            if (!outside.isEmpty()) {
+                outside.remove(outside.size() - 1).run();
+            }
+        });
     }
 
     /** Marks a place that {@link #rollBackTo} can return to. */
@@ -215,20 +245,102 @@ public final class Transaction {
         blocks.waive();
     }
 
-    /** Whether the attempt needs more accesses than any fetch of the command has asked for. */
+    /** Whether the attempt needs an access that no fetch of the command has paid for. */
     public boolean owes() {
-        return blocks.bill() > footprint.billed();
+        return blocks.bill.owes();
+    }
+
+    /** Whether it owes an access, or lacks a block that is not in memory. */
+    public boolean needsFetch() {
+        return blocks.bill.needsFetch();
     }
 
     /** The accesses that the attempt must pay for. */
     public int bill() {
-        return blocks.bill();
+        return blocks.bill.size();
+    }
+
+    /** A number that stands for the key of one of those accesses. */
+    public long keyId(int access) {
+        return blocks.bill.keyId(access);
     }
 
     /** Undoes all changes, and fetches the blocks that the attempt touched. */
     public void plan() {
         rollBackTo(0);
-        blocks.prepay();
+        blocks.fetch();
+    }
+
+    /**
+     * Lets the attempt go on past a missing page, in order to find the blocks that it will need after that one. A list's
+     * page is then filled with made-up items, and a change to any other page only adjusts its count.
+     */
+    public void allowGuesses() {
+        blocks.mayGuess = true;
+    }
+
+    /** Whether the attempt has gone on with a guess. It cannot then be applied, whatever its reply. */
+    public boolean guessed() {
+        return blocks.guessed();
+    }
+
+    /** How many pages of made-up items it has read. A command that has read any has no true reply. */
+    public int guessedReads() {
+        return blocks.guessedReads();
+    }
+
+    /** The exception that ends a command which has read made-up items. */
+    public Fault fault() {
+        return new Fault();
+    }
+
+    /** An attempt on a keyspace that has no keys, with its own allowance. It must be abandoned. */
+    public Transaction withoutKeys(Allowance memory) {
+        return new Transaction(keyspace.blank(), new Footprint(footprint.lease, true), now, eviction, memory);
+    }
+
+    /**
+     * Makes an attempt in a draft wait for missing blocks instead of faulting.
+     *
+     * @param untilFetched returns when the blocks of the last fetch have arrived
+     */
+    public void allowSuspension(Runnable untilFetched) {
+        blocks.suspension = untilFetched;
+    }
+
+    /** Whether {@link #allowSuspension} was called. */
+    public boolean suspendable() {
+        return blocks.suspension != null;
+    }
+
+    /** In an attempt that can be suspended, fetches what is unpaid and waits for it. Otherwise it does nothing. */
+    public void suspendIfOwing() {
+        blocks.suspend();
+    }
+
+    /** In a draft, undoes the changes that were registered with {@link #onRollback}, and leaves the keyspace as it is. */
+    public void undoOutside() {
+        while (!outside.isEmpty()) {
+            outside.remove(outside.size() - 1).run();
+        }
+    }
+
+    /**
+     * Ends an attempt in a draft, whose later attempts see its changes. The changes outside the keyspace are undone.
+     *
+     * @param fetching whether to fetch the blocks that the attempt touched
+     */
+    public void leaveInDraft(boolean fetching) {
+        undoOutside();
+        blocks.leaveInDraft();
+        if (fetching) {
+            blocks.fetch();
+        }
+    }
+
+    /** Keeps the blocks that the attempt has read in memory until the command ends. This costs no access. */
+    public void pinBlocksRead() {
+        blocks.bill.pinBlocksRead();
     }
 
     /** Makes the changes final and pays for the blocks. The changes enter the journal's next commit together. */

@@ -287,7 +287,7 @@ public final class Interpreter {
 
     private int command(LuaStack caller, boolean raising) {
         Run attempt = requireNonNull(run);
-        if (attempt.stopped() || attempt.outOfTime()) {
+        if (attempt.stopped() || attempt.outOfTime() || attempt.waitedTooLong()) {
             throw new Raised("stopped");
         }
         Reply reply;
@@ -299,16 +299,24 @@ public final class Interpreter {
                             Arrays.stream(words).mapToLong(word -> word.length).sum(), true)) {
                 throw new Raised("stopped");
             }
-            reply = attempt.call.nested(command, words, attempt.protocol);
+            reply = runOrGuess(attempt, command, words);
         } catch (Refusal refusal) {
             reply = Reply.error(refusal);
-        } catch (Fault fault) {
-            attempt.end(fault);
-            reply = Reply.NULL;
         }
         caller.lua().setTop(0);
         new ReplyBridge(caller, attempt.protocol == 3).push(reply);
         return raising && reply instanceof Reply.Failed ? -1 : 1;
+    }
+
+    private static Reply runOrGuess(Run attempt, Command command, byte[][] words) {
+        try {
+            Reply reply = attempt.call.nested(command, words, attempt.protocol);
+            attempt.countReply();
+            return reply;
+        } catch (Fault fault) {
+            attempt.end(fault);
+            return attempt.takeGuess() ? attempt.call.replyWithoutKeys(command, words, attempt.protocol) : Reply.NULL;
+        }
     }
 
     private static byte[][] words(Run attempt, LuaStack caller) {

@@ -15,6 +15,12 @@ record LuaStack(Lua lua, Limits limits) {
 
     private static final int SPARE_SLOTS = 8;
 
+    /** Allocating a direct buffer costs more than compiling a short string, so short ones share a buffer. */
+    private static final int REUSED_BYTES = 4096;
+
+    private static final ThreadLocal<ByteBuffer> REUSED =
+            ThreadLocal.withInitial(() -> ByteBuffer.allocateDirect(REUSED_BYTES));
+
     /** How many copies of a string exist at worst, while it is built, or on its way into or out of Lua. */
     static final int STRING_COPIES = 5;
 
@@ -34,7 +40,7 @@ record LuaStack(Lua lua, Limits limits) {
     void push(String text) {
         limits.require((long) STRING_COPIES * text.length());
         makeRoom();
-        if (text.chars().allMatch(c -> c > 0 && c < 0x80)) {
+        if (isPlainAscii(text)) {
             lua.push(text);
             return;
         }
@@ -43,8 +49,19 @@ record LuaStack(Lua lua, Limits limits) {
                         .replace("'", "\\'")
                         .replace("\n", "\\n")
                         .replace("\r", "\\r") + "'");
-        lua.load(ByteBuffer.allocateDirect(source.length).put(source).flip(), "=bytes");
+        ByteBuffer direct =
+                source.length <= REUSED_BYTES ? REUSED.get().clear() : ByteBuffer.allocateDirect(source.length);
+        lua.load(direct.put(source).flip(), "=bytes");
         lua.pCall(0, 1);
+    }
+
+    private static boolean isPlainAscii(String text) {
+        for (int i = 0; i < text.length(); i++) {
+            if (text.charAt(i) == 0 || text.charAt(i) >= 0x80) {
+                return false;
+            }
+        }
+        return true;
     }
 
     void push(double number) {

@@ -1,6 +1,7 @@
 package org.oblivium.proxy.lua;
 
 import java.time.Duration;
+import java.time.temporal.ChronoUnit;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 import org.oblivium.proxy.command.Invocation;
@@ -10,12 +11,16 @@ import org.oblivium.proxy.keyspace.Overrun;
 /**
  * One attempt at a script.
  *
- * <p>When a command finds a block missing, the script cannot be suspended: it will be run again from the start. Until
- * then it is allowed a short way on, with nil for each missing reply, so that a loop over many keys asks for all their
- * blocks in one round. Nothing of that attempt is kept.
+ * <p>When a command finds a block missing, the script will be run again from the start, unless this is a dry run, which
+ * waits for the block. Until then it is allowed some way on, so that a loop over many keys asks for all their blocks in one
+ * round. Each missing reply is replaced by a guess. The way grows with the part that has run without a guess, so a long
+ * loop needs few attempts. Nothing of such an attempt is kept.
  */
 public final class Run {
     private static final int CHECKS_AFTER_FAULT = 100;
+
+    /** Guesses can keep a loop going that the true replies would end. After this many, nil stands in, which stops most loops. */
+    private static final int MIN_GUESSES = 256;
 
     final Invocation call;
     final boolean readOnly;
@@ -31,22 +36,40 @@ public final class Run {
     private final Duration timeLimit;
     private final long memoryBytes;
     private @Nullable RuntimeException ending;
-    private int checksAfterFault;
+    private Duration waitLimit = ChronoUnit.MILLENNIA.getDuration();
+    private long checksLeft = CHECKS_AFTER_FAULT;
+    private long guessesLeft = MIN_GUESSES;
     private long writtenBytes;
 
-    /** Starts an attempt. The time limit covers all attempts at the script together. */
+    /** Starts an attempt. The time limit covers this attempt, and any earlier one that ran into a limit. */
     public Run(Invocation call, boolean readOnly, Duration timeLimit, long memoryBytes) {
         this.call = call;
         this.readOnly = readOnly;
         this.timeLimit = timeLimit;
         this.memoryBytes = memoryBytes;
-        deadline = System.nanoTime() + timeLimit.minus(call.timeSpent()).toNanos();
+        deadline = call.runningTime() + timeLimit.minus(call.timeSpent()).toNanos();
+    }
+
+    /** Also ends the script once it has been waiting this long for its blocks. */
+    public Run waitingAtMost(Duration limit) {
+        waitLimit = limit;
+        return this;
     }
 
     /** Records the exception that the attempt must end with, even if the script catches the error and goes on. */
     void end(RuntimeException reason) {
         ending = ending == null ? reason : ending;
-        checksAfterFault += reason instanceof Fault ? 0 : CHECKS_AFTER_FAULT;
+        checksLeft = reason instanceof Fault ? checksLeft : 0;
+    }
+
+    /** Notes that a command has had its true reply. */
+    void countReply() {
+        guessesLeft += ending == null ? 2 : 0;
+    }
+
+    /** Whether a reply that lacks a block may be replaced by a guess. */
+    boolean takeGuess() {
+        return guessesLeft-- > 0;
     }
 
     @Nullable
@@ -55,11 +78,11 @@ public final class Run {
     }
 
     boolean stopped() {
-        return checksAfterFault >= CHECKS_AFTER_FAULT;
+        return checksLeft <= 0;
     }
 
     boolean outOfTime() {
-        boolean late = System.nanoTime() - deadline > 0;
+        boolean late = call.runningTime() - deadline > 0;
         if (late) {
             end(new Overrun("ERR the script ran for more than " + timeLimit.toMillis()
                     + " ms (lua-time-limit), and changed nothing"));
@@ -67,8 +90,19 @@ public final class Run {
         return late;
     }
 
+    /** It is asked before each command, since only those wait. */
+    boolean waitedTooLong() {
+        boolean late = call.timeWaited().compareTo(waitLimit) > 0;
+        if (late) {
+            ending = new Overrun("ERR the script waited for the store for more than " + waitLimit.toMillis()
+                    + " ms (lua-wait-limit), and changed nothing");
+            checksLeft = 0;
+        }
+        return late;
+    }
+
     boolean mustStop(double kibibytes) {
-        checksAfterFault += ending == null || stopped() ? 0 : 1;
+        checksLeft += ending == null ? 1 : -1;
         return outOfTime() || overMemory(kibibytes) || stopped();
     }
 

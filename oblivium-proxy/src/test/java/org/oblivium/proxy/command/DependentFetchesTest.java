@@ -16,8 +16,8 @@ class DependentFetchesTest {
 
     @Test
     void eachFetchTakesARoundEvenIfItsBlockIsInMemory() {
-        assertThat(roundsBeside("get other", CHASE)).containsExactly(2, 2, 1, 2);
-        assertThat(roundsBeside("get second", CHASE)).containsExactly(2, 2, 1, 2);
+        assertThat(roundsBeside("get other", CHASE)).containsExactly(2, 2, 1, 3);
+        assertThat(roundsBeside("get second", CHASE)).containsExactly(2, 2, 1, 3);
     }
 
     @ParameterizedTest

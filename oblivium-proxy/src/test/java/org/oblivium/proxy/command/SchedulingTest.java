@@ -92,7 +92,7 @@ class SchedulingTest {
     }
 
     @Test
-    void aCommandWhoseKeyKeepsMovingGetsTheKeyspaceToItself() {
+    void aCommandWhoseKeyKeepsMovingLocksIt() {
         Caller mover = server.start().connect();
         IntStream.range(0, 20).forEach(i -> mover.call("SET other" + i + " 100"));
         mover.call("SET a 1");
@@ -104,7 +104,9 @@ class SchedulingTest {
             mover.send("RENAME other" + moves + " a");
         }
         assertThat(victim.replies).containsExactly("101");
-        assertThat(moves).isLessThan(8);
+        assertThat(moves)
+                .as("eight fetches without a lock, one with it, and the write")
+                .isLessThan(12);
     }
 
     @Test
@@ -131,15 +133,16 @@ class SchedulingTest {
         }
         assertThat(other.replies).containsExactly("6");
         assertThat(other.call("DBSIZE"))
-                .as("held until the exclusive command has run")
-                .containsExactly("1");
+                .as("while the other command still waits")
+                .containsExactly("6");
+        assertThat(other.call("DBSIZE")).containsExactly("1");
         assertThat(follower.replies).containsExactly("6");
         assertThat(server.usedBlocks()).isEqualTo(1);
     }
 
     @ParameterizedTest
     @ValueSource(ints = {0, 1, 2, 3, 4, 5, 6})
-    void aBlockedClientIsServedFirstEvenWhileALongScriptHasTheKeyspace(int commits) {
+    void aBlockedClientIsServedFirstEvenBesideALongScript(int commits) {
         Caller pusher = server.start().connect();
         pusher.call("MSET a b b c c d d e e f f end n 1");
         Caller waiter = server.connect();
@@ -165,7 +168,8 @@ class SchedulingTest {
             mostHeld = Math.max(mostHeld, server.simulation.blocks().heldAccesses());
         }
         assertThat(callers).allMatch(caller -> caller.replies.size() == 5 && !caller.paused);
-        assertThat(mostHeld).as("the bound, and two of the largest command").isLessThanOrEqualTo(8 + 2 * 120);
+        // The largest command is the last COPY, which fetches its 60 blocks and then all 120.
+        assertThat(mostHeld).as("the bound, and two of the largest command").isLessThanOrEqualTo(8 + 2 * 180);
         assertThat(server.connect().call("GET n; STRLEN big")).containsExactly("30", "960");
     }
 

@@ -84,6 +84,9 @@ public final class SimulatedServer implements Host {
         public boolean relayed;
         public int unanswered;
 
+        /** Hears when a relayed command has run. */
+        public Runnable onRan = () -> {};
+
         /** Sends inline commands, separated by semicolons. */
         public Caller send(String commands) {
             for (String command : commands.split("; ")) {
@@ -106,6 +109,11 @@ public final class SimulatedServer implements Host {
         public void send(Reply reply, int protocol) {
             unanswered--;
             replies.add(show(reply));
+        }
+
+        @Override
+        public void ran(Reply reply, int protocol, boolean wrote) {
+            onRan.run();
         }
 
         @Override

@@ -99,14 +99,15 @@ public final class Transactions {
     /** Runs the queued commands. The scheduler closes the transaction once this attempt has been applied. */
     private static Reply execute(Invocation call) {
         Session session = call.session();
-        Queued queued = session.queued();
+        Queued queued = call.queued();
         if (queued == null) {
             throw Errors.err("EXEC without MULTI");
         }
         if (queued.spoiled()) {
             throw new Refusal("EXECABORT Transaction discarded because of previous errors.");
         }
-        if (!call.instance().watches().intact(session, call.transaction().now())) {
+        if (queued == session.queued()
+                && !call.instance().watches().intact(session, call.transaction().now())) {
             return Reply.NULL_ARRAY;
         }
         call.transaction().onRollback(session.checkpoint(call.instance().channels()));

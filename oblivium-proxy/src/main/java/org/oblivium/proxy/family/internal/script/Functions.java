@@ -42,19 +42,22 @@ final class Functions {
     private static final int MAX_BYTES = 16 << 20;
     private static final int LIBRARY_CODE = 0xf5;
 
-    private record Library(String name, String id, String code, List<Interpreter.Registered> functions) {}
+    private record Library(
+            String name, String id, String code, String source, List<Interpreter.Registered> functions) {}
 
+    private final Scripts scripts;
     private final Supplier<Interpreter> lua;
     private final Map<String, Library> compiled = new HashMap<>();
     private byte[] stored = {};
     private List<Library> libraries = List.of();
 
-    private Functions(Supplier<Interpreter> lua) {
-        this.lua = lua;
+    private Functions(Scripts scripts) {
+        this.scripts = scripts;
+        lua = scripts::interpreter;
     }
 
-    static void addTo(CommandTable.Family rows, Supplier<Interpreter> lua) {
-        Functions functions = new Functions(lua);
+    static void addTo(CommandTable.Family rows, Scripts scripts) {
+        Functions functions = new Functions(scripts);
         rows.data("fcall", -3, Scripts.RUNNING.and(MAY_WRITE, KeyRights.UPDATES), Scripts.DECLARED, functions::call);
         rows.data("fcall_ro", -3, flags(READONLY).and(Scripts.RUNNING), Scripts.DECLARED, functions::call);
         rows.container("function");
@@ -111,7 +114,9 @@ final class Functions {
             for (Interpreter.Registered function : library.functions) {
                 if (function.name().equalsIgnoreCase(call.text(1))) {
                     call.integer(2, "Bad number of keys provided");
-                    return Scripts.run(call, lua.get(), library.id, function.name(), Optional.of(function.flags()));
+                    return scripts.run(
+                            call,
+                            new Program(library.id, library.source, function.name(), Optional.of(function.flags())));
                 }
             }
         }
@@ -275,15 +280,16 @@ final class Functions {
         }
         String name = libraryName(code);
         String id = "library " + Interpreter.sha1(Text.bytes(code));
+        String source = code.substring(code.indexOf('\n'));
         lua.get()
                 .compile(
                         Scripts.attempt(call, true),
                         id,
-                        code.substring(code.indexOf('\n')),
-                        "@user_function",
+                        source,
+                        Program.LIBRARY_CHUNK,
                         "ERR Error compiling function: ");
         try {
-            Library library = new Library(name, id, code, lua.get().register(Scripts.attempt(call, true), id));
+            Library library = new Library(name, id, code, source, lua.get().register(Scripts.attempt(call, true), id));
             if (library.functions.isEmpty()) {
                 throw Errors.err("No functions registered");
             }

@@ -4,9 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import java.util.HashSet;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -25,8 +23,7 @@ final class ScriptCache {
     private static final long MAX_UNDONE_BYTES = 1 << 20;
     private static final int SCRIPT_OVERHEAD_BYTES = 512;
 
-    /** {@code flags} are those that it declared, if it declared any. */
-    record Script(int bytes, Optional<List<String>> flags) {}
+    record Script(int bytes, Program program) {}
 
     private final Consumer<String> forget;
     private final LruScripts cached = new LruScripts();
@@ -46,12 +43,20 @@ final class ScriptCache {
         return cached.scripts.get(sha);
     }
 
+    /** As {@link #get}, but it also finds a script that a waiting command is about to load. */
+    @Nullable
+    Script getForPlan(String sha) {
+        Script script = get(sha);
+        return script != null ? script : undone.scripts.get(sha);
+    }
+
     boolean contains(String sha) {
         return cached.scripts.containsKey(sha);
     }
 
     /** Adds a script that is not in the cache. {@code compile} is run unless Lua still has the code. */
-    void add(Invocation call, String sha, String source, Optional<List<String>> flags, Runnable compile) {
+    void add(Invocation call, String source, Program program, Runnable compile) {
+        String sha = program.id();
         boolean droppedHere = dropped.contains(sha);
         if (!droppedHere && undone.remove(sha) == null) {
             while (undone.bytes > MAX_UNDONE_BYTES) {
@@ -61,7 +66,7 @@ final class ScriptCache {
             }
             compile.run();
         }
-        Script script = new Script(source.length() + SCRIPT_OVERHEAD_BYTES, flags);
+        Script script = new Script(source.length() + SCRIPT_OVERHEAD_BYTES, program);
         trimTo(call, MAX_BYTES - script.bytes);
         cached.put(sha, script);
         call.onRollback(() -> {

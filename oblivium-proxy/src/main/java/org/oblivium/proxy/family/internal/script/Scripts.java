@@ -12,8 +12,10 @@ import static org.oblivium.proxy.command.internal.Flag.STALE;
 import static org.oblivium.proxy.command.internal.Flags.flags;
 
 import java.time.Duration;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Deque;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -48,6 +50,10 @@ public final class Scripts {
             Set.of("no-writes", "allow-oom", "allow-stale", "no-cluster", "allow-cross-slot-keys");
 
     private final ScriptCache cache = new ScriptCache(sha -> interpreter().forget(sha));
+
+    /** The Lua states that dry runs have used. A suspended script keeps its state busy, so it cannot have the shared one. */
+    private final Deque<Interpreter> spareInterpreters = new ArrayDeque<>();
+
     private @Nullable Interpreter interpreter;
     private boolean loadFailureLogged;
 
@@ -81,11 +87,11 @@ public final class Scripts {
                 2,
                 flags(NO_SCRIPT, ALLOW_BUSY),
                 call -> Reply.error("NOTBUSY No scripts in execution right now."));
-        Functions.addTo(rows, scripts::interpreter);
+        Functions.addTo(rows, scripts);
     }
 
     /** Starting Lua loads a native library, so it waits for the first script. If that fails, the next one tries again. */
-    private Interpreter interpreter() {
+    Interpreter interpreter() {
         if (interpreter == null) {
             try {
                 interpreter = new Interpreter();
@@ -110,10 +116,11 @@ public final class Scripts {
 
     static Run attempt(Invocation call, boolean readOnly) {
         return new Run(
-                call,
-                readOnly,
-                Duration.ofMillis(RuntimeSettings.number(call.instance(), RuntimeSettings.SCRIPT_TIME)),
-                RuntimeSettings.number(call.instance(), RuntimeSettings.SCRIPT_MEMORY));
+                        call,
+                        readOnly,
+                        Duration.ofMillis(RuntimeSettings.number(call.instance(), RuntimeSettings.SCRIPT_TIME)),
+                        RuntimeSettings.number(call.instance(), RuntimeSettings.SCRIPT_MEMORY))
+                .waitingAtMost(Duration.ofMillis(RuntimeSettings.number(call.instance(), RuntimeSettings.SCRIPT_WAIT)));
     }
 
     static int keyCount(Invocation call) {
@@ -121,10 +128,33 @@ public final class Scripts {
         return (int) call.integer(2, 0, Long.MAX_VALUE, "Number of keys can't be negative");
     }
 
-    /** Runs a script or a function. {@code flags} are those that it declared, if it declared any. */
-    static Reply run(
-            Invocation call, Interpreter lua, String id, @Nullable String function, Optional<List<String>> flags) {
+    /** Runs a script or a function that has been compiled. */
+    Reply run(Invocation call, Program program) {
+        if (!call.transaction().suspendable()) {
+            return run(call, interpreter(), program);
+        }
+        Interpreter own = spareInterpreters.isEmpty() ? new Interpreter() : spareInterpreters.pop();
+        try {
+            boolean library = program.function() != null;
+            own.compile(
+                    attempt(call, true),
+                    program.id(),
+                    program.source(),
+                    library ? Program.LIBRARY_CHUNK : Program.SCRIPT_CHUNK,
+                    "ERR ");
+            if (library) {
+                own.register(attempt(call, true), program.id());
+            }
+            return run(call, own, program);
+        } finally {
+            own.forget(program.id());
+            spareInterpreters.push(own);
+        }
+    }
+
+    private static Reply run(Invocation call, Interpreter lua, Program program) {
         int keys = keyCount(call);
+        Optional<List<String>> flags = program.flags();
         boolean writes = !flags.orElse(List.of()).contains("no-writes");
         if (flags.isPresent() && writes && call.command().has(Flag.READONLY)) {
             throw Errors.err("Can not execute a script with write flag using *_ro command.");
@@ -133,8 +163,8 @@ public final class Scripts {
         try {
             return lua.run(
                     attempt(call, !writes || call.command().has(Flag.READONLY)),
-                    id,
-                    function,
+                    program.id(),
+                    program.function(),
                     call.from(3).subList(0, keys),
                     call.from(3 + keys));
         } finally {
@@ -154,11 +184,11 @@ public final class Scripts {
             keyCount(call);
         }
         String sha = bySha ? call.option(1) : load(call, call.bytes(1));
-        ScriptCache.Script script = cache.get(sha);
+        ScriptCache.Script script = call.planning() ? cache.getForPlan(sha) : cache.get(sha);
         if (script == null) {
             throw new Refusal("NOSCRIPT No matching script. Please use EVAL.");
         }
-        return run(call, interpreter(), sha, null, script.flags());
+        return run(call, script.program());
     }
 
     private String load(Invocation call, byte[] body) {
@@ -172,14 +202,15 @@ public final class Scripts {
             }
             Optional<List<String>> flags =
                     end == 0 ? Optional.empty() : Optional.of(parseFlags(source.substring(0, end)));
+            Program program = new Program(sha, source.substring(end), null, flags);
             Runnable compile = () -> interpreter()
                     .compile(
                             attempt(call, true),
                             sha,
-                            source.substring(end),
-                            "@user_script",
+                            program.source(),
+                            Program.SCRIPT_CHUNK,
                             "ERR Error compiling script (new function): ");
-            cache.add(call, sha, source, flags, compile);
+            cache.add(call, source, program, compile);
         }
         return sha;
     }

@@ -17,6 +17,7 @@ import org.oblivium.spi.Settings;
 /** The settings that can be given at the start and changed by {@code CONFIG SET}. */
 public final class RuntimeSettings {
     public static final String SCRIPT_TIME = Option.LUA_TIME_LIMIT.word();
+    public static final String SCRIPT_WAIT = Option.LUA_WAIT_LIMIT.word();
     public static final String SCRIPT_MEMORY = Option.LUA_MEMORY_LIMIT.word();
 
     private static final Map<String, Option> OPTIONS = Stream.of(
@@ -27,6 +28,7 @@ public final class RuntimeSettings {
                     Option.SLOWLOG_LOG_SLOWER_THAN,
                     Option.SLOWLOG_MAX_LEN,
                     Option.LUA_TIME_LIMIT,
+                    Option.LUA_WAIT_LIMIT,
                     Option.LUA_MEMORY_LIMIT)
             .collect(Collectors.toUnmodifiableMap(Option::word, option -> option));
 
@@ -64,6 +66,11 @@ public final class RuntimeSettings {
 
     /** The value in force of a setting that is a number. */
     public static long number(Instance instance, String name) {
-        return Long.parseLong(requireNonNull(instance.changedSettings().get(name)));
+        String value = instance.changedSettings().get(name);
+        if (value != null) {
+            return Long.parseLong(value);
+        }
+        Option option = requireNonNull(OPTIONS.get(name));
+        return option.parse(option.fallback());
     }
 }
