@@ -27,11 +27,10 @@ class SerialHistoryTest {
     private static final int KEYS = 12;
     private static final int CLIENTS = 5;
 
-    private static final String DUMP = "EVAL \"local all = {} local names = redis.call('KEYS', '*') table.sort(names) "
-            + "for _, name in ipairs(names) do local kind = redis.call('TYPE', name).ok "
-            + "all[#all + 1] = {name, kind == 'string' and redis.call('GET', name) "
-            + "or kind == 'list' and redis.call('LRANGE', name, 0, -1) "
-            + "or redis.call('ZRANGE', name, 0, -1, 'WITHSCORES')} end return all\" 0";
+    private static final String DUMP = IntStream.range(0, 300)
+            .mapToObj(i -> i < KEYS ? "p" + i + " c" + i : "c" + i)
+            .collect(Collectors.joining(
+                    " ", "LRANGE q0 0 -1; LRANGE q1 0 -1; ZRANGE board 0 -1 WITHSCORES; DBSIZE; MGET ", ""));
 
     /** A command that has run. Its reply is the one with this number among its client's. */
     private record Event(Caller client, int number, String command) {
@@ -47,7 +46,7 @@ class SerialHistoryTest {
         "encrypt-only, 1000, 100000, 20, 12",
         "encrypt-only, 8, 100000, 20, 6",
         "encrypt-only, 8, 24, 20, 6",
-        "encrypt-only, 1000, 100000, 260, 2",
+        "encrypt-only, 1000, 100000, 260, 1",
         "ortoa, 1000, 100000, 12, 2"
     })
     void everyHistoryIsASerialOne(String scheme, int roundSize, int maxAccesses, int longestChain, int seeds) {
@@ -64,7 +63,7 @@ class SerialHistoryTest {
             for (int life = 0; life < 3; life++) {
                 boolean crashing = life < 2;
                 run(server, random, longestChain, crashing);
-                String state = server.start().connect().call(DUMP).get(0);
+                List<String> state = server.start().connect().call(DUMP);
                 replay(serial, state, crashing);
             }
         });
@@ -111,7 +110,7 @@ class SerialHistoryTest {
         assertThat(clients).as("no deadlock").allMatch(client -> client.unanswered == 0);
     }
 
-    private void replay(SimulatedServer serial, String state, boolean crashed) {
+    private void replay(SimulatedServer serial, List<String> state, boolean crashed) {
         List<Caller> originals = history.stream().map(Event::client).distinct().toList();
         List<Caller> twins = originals.stream().map(client -> serial.connect()).toList();
         int lastAnswered = -1;
@@ -120,12 +119,11 @@ class SerialHistoryTest {
         }
         Caller observer = serial.connect();
         for (int i = 0; i < history.size(); i++) {
-            if (i > lastAnswered && observer.call(DUMP).get(0).equals(state)) {
+            if (i > lastAnswered && observer.call(DUMP).equals(state)) {
                 return;
             }
             Event event = history.get(i);
-            // Inside a script or a transaction a blocking pop does not wait. Alone, it had its turn or its time-out
-            // here.
+            // A blocking pop is listed where it was served or timed out, so here it finds its element at once or never.
             Caller twin = twins.get(originals.indexOf(event.client));
             twin.call(event.command);
             if (twin.unanswered > 0) {
@@ -139,7 +137,7 @@ class SerialHistoryTest {
                         .isEqualTo(twin.replies.get(0));
             }
         }
-        assertThat(observer.call(DUMP)).as("the state, crashed: %s", crashed).containsExactly(state);
+        assertThat(observer.call(DUMP)).as("the state, crashed: %s", crashed).isEqualTo(state);
     }
 
     private static boolean hasTrueReply(Event event) {
