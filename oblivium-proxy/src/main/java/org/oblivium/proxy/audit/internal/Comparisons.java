@@ -24,6 +24,8 @@ final class Comparisons {
 
     private static final String TARGET = "{audit}:target";
     private static final String FOLLOW = "return redis.call('GET', redis.call('GET', KEYS[1]))";
+    private static final String JOB = "{audit}:";
+    private static final String TAKE = "return redis.call('GET', ARGV[1] .. redis.call('RPOPLPUSH', KEYS[1], KEYS[1]))";
     private static final String SPIN = "for i = 1, tonumber(ARGV[1]) do end";
 
     private final Lab lab;
@@ -54,6 +56,40 @@ final class Comparisons {
         Supplier<Trial> writes = () -> behindScript(spread(PIPELINE), true);
         compare(Task.PIPELINE, share(5), writes, () -> behindScript(spread(PIPELINE), false));
         compare(Task.PIPELINE_HOT_KEY, share(5), () -> behindScript(hot(PIPELINE), true), writes);
+    }
+
+    /**
+     * Every list holds the same ids, each from another starting point, and a script puts its id back at the other end. So
+     * all lists keep one length, and either kind of trial reads every record once.
+     */
+    void sharedKey() {
+        lab.watcher().send(WIDTH, list -> {
+            List<Object> push = new ArrayList<>(List.of("RPUSH", list(list)));
+            IntStream.range(0, WIDTH).forEach(place -> push.add(id(list + place)));
+            return new Trial(List.of(push, List.of("SET", JOB + id(list), Trial.VALUE)), 2);
+        });
+        compare(
+                Task.SHARED_KEY,
+                share(5),
+                () -> taking(Collections.nCopies(WIDTH, list(random.nextInt(WIDTH)))),
+                () -> taking(
+                        IntStream.range(0, WIDTH).mapToObj(Comparisons::list).toList()));
+    }
+
+    private static String id(int number) {
+        return Integer.toHexString(number % WIDTH);
+    }
+
+    private static String list(int number) {
+        return JOB + "l" + id(number);
+    }
+
+    private static Trial taking(List<String> lists) {
+        return new Trial(
+                lists.stream()
+                        .map(list -> List.<Object>of("EVAL", TAKE, 1, list, JOB))
+                        .toList(),
+                2 * lists.size());
     }
 
     void recentUse() {

@@ -11,6 +11,7 @@ enum Experiment {
     RECENT_USE,
     LOAD,
     PIPELINE,
+    SHARED_KEY,
     READ_OR_WRITE,
     HOT_KEY,
     BURST,

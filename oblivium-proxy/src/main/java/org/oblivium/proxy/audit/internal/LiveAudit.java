@@ -87,6 +87,7 @@ public final class LiveAudit {
             case RECENT_USE -> new Comparisons(lab).recentUse();
             case LOAD -> new Comparisons(lab).load();
             case PIPELINE -> new Comparisons(lab).pipelines();
+            case SHARED_KEY -> new Comparisons(lab).sharedKey();
             case READ_OR_WRITE -> new Comparisons(lab).readOrWrite();
             case HOT_KEY -> new Comparisons(lab).hotKey();
             case BURST -> new Comparisons(lab).burst();

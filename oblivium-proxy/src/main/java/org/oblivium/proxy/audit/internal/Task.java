@@ -34,6 +34,10 @@ enum Task {
             Question.HOW_OFTEN,
             "told 20 writes to one record from writes to 20, when they waited behind a slower command",
             "Each of the two is a script that needs two rounds, with 20 SETs sent right behind it."),
+    SHARED_KEY(
+            Question.HOW_OFTEN,
+            "told 16 scripts that shared one list from 16 that each had their own",
+            "The scripts are sent together. Each takes an id from a list, and then reads the record that the id names."),
     TRACE_FREQUENCY(
             Question.HOW_OFTEN,
             "told which of two of your own commands used the more popular record",

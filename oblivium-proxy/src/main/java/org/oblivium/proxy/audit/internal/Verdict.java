@@ -181,6 +181,9 @@ final class Verdict {
                     ? "Give the proxy a longer round-interval or a less busy machine, so that it always keeps its beat."
                     : "To take more of the proxy's working time out of the traffic, raise round-padding, or "
                             + constantRate;
+        } else if (evidence == Evidence.COUNTS && task == Task.SHARED_KEY && !setup.constantRate()) {
+            return "Scripts that wait for each other on one key can take other rounds than scripts on separate keys. To hide that, "
+                    + constantRate;
         } else if (evidence == Evidence.COUNTS && trace && !setup.constantRate()) {
             return "Your commands differ in how much data they touch. Make them alike, or " + constantRate;
         } else if (evidence == Evidence.COUNTS
