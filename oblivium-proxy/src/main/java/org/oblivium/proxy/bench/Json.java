@@ -22,6 +22,7 @@ final class Json {
                 .with(
                         "workload",
                         new JsonObject()
+                                .with("name", workload.name())
                                 .with("records", workload.records())
                                 .with("value_bytes", workload.valueBytes())
                                 .with("clients", workload.clients())
@@ -71,6 +72,7 @@ final class Json {
             json.with("store", subject.store().name().toLowerCase(Locale.ROOT))
                     .with("settings", JsonObject.sorted(subject.settings()))
                     .with("rounds", result.rounds())
+                    .with("rounds_per_request", result.perRequest(result.rounds()))
                     .with("live_heap_bytes", result.liveHeapBytes());
         }
         Result.Ceiling ceiling = result.ceiling();

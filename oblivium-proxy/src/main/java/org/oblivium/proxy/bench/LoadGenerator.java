@@ -32,7 +32,7 @@ final class LoadGenerator implements AutoCloseable {
     private static final double NANOS_PER_SECOND = 1e9;
 
     private final Workload workload;
-    private final Requests requests;
+    private final Mix requests;
     private final Selector selector = Selector.open();
     private final List<Client> clients = new ArrayList<>();
     private final Deque<Client> available = new ArrayDeque<>();
@@ -53,7 +53,7 @@ final class LoadGenerator implements AutoCloseable {
 
     LoadGenerator(Workload workload, int port) throws IOException {
         this.workload = workload;
-        requests = new Requests(workload);
+        requests = Mix.of(workload);
         try {
             while (clients.size() < workload.clients()) {
                 clients.add(new Client(connect(port)));
@@ -76,7 +76,7 @@ final class LoadGenerator implements AutoCloseable {
     static void load(Workload workload, int port) throws IOException {
         try (LoadGenerator generator = new LoadGenerator(workload.loading(), port)) {
             generator.loading = true;
-            generator.saturate(workload.records(), () -> false);
+            generator.saturate(generator.requests.loadCount(), () -> false);
         }
     }
 
@@ -184,10 +184,10 @@ final class LoadGenerator implements AutoCloseable {
     }
 
     private final class Client {
+        private final int number = clients.size();
         private final SocketChannel channel;
         private final SelectionKey key;
-        private final ByteBuffer out =
-                ByteBuffer.allocateDirect(workload.depth() * (workload.valueBytes() + Requests.MAX_FRAMING_BYTES));
+        private final ByteBuffer out = ByteBuffer.allocateDirect(workload.depth() * requests.maxRequestBytes());
         private final RespScanner replies = new RespScanner();
         private final long[] starts = new long[workload.depth()];
         private final long[] shapes = new long[workload.depth()];
@@ -202,7 +202,7 @@ final class LoadGenerator implements AutoCloseable {
         void add(long start) {
             int slot = (oldest + unanswered++) % starts.length;
             starts[slot] = start;
-            shapes[slot] = loading ? requests.set((int) sent, out) : requests.draw(out);
+            shapes[slot] = loading ? requests.load((int) sent, out) : requests.next(number, out);
             sent++;
         }
 
@@ -233,7 +233,7 @@ final class LoadGenerator implements AutoCloseable {
             lastProgress = System.nanoTime();
             int availableAt = workload.rate() == 0 ? 0 : starts.length - 1;
             while (replies.next(in)) {
-                if (unanswered == 0 || replies.shape() != shapes[oldest]) {
+                if (unanswered == 0 || !replies.matches(shapes[oldest])) {
                     throw new Failure(
                             replies.error().isEmpty()
                                     ? "a reply was not the one expected: a record is missing, or has another length"

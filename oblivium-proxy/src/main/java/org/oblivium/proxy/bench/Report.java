@@ -52,15 +52,18 @@ public final class Report {
 
     String describeWorkload() {
         Workload workload = plan.workload();
-        return String.format(
-                        Locale.ROOT,
-                        "%,d records of %,d bytes, %.0f%% reads, %s keys; clients: %,d, pipeline: %,d",
-                        workload.records(),
-                        workload.valueBytes(),
-                        100 * workload.readShare(),
-                        workload.zipf() ? "Zipf" : "uniform",
-                        workload.clients(),
-                        workload.depth())
+        String mix = String.format(
+                Locale.ROOT, "%.0f%% reads, %s keys", 100 * workload.readShare(), workload.zipf() ? "Zipf" : "uniform");
+        String data = switch (workload.name()) {
+            case Workload.QUEUE ->
+                String.format(Locale.ROOT, "A queue of jobs of %,d bytes, two requests a job", workload.valueBytes());
+            case Workload.LEADERBOARD ->
+                String.format(Locale.ROOT, "A leaderboard of %,d players, %s", workload.records(), mix);
+            default ->
+                String.format(
+                        Locale.ROOT, "%,d records of %,d bytes, %s", workload.records(), workload.valueBytes(), mix);
+        };
+        return String.format(Locale.ROOT, "%s; clients: %,d, pipeline: %,d", data, workload.clients(), workload.depth())
                 + (workload.rate() == 0 ? "" : String.format(Locale.ROOT, ", rate: %,d/s", workload.rate()))
                 + (plan.roundTrip().isZero()
                         ? ""

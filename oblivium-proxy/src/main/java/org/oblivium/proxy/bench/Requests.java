@@ -7,8 +7,8 @@ import java.util.SplittableRandom;
 import org.jspecify.annotations.Nullable;
 import org.oblivium.proxy.audit.workload.Distribution;
 
-/** Draws a workload's requests and encodes them, without allocating. Every server gets the same sequence. */
-final class Requests {
+/** Draws {@code GET}s and {@code SET}s and encodes them, without allocating. Every server gets the same sequence. */
+final class Requests implements Mix {
     /** The bytes of a request besides its value. */
     static final int MAX_FRAMING_BYTES = 64;
 
@@ -38,20 +38,34 @@ final class Requests {
         valueShape = RespScanner.shapeOf("$" + value.length());
     }
 
-    /** Appends the next request, and returns the shape that its reply must have. */
-    long draw(ByteBuffer out) {
-        int record = ranks == null
+    @Override
+    public int loadCount() {
+        return workload.records();
+    }
+
+    @Override
+    public int maxRequestBytes() {
+        return workload.valueBytes() + MAX_FRAMING_BYTES;
+    }
+
+    int drawRecord() {
+        return ranks == null
                 ? random.nextInt(workload.records())
                 : (int) (ranks.draw(random) * SCATTER % workload.records());
+    }
+
+    @Override
+    public long next(int client, ByteBuffer out) {
+        int record = drawRecord();
         if (random.nextDouble() >= workload.readShare()) {
-            return set(record, out);
+            return load(record, out);
         }
         append(get, record, out);
         return valueShape;
     }
 
-    /** Appends a write of one record, and returns the shape that its reply must have. */
-    long set(int record, ByteBuffer out) {
+    @Override
+    public long load(int record, ByteBuffer out) {
         append(set, record, out);
         return okShape;
     }

@@ -11,6 +11,11 @@ import java.nio.ByteBuffer;
  * lines. So it tells a hit from a miss, and a transaction that was applied from one that was dropped.
  */
 final class RespScanner {
+    /** These stand in for a shape where only the type of a reply is known. A null has neither. */
+    static final long ANY_STRING = '$';
+
+    static final long ANY_INTEGER = ':';
+
     private static final int MAX_ERROR_CHARS = 300;
 
     private final StringBuilder error = new StringBuilder();
@@ -18,6 +23,7 @@ final class RespScanner {
     private long valuesOwed;
     private long bytesToSkip;
     private byte type;
+    private byte outerType;
     private long number;
     private boolean negative;
 
@@ -34,6 +40,7 @@ final class RespScanner {
             if (valuesOwed == 0) {
                 valuesOwed = 1;
                 shape = 0;
+                outerType = in.get(in.position());
                 error.setLength(0);
             }
             if ((bytesToSkip > 0 ? skip(in) : take(in.get())) && --valuesOwed == 0) {
@@ -46,6 +53,13 @@ final class RespScanner {
     /** The shape of the value that has just ended. */
     long shape() {
         return shape;
+    }
+
+    /** Whether the value that has just ended has this shape, or the type that it stands for. */
+    boolean matches(long expected) {
+        return expected == ANY_STRING || expected == ANY_INTEGER
+                ? outerType == expected && !negative
+                : shape == expected;
     }
 
     /** The text of the errors in the value that has just ended, or the empty string. */

@@ -41,6 +41,7 @@ final class Table {
         table.traffic("Redis commands, a request", "%,.3f", Result.Traffic::commands);
         table.node("Bytes to the node, a request", Result.Traffic::sent);
         table.node("Bytes from the node, a request", Result.Traffic::received);
+        table.proxy("Rounds, a request", "%,.4f", result -> result.perRequest(result.rounds()));
         table.proxy("Requests in a round", "%,.1f", result -> 1 / result.perRequest(Math.max(1, result.rounds())));
         table.row(
                 "CPU us a request: clients",

@@ -1,6 +1,7 @@
 package org.oblivium.proxy.cli;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import java.io.IOException;
 import java.nio.file.Files;
@@ -47,6 +48,9 @@ final class Bench implements Runnable {
             description = "Default: ${DEFAULT-VALUE}")
     private List<String> schemes = new ArrayList<>();
 
+    @Option(names = "--workload", paramLabel = "kv|queue|leaderboard", description = "Default: ${DEFAULT-VALUE}")
+    private String workloadName = "kv";
+
     @Option(names = "--records", paramLabel = "COUNT", description = "Default: ${DEFAULT-VALUE}")
     private String records = "100000";
 
@@ -68,11 +72,11 @@ final class Bench implements Runnable {
     @Option(
             names = "--read-share",
             paramLabel = "SHARE",
-            description = "0.5 is YCSB's workload A, and 1 is C. Default: ${DEFAULT-VALUE}")
-    private String readShare = "0.5";
+            description = "0.5 is YCSB's workload A, and 1 is C. Default: 0.5")
+    private @Nullable String readShare;
 
-    @Option(names = "--keys", paramLabel = "uniform|zipf", description = "Default: ${DEFAULT-VALUE}")
-    private String keys = "uniform";
+    @Option(names = "--keys", paramLabel = "uniform|zipf", description = "Default: uniform")
+    private @Nullable String keys;
 
     @Option(names = "--warm-up", paramLabel = "SECONDS", description = "Default: ${DEFAULT-VALUE}")
     private String warmUp = "10";
@@ -144,13 +148,18 @@ final class Bench implements Runnable {
                 whole("--value-size", valueSize, Geometry.MAX_BLOCK_SIZE),
                 whole("--clients", clients, MAX_CLIENTS),
                 whole("--pipeline", pipeline, MAX_DEPTH),
-                decimal("--read-share", readShare, 0, 1),
-                new Settings(Map.of("--keys", keys))
+                decimal("--read-share", requireNonNullElse(readShare, "0.5"), 0, 1),
+                new Settings(Map.of("--keys", requireNonNullElse(keys, "uniform")))
                         .choice("--keys", "", List.of("uniform", "zipf"))
                         .equals("zipf"),
                 rate == null ? 0 : whole("--rate", rate, MAX_RATE),
                 nanos(1e9 * decimal("--warm-up", warmUp, 0, MAX_SECONDS)),
-                nanos(1e9 * decimal("--duration", duration, 0.1, MAX_SECONDS)));
+                nanos(1e9 * decimal("--duration", duration, 0.1, MAX_SECONDS)),
+                workloadName);
+        if (workload.name().equals("queue") && (readShare != null || keys != null)) {
+            throw new SettingException(
+                    (keys != null ? "--keys" : "--read-share") + " must not be given with --workload queue");
+        }
         if (!Files.isDirectory(scratch) || !Files.isWritable(scratch)) {
             throw new SettingException("--scratch must name a writable folder, not " + scratch);
         }

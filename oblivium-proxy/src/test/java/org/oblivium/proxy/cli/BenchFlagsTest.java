@@ -13,6 +13,9 @@ class BenchFlagsTest {
             --records 0                          | --records must be from 1
             --read-share 50                      | --read-share must be a number from 0
             --keys gaussian                      | --keys must be one of uniform, zipf
+            --workload stack                     | --workload must be one of kv, queue, leaderboard
+            --workload queue --keys zipf         | --keys must not be given with --workload queue
+            --workload queue --read-share 0.5    | --read-share must not be given with --workload queue
             --duration 10s                       | --duration must be a number
             --scheme wafle                       | --scheme must be one of
             --value-size 1mb                     | must fit 256 MiB

@@ -11,6 +11,8 @@ import java.util.Map;
 import org.HdrHistogram.Histogram;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.oblivium.harness.Redis;
 
 class LoadGeneratorTest {
@@ -34,6 +36,32 @@ class LoadGeneratorTest {
             assertThat(requests)
                     .isEqualTo(calls("get") + calls("set"))
                     .isEqualTo(clients.takeLatencies().getTotalCount());
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"return redis.call('RPOP', KEYS[1])", "return redis.call('RPUSH', KEYS[1], 1)"})
+    void aJobThatIsLostOrComesTwiceEndsTheRun(String damage) throws IOException {
+        Workload queue = new Workload(10, 8, 3, 4, 0, false, 0, BRIEF, BRIEF, "queue");
+        LoadGenerator.load(queue, redis.start().port);
+        try (LoadGenerator clients = new LoadGenerator(queue, redis.port)) {
+            clients.run(BRIEF);
+            assertThat(calls("del")).isPositive();
+            redis.call("EVAL", damage, 1, "{q}:waiting");
+            assertThatThrownBy(() -> clients.run(BRIEF)).hasMessageContaining("was lost, or another came twice");
+        }
+    }
+
+    @Test
+    void aLeaderboardMixesThreeCommandsAndNoticesMissingPlayers() throws IOException {
+        Workload board = new Workload(100, 8, 3, 40, 0.5, false, 0, BRIEF, BRIEF, "leaderboard");
+        LoadGenerator.load(board, redis.start().port);
+        try (LoadGenerator clients = new LoadGenerator(board, redis.port)) {
+            assertThat(clients.run(BRIEF).requests())
+                    .isEqualTo(calls("zincrby") + calls("zrevrank") + calls("zrevrange"));
+            assertThat(redis.text("ZCARD", "board")).endsWith("100");
+            redis.call("DEL", "board");
+            assertThatThrownBy(() -> clients.run(BRIEF)).hasMessageContaining("a record is missing");
         }
     }
 
@@ -73,7 +101,7 @@ class LoadGeneratorTest {
         Map<ByteBuffer, Integer> counts = new HashMap<>();
         for (int i = 0; i < 50_000; i++) {
             ByteBuffer request = ByteBuffer.allocate(Requests.MAX_FRAMING_BYTES);
-            requests.draw(request);
+            requests.next(0, request);
             counts.merge(request.flip(), 1, Integer::sum);
         }
         return counts.values().stream().mapToInt(count -> count).max().orElseThrow() / 50_000.0;
