@@ -147,7 +147,7 @@ final class BlockPool implements BlockService, AccessSource {
         }
         unjournaled.clear();
         round = gate == null ? nextRound() : grantedRound(gate);
-        int size = gate == null ? round.size() : gate.epochAccesses();
+        int size = gate == null || round.isEmpty() ? round.size() : gate.epochAccesses();
         queue.record();
         committing = finished;
         finished = new ArrayList<>();

@@ -267,14 +267,14 @@ public final class RoundDriver {
     }
 
     /**
-     * Waits until what follows the commit is due. A commit that only opens a round is held on a shard alone, where it lies
+     * Waits until what follows the commit is due. A commit that only opens a round is held only on a front or back shard, where it lies
      * between two epochs that the store sees. Elsewhere the store cannot know when it began.
      */
     private void padCommit(@Nullable OpenRound round, Delivery delivery) {
         if (round != null && padding.isOn()) {
             delivery.seal();
             padding.hold(Padding.COMMIT, round.size() + opened.size);
-        } else if (gated && !opened.isNone()) {
+        } else if ((gated || mail != null) && !opened.isNone()) {
             padding.hold(Padding.OPENING, opened.size);
         }
     }
@@ -313,7 +313,8 @@ public final class RoundDriver {
         Intent intent = ledger.intent();
         List<Request> accesses = source.resume(intent, parts.entropy());
         if (intent != null) {
-            opened = new Opened(intent.seed(), accesses, accesses.size());
+            // On a shard the count of accesses depends on the keys, so it must not decide the padding.
+            opened = new Opened(intent.seed(), accesses, 0);
         }
     }
 

@@ -42,6 +42,7 @@ class SmallHeapTest {
 
     @ParameterizedTest
     @CsvSource({
+        "-Xmx256m -XX:+UseStringDeduplication -XX:MaxGCPauseMillis=50, Serial",
         "-Xmx1g,Serial",
         "-XX:MaxRAM=2g,Serial",
         "-Xmx2g -XX:+AlwaysActAsServerClassMachine,G1",

@@ -16,8 +16,8 @@ import org.oblivium.proxy.resp.RespLimits;
 /** Carries one {@link Conversation} over a socket, in RESP2. */
 final class Connection implements RespDecoder.Sink {
     private static final int BUFFER_BYTES = 256 << 10;
-    private static final int MOST_COMMAND_BYTES = 64 << 20;
-    private static final int MOST_WORDS = 16;
+    private static final int MAX_COMMAND_BYTES = 64 << 20;
+    private static final int MAX_WORDS = 16;
     private static final byte[] CRLF = {'\r', '\n'};
 
     /** Connections are few, so one that stays silent without opening a store is dropped. */
@@ -34,7 +34,7 @@ final class Connection implements RespDecoder.Sink {
         this.conversation = conversation;
         long shared = Runtime.getRuntime().maxMemory() / 4;
         decoder = new RespDecoder(
-                new RespLimits(MOST_COMMAND_BYTES, MOST_WORDS, MOST_COMMAND_BYTES, 0, shared), sharedInput, this);
+                new RespLimits(MAX_COMMAND_BYTES, MAX_WORDS, MAX_COMMAND_BYTES, 0, shared), sharedInput, this);
         out = new BufferedOutputStream(socket.getOutputStream(), BUFFER_BYTES);
     }
 

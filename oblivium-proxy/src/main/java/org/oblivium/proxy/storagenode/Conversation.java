@@ -24,7 +24,7 @@ import org.oblivium.store.internal.StepBatch;
 
 /** Answers one proxy's {@link NodeCommand}s, and the few commands with which a Redis client opens a connection. */
 final class Conversation implements AutoCloseable {
-    private static final int MOST_LABELS = 4096;
+    private static final int MAX_LABELS = 4096;
     private static final int MAX_WRAPPED_KEY_BYTES = 256;
     private static final String HOW_TO_MAKE_A_KEY =
             "make its --key-file with 'oblivium keygen FILE --for-storage-node --from' the proxy's key file";
@@ -158,8 +158,8 @@ final class Conversation implements AutoCloseable {
 
     private static byte[] labels(byte[] word) {
         require(
-                word.length % Store.LABEL_BYTES == 0 && word.length <= MOST_LABELS * Store.LABEL_BYTES,
-                "labels have " + Store.LABEL_BYTES + " bytes, and there may be " + MOST_LABELS);
+                word.length % Store.LABEL_BYTES == 0 && word.length <= MAX_LABELS * Store.LABEL_BYTES,
+                "labels have " + Store.LABEL_BYTES + " bytes, and there may be " + MAX_LABELS);
         return word;
     }
 

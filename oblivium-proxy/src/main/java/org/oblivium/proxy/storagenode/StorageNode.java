@@ -23,7 +23,7 @@ import org.slf4j.LoggerFactory;
  * no state: the fence in Redis orders everything, so it can be killed and started again at any moment.
  */
 public final class StorageNode implements AutoCloseable {
-    static final int MOST_CONNECTIONS = 32;
+    static final int MAX_CONNECTIONS = 32;
 
     private static final Logger LOG = LoggerFactory.getLogger(StorageNode.class);
 
@@ -41,7 +41,7 @@ public final class StorageNode implements AutoCloseable {
             listener = (tls.identity() == null
                             ? ServerSocketFactory.getDefault()
                             : tls.context().getServerSocketFactory())
-                    .createServerSocket(address.getPort(), MOST_CONNECTIONS, address.getAddress());
+                    .createServerSocket(address.getPort(), MAX_CONNECTIONS, address.getAddress());
             if (listener instanceof SSLServerSocket secured) {
                 secured.setSSLParameters(tls.serverParameters());
             }
@@ -59,7 +59,7 @@ public final class StorageNode implements AutoCloseable {
         while (!listener.isClosed()) {
             try {
                 Socket socket = listener.accept();
-                if (connections.size() >= MOST_CONNECTIONS) {
+                if (connections.size() >= MAX_CONNECTIONS) {
                     turnAway(socket);
                     continue;
                 }

@@ -14,7 +14,7 @@ import org.oblivium.proxy.audit.workload.Sequence;
  * soft and are balanced by scaling rows and columns, which needs few iterations.
  */
 final class CoOccurrence {
-    private static final int MOST_BLOCKS = 500;
+    private static final int MAX_BLOCKS = 500;
     private static final int MAX_LABELS = 1200;
     private static final int MAX_SAMPLE = 250_000;
     private static final int LABEL_NEIGHBOURS = 8;
@@ -44,9 +44,9 @@ final class CoOccurrence {
         boolean replicated = ranked.length >= REPLICATED * knowledge.capacity();
         labels = Arrays.stream(ranked)
                 .filter(label -> labelCounts[label] > 1)
-                .limit(replicated ? MAX_LABELS : MOST_BLOCKS)
+                .limit(replicated ? MAX_LABELS : MAX_BLOCKS)
                 .toArray();
-        blocks = Arrays.stream(Ranking.of(blockCounts)).limit(MOST_BLOCKS).toArray();
+        blocks = Arrays.stream(Ranking.of(blockCounts)).limit(MAX_BLOCKS).toArray();
         double[] shares = Arrays.stream(blocks)
                 .mapToDouble(block -> blockCounts[block] / knowledge.sample().length)
                 .toArray();
