@@ -137,11 +137,13 @@ final class Dispatcher {
             return park(call);
         }
         boolean urgent = lock.holder() == call;
-        if (!urgent && keyLocks.stillWaits(call)) {
+        boolean dry = dryRuns.wanted(call, keyspace);
+        if (!urgent && (keyLocks.stillWaits(call) || (dry && !dryRuns.hasPlaceFor(call)))) {
+            memory.stopExceeding(call);
             return park(call);
         }
-        if (dryRuns.wanted(call, keyspace) && (dryRuns.hasPlaceFor(call) || !urgent)) {
-            if (!dryRuns.hasPlaceFor(call) || !mayAddAccesses(call, keyspace)) {
+        if (dry && dryRuns.hasPlaceFor(call)) {
+            if (!mayAddAccesses(call, keyspace)) {
                 return park(call);
             }
             runAhead.remove(call);

@@ -14,6 +14,10 @@ import org.oblivium.proxy.keyspace.Transaction;
  * attempt in a {@linkplain Keyspace#draft draft}, which is suspended at each fetch. It locks the keys that it opens and
  * pins their blocks. When it ends, the call runs for real, in one piece. A dry run fetches after each of its commands,
  * whether that reads or writes, so that its rounds do not tell which.
+ *
+ * <p>A dry run cannot look past a missing block, so it would take a round for each command of a loop whose reads are
+ * independent. It is therefore ended once its fetches are a fixed share of the call's bill. An ordinary attempt then looks
+ * ahead, and a new dry run takes over. The bill grows by that share each time, so the total work stays linear.
  */
 final class DryRuns {
     /** Each has a thread and a Lua state of its own. Further calls wait for a place. */
@@ -22,7 +26,10 @@ final class DryRuns {
     /** A call starts over until its attempts together have billed this many accesses, and this many times its own bill. */
     private static final long MIN_REPEATED_WORK = 50_000;
 
-    private static final int MIN_REPETITIONS = 8;
+    private static final int MIN_REPETITIONS = 16;
+
+    /** A dry run may make this many fetches, or one for each {@link #MIN_REPETITIONS} accesses of the bill. */
+    private static final int MIN_FETCHES = 32;
 
     private final Instance instance;
     private final Runner runner;
@@ -55,7 +62,12 @@ final class DryRuns {
     /** Takes the call's dry run on to its next fetch, or to its end. */
     void advance(Call call, Keyspace keyspace) {
         DryRun run = runs.computeIfAbsent(call, unused -> new DryRun(call, keyspace));
-        if (run.resume()) {
+        if (run.draft.stale()) {
+            cancel(call);
+            call.footprint(keyspace).forgetRepeatedWork();
+        } else if (call.fetches() >= run.lastFetch) {
+            cancel(call);
+        } else if (run.resume()) {
             runs.remove(call);
             call.footprint(keyspace).forgetRepeatedWork();
         }
@@ -65,13 +77,19 @@ final class DryRuns {
     void cancel(Call call) {
         DryRun run = runs.isEmpty() ? null : runs.remove(call);
         if (run != null) {
+            // Being cancelled is not an overrun of the call, so it must not use up the time limit.
+            long overrunNanos = call.overrunNanos;
             run.coroutine.cancel();
             run.resume();
+            call.overrunNanos = overrunNanos;
         }
     }
 
     private final class DryRun {
         private final Call call;
+        private final Keyspace real;
+        private final Keyspace draft;
+        private final int lastFetch;
         private final Transaction attempt;
         private final Coroutine coroutine;
         private final MemoryBudget.Account account = instance.budget().open(MemoryBudget.Use.SUBMITTED);
@@ -82,7 +100,11 @@ final class DryRuns {
         DryRun(Call call, Keyspace keyspace) {
             this.call = call;
             database = call.session.database();
-            attempt = runner.begin(keyspace.draft(), call.footprint(keyspace), memory.forPlan());
+            real = keyspace;
+            draft = keyspace.lastingDraft();
+            lastFetch = call.fetches()
+                    + Math.max(MIN_FETCHES, call.footprint(keyspace).billed() / MIN_REPETITIONS);
+            attempt = runner.begin(draft, call.footprint(keyspace), memory.forPlan());
             coroutine = new Coroutine("oblivium-dry-run", suspension -> {
                 attempt.allowSuspension(suspension);
                 runner.dryRun(call, attempt);
@@ -102,6 +124,9 @@ final class DryRuns {
             locks.lock(call, attempt, lockedAccesses);
             lockedAccesses = attempt.bill();
             account.set(done ? 0 : attempt.allowance().total());
+            if (done) {
+                real.discard(draft);
+            }
             return done;
         }
     }

@@ -16,9 +16,9 @@ import org.oblivium.proxy.keyspace.Transaction;
  * Keeps other clients off the keys of a command that has needed many fetches, so that they cannot make it start over for
  * ever. The locks only ensure progress. Atomicity comes from running the command's last attempt in one piece.
  *
- * <p>A call locks the keys that its attempts have opened, declared or not. A call that finds one of its keys locked takes
- * its place in line by locking its own. Only the first call of a connection has locks, and it waits only for calls that
- * began to lock before it. So there is no cycle, and no call waits for ever.
+ * <p>A call locks the keys that its attempts have opened, declared or not. It takes a turn when it first locks a key or finds
+ * one locked, and waits only for calls with earlier turns. Only the first call of a connection has a turn. So there is no
+ * cycle, and no call waits for ever.
  */
 final class KeyLocks {
     private static final class Holder {
@@ -43,7 +43,7 @@ final class KeyLocks {
 
     /** Locks the keys of an attempt's accesses, from access number {@code from} on. */
     void lock(Call call, Transaction attempt, int from) {
-        Holder holder = holders.computeIfAbsent(call, unused -> new Holder(turns++));
+        Holder holder = holderOf(call);
         for (int access = from; access < attempt.bill(); access++) {
             long key = attempt.keyId(access);
             if (holder.keys.add(key)) {
@@ -52,7 +52,11 @@ final class KeyLocks {
         }
     }
 
-    /** Whether the attempt has opened a key that an earlier call has locked. If so, the call gets in line. */
+    private Holder holderOf(Call call) {
+        return holders.computeIfAbsent(call, unused -> new Holder(turns++));
+    }
+
+    /** Whether the attempt has opened a key that an earlier call has locked. If so, the call takes a turn. */
     boolean mustWait(Call call, Transaction attempt) {
         if (holders.isEmpty()) {
             return false;
@@ -62,11 +66,7 @@ final class KeyLocks {
             NavigableSet<Holder> line = byKey.get(attempt.keyId(access));
             Holder earlier = line == null ? null : own == null ? line.last() : line.lower(own);
             if (earlier != null) {
-                lock(call, attempt, 0);
-                holders.computeIfPresent(call, (unused, holder) -> {
-                    holder.awaited = earlier;
-                    return holder;
-                });
+                holderOf(call).awaited = earlier;
                 return true;
             }
         }

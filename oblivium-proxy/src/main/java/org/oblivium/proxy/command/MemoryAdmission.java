@@ -101,6 +101,11 @@ final class MemoryAdmission {
     /** Forgets a call that has a reply, has blocked or has been dropped. */
     void release(Call call) {
         leave(call);
+        stopExceeding(call);
+    }
+
+    /** Lets another large call exceed the bound. This one has ended, or waits for a call that may need to. */
+    void stopExceeding(Call call) {
         exceeding = exceeding == call ? null : exceeding;
     }
 

@@ -44,6 +44,7 @@ final class Database {
     private long[] lastUsed = new long[FIRST_SLOTS];
 
     private int lowestFree;
+    private int neverUsed;
     private long bytes;
 
     /** Rebuilds the index, and shows each entry to {@code visitor}. */
@@ -74,6 +75,11 @@ final class Database {
     int freeSlot() {
         lowestFree = used.nextClearBit(lowestFree);
         return lowestFree;
+    }
+
+    /** A slot that has never been used, so that no undo record can put a key back into it. */
+    int neverUsedSlot() {
+        return neverUsed;
     }
 
     /** Replaces what is in a slot. Null stands for nothing; if neither is null, both have one name. */
@@ -169,6 +175,7 @@ final class Database {
             used.stream().forEach(this::chain);
         }
         hashes[slot] = hash;
+        neverUsed = Math.max(neverUsed, slot + 1);
         used.set(slot);
         chain(slot);
     }

@@ -25,6 +25,9 @@ final class Draft {
     private final LongSet copiedKeys = new LongOpenHashSet();
     private final int[] copiedEntries = new int[Keyspace.DATABASES];
 
+    /** Whether a key has changed in the real keyspace since it was copied. Its blocks may then hold anything. */
+    boolean stale;
+
     Draft(@Nullable Keyspace real) {
         this.real = real;
     }
@@ -40,13 +43,19 @@ final class Draft {
         }
         Entry entry = real.database(database).get(slot);
         Database own = transaction.keyspace.database(database);
-        own.replace(own.freeSlot(), null, entry);
+        // The copy outlives any rollback.
+        own.replace(own.neverUsedSlot(), null, entry);
         copiedEntries[database]++;
         if (entry.type() != ValueType.STRING) {
             List<Page> pages = real.pages.pages(entry.blocks().first());
             transaction.keyspace.pages.adopt(new ArrayList<>(pages));
             transaction.allowance.keep((long) Long.BYTES * pages.size());
         }
+    }
+
+    /** Hears that a key of the real keyspace has changed. */
+    void changed(int database, long hash) {
+        stale |= copiedKeys.contains(Key.id(database, hash));
     }
 
     /** How many of a database's keys have not been copied. */

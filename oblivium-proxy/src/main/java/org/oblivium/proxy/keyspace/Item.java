@@ -3,6 +3,7 @@ package org.oblivium.proxy.keyspace;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.Comparator;
+import java.util.Objects;
 
 /** One element of a {@link PagedMap}. A list's items have empty keys. */
 public record Item(byte[] key, byte[] value) {
@@ -41,7 +42,7 @@ public record Item(byte[] key, byte[] value) {
             next = in.get();
             length |= (next & 0x7f) << shift;
         }
-        byte[] part = new byte[length];
+        byte[] part = new byte[Objects.checkIndex(length, in.remaining() + 1)];
         in.get(part);
         return part;
     }

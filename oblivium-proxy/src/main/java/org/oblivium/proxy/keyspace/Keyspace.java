@@ -44,6 +44,8 @@ public final class Keyspace {
     /** It is null for the real keyspace. */
     final @Nullable Draft draft;
 
+    final List<Draft> lastingDrafts = new ArrayList<>(0);
+
     @Nullable
     KeyEvents events;
 
@@ -119,6 +121,30 @@ public final class Keyspace {
      */
     public Keyspace draft() {
         return new Keyspace(this, new Draft(this), allocator);
+    }
+
+    /**
+     * A draft that may be used across commands, until it is {@link #stale} or {@linkplain #discard discarded}. It takes no
+     * real block for its new values, since another command could take the same one meanwhile.
+     */
+    public Keyspace lastingDraft() {
+        Draft lasting = new Draft(this);
+        lastingDrafts.add(lasting);
+        return new Keyspace(this, lasting, new BitmapAllocator(0, 0));
+    }
+
+    /** Whether this is a draft of a key that has changed since. It must not be used any more. */
+    public boolean stale() {
+        return draft != null && draft.stale;
+    }
+
+    /** Stops telling a lasting draft of changes. */
+    public void discard(Keyspace lasting) {
+        lastingDrafts.remove(lasting.draft);
+    }
+
+    void spoilLastingDrafts() {
+        lastingDrafts.forEach(lasting -> lasting.stale = true);
     }
 
     /** A draft without keys. Every attempt in it must be abandoned. */
@@ -227,6 +253,7 @@ public final class Keyspace {
 
     /** Empties a database at once, which cannot be undone. It takes no memory for the keys that it removes. */
     void clear(int number) {
+        spoilLastingDrafts();
         Database table = database(number);
         KeyEvents listener = events != null && events.wanted() ? events : null;
         for (int slot = table.nextSlot(0); slot != Database.NO_SLOT; slot = table.nextSlot(slot + 1)) {

@@ -145,6 +145,7 @@ public final class Transaction {
         }
         keyspace.swap(first, second);
         undo.push(() -> keyspace.swap(first, second));
+        afterwards(keyspace::spoilLastingDrafts);
         KeyEvents events = keyspace.events;
         if (events != null) {
             afterwards(() -> events.swapped(first, second));
@@ -446,7 +447,13 @@ public final class Transaction {
         KeyEvents.Kind kind = before == null
                 ? KeyEvents.Kind.CREATED
                 : after == null ? KeyEvents.Kind.DELETED : KeyEvents.Kind.CHANGED;
-        tell(kind, table, requireNonNull(before == null ? after : before).name());
+        byte[] name = requireNonNull(before == null ? after : before).name();
+        tell(kind, table, name);
+        if (!keyspace.lastingDrafts.isEmpty()) {
+            int number = keyspace.numberOf(table);
+            afterwards(
+                    () -> keyspace.lastingDrafts.forEach(draft -> draft.changed(number, keyspace.nameHash.of(name))));
+        }
         checkDirectory(table.bytes() - bytesBefore);
     }
 

@@ -89,6 +89,7 @@ public final class Interpreter {
 
     /** Runs a compiled script, or with a {@code function} one that a library registered. */
     public Reply run(Run attempt, String id, @Nullable String function, List<byte[]> keys, List<byte[]> arguments) {
+        attempt.guessing = function == null;
         Consumer<LuaStack> pusher = entry -> {
             Stream.of(id, function).filter(Objects::nonNull).forEach(entry::push);
             Stream.of(keys, arguments)
@@ -287,7 +288,9 @@ public final class Interpreter {
 
     private int command(LuaStack caller, boolean raising) {
         Run attempt = requireNonNull(run);
-        if (attempt.stopped() || attempt.outOfTime() || attempt.waitedTooLong()) {
+        if (attempt.stopped()
+                || attempt.outOfTime()
+                || (attempt.call.transaction().suspendable() && attempt.waitedTooLong())) {
             throw new Raised("stopped");
         }
         Reply reply;
@@ -315,7 +318,9 @@ public final class Interpreter {
             return reply;
         } catch (Fault fault) {
             attempt.end(fault);
-            return attempt.takeGuess() ? attempt.call.replyWithoutKeys(command, words, attempt.protocol) : Reply.NULL;
+            return !attempt.waitedTooLong() && attempt.takeGuess(words)
+                    ? attempt.call.replyWithoutKeys(command, words, attempt.protocol)
+                    : Reply.NULL;
         }
     }
 

@@ -1,7 +1,9 @@
 package org.oblivium.proxy.lua;
 
+import it.unimi.dsi.fastutil.ints.Int2IntOpenHashMap;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
+import java.util.Arrays;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 import org.oblivium.proxy.command.Invocation;
@@ -29,6 +31,9 @@ public final class Run {
     /** A library may run no command while it registers its functions. */
     boolean loading;
 
+    /** A function gets no guesses, since it could keep one in a variable of its library. */
+    boolean guessing = true;
+
     @Nullable
     RandomGenerator seeded;
 
@@ -39,6 +44,7 @@ public final class Run {
     private Duration waitLimit = ChronoUnit.MILLENNIA.getDuration();
     private long checksLeft = CHECKS_AFTER_FAULT;
     private long guessesLeft = MIN_GUESSES;
+    private final Int2IntOpenHashMap faultsByCommand = new Int2IntOpenHashMap(2);
     private long writtenBytes;
 
     /** Starts an attempt. The time limit covers this attempt, and any earlier one that ran into a limit. */
@@ -67,9 +73,13 @@ public final class Run {
         guessesLeft += ending == null ? 2 : 0;
     }
 
-    /** Whether a reply that lacks a block may be replaced by a guess. */
-    boolean takeGuess() {
-        return guessesLeft-- > 0;
+    /** Notes a command that lacked a block, and returns whether its reply may be replaced by a guess. */
+    boolean takeGuess(byte[][] words) {
+        if (faultsByCommand.addTo(Arrays.deepHashCode(words), 1) >= MIN_GUESSES) {
+            // This is a loop that waits for the command's effect.
+            checksLeft = 0;
+        }
+        return guessing && guessesLeft-- > 0;
     }
 
     @Nullable
@@ -90,7 +100,7 @@ public final class Run {
         return late;
     }
 
-    /** It is asked before each command, since only those wait. */
+    /** It is asked whenever the script would have to wait again. */
     boolean waitedTooLong() {
         boolean late = call.timeWaited().compareTo(waitLimit) > 0;
         if (late) {

@@ -16,7 +16,7 @@ class LongScriptTest {
     private static final int LINKS = 10_000;
 
     /** By this many commits a script that follows the chain is in its dry run. */
-    private static final int SUSPENDED = 380;
+    private static final int SUSPENDED = 345;
 
     private final SimulatedServer server = new SimulatedServer(new Geometry(16_384, 16));
     private Caller caller;
@@ -48,11 +48,11 @@ class LongScriptTest {
     }
 
     @Test
-    void tenThousandDependentReadsAreRunAboutTwice() {
+    void tenThousandDependentReadsTakeLinearWork() {
         assertThat(caller.call(eval(follow(LINKS, "return p")))).containsExactly("p" + LINKS);
         assertThat(counted)
-                .as("a fixed amount of starting over, a dry run and the real one")
-                .isLessThan(60_000 + 2 * LINKS);
+                .as("runs of one link; starting over each time would take 5,000 for each")
+                .isLessThan(40 * LINKS);
     }
 
     @Test
@@ -61,6 +61,7 @@ class LongScriptTest {
         commit(SUSPENDED);
         Caller writer = server.connect().send("SET p3 nowhere");
         Caller reader = server.connect().send("GET mark");
+        server.connect().send("MGET p4 unrelated");
         other.send("INCR unrelated; DBSIZE");
         commit(3);
         assertThat(other.replies).containsExactly("1", "" + (LINKS + 1));
@@ -68,6 +69,50 @@ class LongScriptTest {
         server.simulation.runUntilIdle();
         assertThat(List.of(caller.replies, writer.replies, reader.replies))
                 .containsExactly(List.of("p500"), List.of("OK"), List.of("1"));
+    }
+
+    @Test
+    void independentReadsBehindALongChainShareTheirRounds() {
+        caller.call(eval(follow(340, "for i = 1, 2000 do redis.call('GET', 'p' .. 5000 + i) end")));
+        assertThat(server.rounds).hasSizeLessThan(400);
+    }
+
+    @Test
+    void aDryRunThatHasDeletedKeysCanBeUndone() {
+        caller.send(eval("for i = 1, 60 do redis.call('SET', 'd' .. i, 1) end "
+                + "for i = 1, 60 do redis.call('DEL', 'd' .. i) redis.call('EXISTS', 'p' .. 9000 + i) end "
+                + follow(LINKS, "")));
+        commit(SUSPENDED);
+        server.now += 300_001;
+        commit(5);
+        assertThat(caller.replies).singleElement().asString().contains("lua-wait-limit");
+        assertLetGo();
+    }
+
+    @Test
+    void aDryRunEndsWhenOneOfItsKeysGoesAndItsBlocksAreTaken() {
+        caller.call("HSET h f 1; PEXPIRE h 1000");
+        caller.replies.clear();
+        caller.send(eval("redis.call('HLEN', 'h') " + follow(350, "return redis.call('HGET', 'h', 'f')")));
+        commit(SUSPENDED);
+        assertThat(dryRunThreads()).isNotEmpty();
+        server.now += 2000;
+        server.scheduler.tick();
+        commit(1);
+        assertThat(dryRunThreads()).allMatch(LongScriptTest::ends);
+        server.simulation.runUntilIdle();
+        assertThat(caller.replies).containsExactly("nil");
+    }
+
+    @Test
+    void aShortScriptThatWaitedForALockIsNotEndedWhenItCanRun() {
+        caller.send(eval(follow(30, "return p")));
+        commit(12);
+        other.send(eval("return redis.call('GET', 'p1')"));
+        commit(3);
+        server.now += 300_001;
+        server.simulation.runUntilIdle();
+        assertThat(other.replies).containsExactly("p2");
     }
 
     @Test
@@ -168,11 +213,11 @@ class LongScriptTest {
                 List.of("'GET', 'p' .. 9000 + i", "'SET', 'p' .. 9000 + i, 'x'", "'GET', 'p1'", "'GET', 'none'")
                         .stream()
                         .map(command -> {
-                            caller.call(eval(follow(360, "for i = 1, 20 do redis.call(" + command + ") end")));
+                            caller.call(eval(follow(340, "for i = 1, 20 do redis.call(" + command + ") end")));
                             return List.copyOf(server.rounds);
                         })
                         .toList();
-        assertThat(rounds.get(0)).hasSizeGreaterThan(380);
+        assertThat(rounds.get(0)).hasSizeGreaterThan(355);
         assertThat(rounds).containsOnly(rounds.get(0));
     }
 }

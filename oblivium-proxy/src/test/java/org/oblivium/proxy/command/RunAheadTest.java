@@ -133,6 +133,42 @@ class RunAheadTest {
     }
 
     @Test
+    void keysThatExpireInADraftLeaveRoomForNoOtherKey() {
+        caller.call("SET pointer x");
+        for (int i = 0; i < 100; i++) {
+            caller.call("SET gone%1$d 1 PX 5; SET kept%1$d 2".formatted(i));
+            server.now += 10;
+            String script =
+                    "EVAL \"assert(redis.call('GET', 'pointer')) redis.call('MGET', 'gone%1$d', 'kept%1$d') return redis.call('GET', 'kept%1$d')\" 0"
+                            .formatted(i);
+            assertThat(caller.call(script + "; " + script)).containsExactly("2", "2");
+        }
+    }
+
+    @Test
+    void aFunctionKeepsNoGuessInItsLibrary() {
+        caller.call("HSET conf x 1; FUNCTION LOAD \"#!lua name=lib\\nlocal conf redis.register_function('conf', "
+                + "function() conf = conf or redis.call('HGETALL', 'conf') return conf end)\"");
+        assertThat(caller.call("FCALL conf 0")).containsExactly("[x, 1]");
+    }
+
+    @Test
+    void aLoopThatWaitsForAMissingReplyIsCutShort() {
+        caller.call("SADD s a b c");
+        caller.call("EVAL \"while redis.call('SCARD', 's') > 0 do redis.call('SPOP', 's') end\" 0");
+        assertThat(server.rounds.stream().mapToInt(size -> size).sum()).isLessThan(600);
+        assertThat(server.usedBlocks()).isZero();
+    }
+
+    @Test
+    void aPipelineThatBuildsOneSortedSetSharesItsRounds() {
+        SimulatedServer narrow =
+                new SimulatedServer(new SimulatedRounds("encrypt-only", new Geometry(4096, 1024), 200)).start();
+        narrow.connect().call(each(2000, "; ", i -> "ZADD z " + i * 7919 % 2000 + " m" + i));
+        assertThat(narrow.rounds).hasSizeLessThan(200);
+    }
+
+    @Test
     void aScriptThatNamesKeysByTheClockEnds() {
         caller.call("SET a 1");
         caller.send("EVAL \"redis.call('GET', 'a') return redis.call('INCR', 'at' .. redis.call('TIME')[1])\" 0");
