@@ -123,7 +123,7 @@ class LiveAuditTest {
         "--live --experiment=slow-command, needs a round-interval"
     })
     void refusesBadFlagsAndWritesNothing(String flags, String message) {
-        assertThat(Outcome.oblivium(("audit --out=" + scratch.resolve("out") + " " + flags).split(" "))
+        assertThat(Outcome.oblivium((Object[]) ("audit --out=" + scratch.resolve("out") + " " + flags).split(" "))
                         .complaint(2))
                 .contains(message);
     }

@@ -21,6 +21,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 import org.oblivium.harness.Client;
 import org.oblivium.harness.Outcome;
 import org.oblivium.harness.Proxy;
+import org.oblivium.harness.QuickJvm;
 import org.oblivium.harness.Redis;
 import org.oblivium.proxy.audit.Auditor;
 import org.oblivium.proxy.audit.Plan;
@@ -148,7 +149,7 @@ class TraceTest {
         }
         assertThat(Files.size(trace)).isGreaterThan(48 << 20);
         Outcome audit = Outcome.of(
-                Map.of("JAVA_OPTS", "-Xmx48m"),
+                Map.of("JAVA_OPTS", QuickJvm.OPTIONS + " -Xmx48m"),
                 Proxy.LAUNCHER,
                 "audit",
                 "--trace",

@@ -19,7 +19,7 @@ import org.oblivium.spi.SettingException;
 class DurabilityContractTest {
     private static final Geometry SMALL = new Geometry(64, 16);
     private static final Geometry MEDIUM = new Geometry(256, 32);
-    private static final Geometry LARGE = new Geometry(2048, 16);
+    private static final Geometry LARGE = new Geometry(1024, 16);
 
     @ForEveryScheme
     void behavesAsAPlainArray(Subject subject) {

@@ -30,6 +30,9 @@ public final class Witnesses {
     private final AtomicLong serial = new AtomicLong();
     private int episode;
 
+    /** Until this time the clients are eager. Each harm and each repair begins then, and a restart gets the cores after it. */
+    private volatile long eagerUntil;
+
     /** Also writes keys that nobody touches again. */
     public Witnesses(List<? extends ServerProcess> nodes) {
         this.nodes = nodes;
@@ -59,8 +62,10 @@ public final class Witnesses {
 
     /** Waits until the clients are being served. */
     public void awaitAnswers() {
+        eagerUntil = Long.MAX_VALUE;
         long target = answers.get() + ANSWERS_AROUND_A_FAULT;
         Await.until("the clients are served", () -> answers.get() >= target);
+        eagerUntil = System.currentTimeMillis() + 1000;
     }
 
     /** Reads every key once more, and checks each history and the untouched keys. */
@@ -101,7 +106,7 @@ public final class Witnesses {
         while (!stop.get()) {
             try (Client client = node.client()) {
                 while (!stop.get()) {
-                    Await.pause(operate(client, random) ? 5 : 100);
+                    Await.pause(operate(client, random) && System.currentTimeMillis() < eagerUntil ? 5 : 100);
                 }
             } catch (UncheckedIOException down) {
                 Await.pause(100);
