@@ -39,7 +39,7 @@ class LiveFiguresBenchmarkTest {
         "4, pancake, --scheme=pancake",
         "5, ortoa, --scheme=ortoa --block-size=16 --questions=400",
         "6, treebeard, --scheme=treebeard",
-        "7, shards, --scheme=treebeard --shards=2 --questions=400",
+        "7, shards, --scheme=treebeard --shards=2",
         "8, constant-rate, --scheme=treebeard --set=round-interval=20 --questions=100"
     })
     void measuresAColumn(int column, String name, String flags, @TempDir Path folder) throws IOException {
