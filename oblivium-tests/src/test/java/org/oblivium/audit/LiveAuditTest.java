@@ -154,11 +154,18 @@ class LiveAuditTest {
                         "crash labels");
     }
 
-    @ParameterizedTest
+    /** In blocks of 16 bytes a list spans several pages, so scripts that share it need further fetches. */
+@Tag("soak")
+@Test
+void findsContentionOnASharedListUnderTreebeard() throws IOException {
+assertThat(winners(audit(SMALL.replace("questions=40", "questions=200") + "--scheme=treebeard --experiment=shared-key"))).contains("shared-key counts");
+}
+
+@ParameterizedTest
     @Tag("soak")
     @ValueSource(strings = {"--replicas=3", "--shards=2", "--shards=2 --replicas=3"})
     void treebeardShowsOnlyItsLoadThroughKills(String shape) throws IOException {
-        List<Cell> cells = audit(SMALL + "--scheme=treebeard " + shape);
+        List<Cell> cells = audit(SMALL.replace("block-size=16", "block-size=64") + "--scheme=treebeard " + shape);
         assertThat(cells).extracting(Cell::name).contains("burst", "pipeline", "crash");
         assertThat(winners(cells)).contains("load counts").allMatch(winner -> winner.startsWith("load "));
         assertThat(report("json")).contains("\"altered_reads\": 0").doesNotContain("\"interrupted_reads\": 0");
