@@ -155,13 +155,15 @@ class LiveAuditTest {
     }
 
     /** In blocks of 16 bytes a list spans several pages, so scripts that share it need further fetches. */
-@Tag("soak")
-@Test
-void findsContentionOnASharedListUnderTreebeard() throws IOException {
-assertThat(winners(audit(SMALL.replace("questions=40", "questions=200") + "--scheme=treebeard --experiment=shared-key"))).contains("shared-key counts");
-}
+    @Tag("soak")
+    @Test
+    void findsContentionOnASharedListUnderTreebeard() throws IOException {
+        assertThat(winners(audit(
+                        SMALL.replace("questions=40", "questions=200") + "--scheme=treebeard --experiment=shared-key")))
+                .contains("shared-key counts");
+    }
 
-@ParameterizedTest
+    @ParameterizedTest
     @Tag("soak")
     @ValueSource(strings = {"--replicas=3", "--shards=2", "--shards=2 --replicas=3"})
     void treebeardShowsOnlyItsLoadThroughKills(String shape) throws IOException {

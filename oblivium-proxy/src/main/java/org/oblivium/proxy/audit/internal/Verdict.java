@@ -181,7 +181,9 @@ final class Verdict {
                     ? "Give the proxy a longer round-interval or a less busy machine, so that it always keeps its beat."
                     : "To take more of the proxy's working time out of the traffic, raise round-padding, or "
                             + constantRate;
-        } else if (task == Task.SHARED_KEY && !setup.constantRate() && (evidence == Evidence.COUNTS || setup.scheme().name().equals("treebeard"))) {
+        } else if (task == Task.SHARED_KEY
+                && !setup.constantRate()
+                && (evidence == Evidence.COUNTS || setup.scheme().name().equals("treebeard"))) {
             return "Scripts that wait for each other on one key can take other rounds than scripts on separate keys. To hide that, "
                     + constantRate;
         } else if (evidence == Evidence.COUNTS && trace && !setup.constantRate()) {
