@@ -57,7 +57,7 @@ final class RespScanner {
 
     /** Whether the value that has just ended has this shape, or the type that it stands for. */
     boolean matches(long expected) {
-        return expected == ANY_STRING || expected == ANY_INTEGER
+        return (expected == ANY_STRING || expected == ANY_INTEGER)
                 ? outerType == expected && !negative
                 : shape == expected;
     }
