@@ -42,6 +42,9 @@ final class RunAhead {
     /** For each call that could not finish in its turn, that attempt. It is fetched if the draft leads to no fetch. */
     private final Map<Call, Transaction> failed = new HashMap<>();
 
+    /** The accesses of those attempts, which no lease holds yet. */
+    private long deferredAccesses;
+
     RunAhead(Runner runner, MemoryAdmission memory) {
         this.runner = runner;
         this.memory = memory;
@@ -66,15 +69,24 @@ final class RunAhead {
         }
     }
 
-    /** Leaves the fetch of an attempt that has been undone to the next pass. */
+    /**
+     * Leaves the fetch of an attempt that has been undone to the next pass. The memory budget sees a fetch only once it is
+     * made, so past a quarter of the bound on accesses it is made at once.
+     */
     void fetchLater(Call call, Transaction attempt) {
         waiting.add(call);
+        if (deferredAccesses + attempt.bill() > memory.maxAccesses() / 4) {
+            attempt.plan();
+            return;
+        }
+        deferredAccesses += attempt.bill();
         due.add(call);
         failed.put(call, attempt);
         call.setFetchDue(true);
     }
 
     void pass(Keyspace keyspace) {
+        deferredAccesses = 0;
         if (due.isEmpty()) {
             return;
         }

@@ -174,6 +174,20 @@ class SchedulingTest {
     }
 
     @Test
+    void secondFetchesOfManyClientsKeepToTheBoundOnAccesses() {
+        server.pipelineBytes = 100 * (16 + 256);
+        server.start().connect().call("SET big " + THREE_BLOCKS.repeat(20) + "; SET pointer big");
+        List<Caller> callers = Stream.generate(server::connect).limit(30).toList();
+        callers.forEach(caller -> caller.send("EVAL \"return #redis.call('GET', redis.call('GET', 'pointer'))\" 0"));
+        int mostHeld = 0;
+        while (server.simulation.step()) {
+            mostHeld = Math.max(mostHeld, server.simulation.blocks().heldAccesses());
+        }
+        assertThat(callers).allMatch(caller -> caller.replies.equals(List.of("960")));
+        assertThat(mostHeld).as("the bound, a quarter more, and two commands").isLessThanOrEqualTo(125 + 2 * 62);
+    }
+
+    @Test
     void aKeyThatWasSeenToExpireStaysGoneWhenTheClockStepsBack() {
         Caller caller = server.start().connect();
         caller.call("SET a old PX 100; SET b old PX 100");
