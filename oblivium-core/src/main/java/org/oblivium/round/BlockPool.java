@@ -67,6 +67,10 @@ final class BlockPool implements BlockService, AccessSource {
     private long totalAccesses;
     private int heldAccesses;
     private int heldWithinRounds;
+
+    /** The accesses of leases that are open, which no commit frees. */
+    private int openAccesses;
+
     private boolean cutRequested;
     private final long blockBytes;
     private int pinnedBuffers;
@@ -368,6 +372,7 @@ final class BlockPool implements BlockService, AccessSource {
         buffer.queued++;
         if (lease != null) {
             heldAccesses++;
+            openAccesses++;
             heldWithinRounds += lease.accesses() < blueprint.maxAccesses() ? 1 : 0;
             totalAccesses++;
         }
@@ -390,6 +395,10 @@ final class BlockPool implements BlockService, AccessSource {
         if (!buffer.needed()) {
             buffers.remove(buffer.block);
         }
+    }
+
+    void closed(PoolLease lease) {
+        openAccesses -= lease.accesses();
     }
 
     void releaseAtNextCommit(PoolLease lease) {
@@ -481,7 +490,7 @@ final class BlockPool implements BlockService, AccessSource {
 
     @Override
     public long pinnedBytes() {
-        return (blockBytes + ACCESS_BYTES) * pinnedBuffers;
+        return blockBytes * pinnedBuffers + (long) ACCESS_BYTES * openAccesses;
     }
 
     @Override

@@ -49,7 +49,7 @@ public interface BlockService {
         return 0;
     }
 
-    /** The part of {@link #workingBytes} that is prefetched blocks. */
+    /** The part of {@link #workingBytes} that open leases hold: their prefetched blocks and their accesses. */
     default long pinnedBytes() {
         return 0;
     }

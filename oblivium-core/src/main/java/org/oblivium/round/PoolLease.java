@@ -119,6 +119,7 @@ final class PoolLease implements Lease {
             return;
         }
         closed = true;
+        pool.closed(this);
         pinned.forEach(pool::unpin);
         pinned.clear();
         if (unserved == 0) {

@@ -130,9 +130,6 @@ final class Call implements Lease.Owner {
     /** The memory that its reply and its messages take until they are sent. */
     long heldBytes;
 
-    /** While it is in {@link MemoryAdmission}'s queue, the room that it waits for; otherwise 0. */
-    long wantedBytes;
-
     private final Listener listener;
     private Phase phase;
     private @Nullable Attempts attempts;

@@ -278,6 +278,7 @@ final class Dispatcher {
     }
 
     private @Nullable Reply park(Call call) {
+        memory.stepAside(call);
         parked.add(call.session);
         return null;
     }

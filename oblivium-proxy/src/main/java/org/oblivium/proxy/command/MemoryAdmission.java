@@ -1,8 +1,5 @@
 package org.oblivium.proxy.command;
 
-import java.util.LinkedHashSet;
-import java.util.Set;
-import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.oblivium.proxy.internal.MemoryBudget;
 import org.oblivium.proxy.internal.MemoryBudget.Use;
@@ -13,7 +10,7 @@ import org.oblivium.proxy.keyspace.internal.Allowance;
  * Decides how much memory each attempt at a command may take, and which commands wait for more.
  *
  * <p>An attempt gets what is free, less an eighth of the budget that is kept for small commands. If that is too little,
- * the attempt is undone and its call joins a queue. Only the first call in the queue may then take much. That call is
+ * the attempt is undone and its call joins the {@link MemoryQueue}. Only the call that has the turn there may take much. It is
  * tried again whenever the room has doubled, and a last time when waiting can gain nothing more. Small commands bypass
  * the queue.
  */
@@ -21,27 +18,18 @@ final class MemoryAdmission {
     private static final long SMALL_BYTES = 256 << 10;
     private static final int SMALL_BLOCKS = 16;
 
-    /**
-     * How long a call waits while the room does not grow. It is longer than a socket waits before it closes a client
-     * that does not read, since closing that client frees memory.
-     */
-    private static final long TIMEOUT_NANOS = TimeUnit.SECONDS.toNanos(8);
-
     /** Heap that an access takes besides its block. */
     private static final int ACCESS_OVERHEAD_BYTES = 256;
 
     private final MemoryBudget budget;
     private final long pipelineBytes;
-    private final Set<Call> queue = new LinkedHashSet<>();
+    private final MemoryQueue queue = new MemoryQueue();
     private long smallBytes = SMALL_BYTES;
     private @Nullable KeyspaceMemory tenant;
     private long maxAccesses;
 
     /** The large call that may take the accesses past their bound. */
     private @Nullable Call exceeding;
-
-    private long bestRoom;
-    private long lastProgress;
 
     /** Whether the last admitted attempt is refused if it runs out of memory, instead of being queued again. */
     private boolean lastChance;
@@ -129,13 +117,14 @@ final class MemoryAdmission {
         if (free <= 0 && budget.commitsWillFree() && mustWaitAnyway(call)) {
             return null;
         }
-        if (!urgent && !queue.isEmpty() && queue.iterator().next() != call) {
+        MemoryQueue.Place place = queue.placeOf(call);
+        if (!urgent && !queue.isEmpty() && (place == null || !queue.claimTurn(place))) {
             lastChance = false;
-            return queue.contains(call) ? null : new Allowance(smallBytes);
+            return place == null ? new Allowance(smallBytes) : null;
         }
         long room = Math.max(smallBytes, free - budget.capacity() / 8);
-        lastChance = !worthWaiting() || (call.wantedBytes > 0 && timedOut(room));
-        return room >= call.wantedBytes || lastChance ? new Allowance(room) : null;
+        lastChance = !worthWaiting() || (place != null && place.timedOut(room, budget.nanoTime()));
+        return place == null || room >= place.wantedBytes || lastChance ? new Allowance(room) : null;
     }
 
     /**
@@ -163,10 +152,7 @@ final class MemoryAdmission {
         } else if (lastChance) {
             return Reply.error(budget.refusal("the command needs more memory than is free, and changed nothing"));
         }
-        call.wantedBytes = Math.max(spent.wanted(), 2 * spent.room());
-        if (queue.add(call) && queue.size() == 1) {
-            startWaiting();
-        }
+        queue.join(call).wantedBytes = Math.max(spent.wanted(), 2 * spent.room());
         return null;
     }
 
@@ -175,18 +161,20 @@ final class MemoryAdmission {
      * blocks arrive.
      */
     void fitted(Call call) {
-        call.wantedBytes = Math.min(call.wantedBytes, 1);
+        MemoryQueue.Place place = queue.placeOf(call);
+        if (place != null) {
+            place.wantedBytes = 0;
+        }
+    }
+
+    /** Handles a call that waits for something other than memory or its own blocks. */
+    void stepAside(Call call) {
+        queue.stepAside(call);
     }
 
     /** Removes the call from the queue, if it is in it. */
     void leave(Call call) {
-        if (call.wantedBytes > 0) {
-            if (queue.iterator().next() == call) {
-                startWaiting();
-            }
-            queue.remove(call);
-            call.wantedBytes = 0;
-        }
+        queue.leave(call);
     }
 
     /**
@@ -197,20 +185,8 @@ final class MemoryAdmission {
         return call.lease() != null || !call.session.pipeline.unanswered().isEmpty() || call.usesKeyspace();
     }
 
+    /** Input that has not been parsed does not count, since it may itself be waiting for this call to end. */
     private boolean worthWaiting() {
-        return budget.commitsWillFree() || budget.used(Use.BUFFERS) > budget.capacity() / 16;
-    }
-
-    private boolean timedOut(long room) {
-        if (room > bestRoom) {
-            bestRoom = room;
-            lastProgress = System.nanoTime();
-        }
-        return System.nanoTime() - lastProgress > TIMEOUT_NANOS;
-    }
-
-    private void startWaiting() {
-        bestRoom = 0;
-        lastProgress = System.nanoTime();
+        return budget.commitsWillFree() || budget.used(Use.UNSENT) > budget.capacity() / 16;
     }
 }

@@ -5,6 +5,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.Executor;
+import java.util.function.LongSupplier;
 
 /**
  * The memory of one process that clients can make grow. Only the command thread may use it, unless a method says
@@ -33,8 +34,10 @@ public final class MemoryBudget {
         KEPT,
         /** Replies and messages that wait for their commit. */
         REPLIES,
-        /** Bytes that their receiver has yet to take, and bytes of a socket that have yet to be parsed. */
-        BUFFERS
+        /** Bytes that their receiver has yet to take. */
+        UNSENT,
+        /** Bytes of a socket that have yet to be parsed. */
+        UNPARSED
     }
 
     /** Something whose memory is measured, since it is not allocated and freed by any one command. */
@@ -54,6 +57,7 @@ public final class MemoryBudget {
     }
 
     private final Executor commandThread;
+    private final LongSupplier nanoClock;
     private final long limit;
     private final long minCapacity;
     private final long maxCapacity;
@@ -80,7 +84,14 @@ public final class MemoryBudget {
      * @param replicated whether Raft or a relay holds a second copy of everything
      */
     public MemoryBudget(Executor commandThread, long heapBytes, long maxCapacity, boolean replicated) {
+        this(commandThread, System::nanoTime, heapBytes, maxCapacity, replicated);
+    }
+
+    /** Creates a budget whose waits are timed by this clock. */
+    public MemoryBudget(
+            Executor commandThread, LongSupplier nanoClock, long heapBytes, long maxCapacity, boolean replicated) {
         this.commandThread = commandThread;
+        this.nanoClock = nanoClock;
         this.maxCapacity = maxCapacity == 0 ? Long.MAX_VALUE : maxCapacity;
         copies = replicated ? 2 : 1;
         limit = Math.max(heapBytes / 2, heapBytes / 4 * 3 - BASE_BYTES) / copies;
@@ -91,6 +102,11 @@ public final class MemoryBudget {
     /** A budget that never runs low, for a server that has no sockets. */
     public static MemoryBudget unlimited() {
         return new MemoryBudget(Runnable::run, 1L << 50, 0, false);
+    }
+
+    /** The clock that times every wait for memory. */
+    public long nanoTime() {
+        return nanoClock.getAsLong();
     }
 
     /** Opens an account, which holds nothing yet. */
@@ -161,6 +177,11 @@ public final class MemoryBudget {
     @SuppressWarnings("EnumOrdinal")
     public long used(Use use) {
         return used[use.ordinal()];
+    }
+
+    /** What the sockets' buffers hold, in both directions. */
+    public long buffered() {
+        return used(Use.UNSENT) + used(Use.UNPARSED);
     }
 
     /** Whether the next commits will free an amount that is worth waiting for, whatever clients do. */

@@ -63,7 +63,7 @@ final class ForwardedSession implements Connection {
     ForwardedSession(Attachment attachment, Open opening) {
         this.attachment = attachment;
         this.opening = opening;
-        unconfirmedMemory = attachment.instance.budget().open(Use.BUFFERS);
+        unconfirmedMemory = attachment.instance.budget().open(Use.UNSENT);
         queuedMemory = attachment.instance.budget().open(Use.KEPT);
         boolean disowned = Standing.isDisowned(attachment.instance, opening.standing());
         session = disowned ? null : attachment.instance.clients().admit(this);

@@ -47,8 +47,8 @@ final class ClientMemory implements RespDecoder.Memory {
         connection = sockets.budget.open(Use.CONNECTIONS);
         arriving = sockets.budget.open(Use.ARRIVING);
         submitted = sockets.budget.open(Use.SUBMITTED);
-        unsent = sockets.budget.open(Use.BUFFERS);
-        unparsed = sockets.budget.open(Use.BUFFERS);
+        unsent = sockets.budget.open(Use.UNSENT);
+        unparsed = sockets.budget.open(Use.UNPARSED);
     }
 
     /** Returns false if there is no memory for the connection. */
@@ -105,7 +105,7 @@ final class ClientMemory implements RespDecoder.Memory {
             submitted.add(-submittedSizes.dequeueLong());
         }
         if (inputShut) {
-            lastAnswered = System.nanoTime();
+            lastAnswered = sockets.budget.nanoTime();
         }
     }
 
@@ -118,7 +118,7 @@ final class ClientMemory implements RespDecoder.Memory {
 
     void inputShut() {
         inputShut = true;
-        lastAnswered = System.nanoTime();
+        lastAnswered = sockets.budget.nanoTime();
     }
 
     void setUnparsed(int bytes) {
@@ -131,7 +131,7 @@ final class ClientMemory implements RespDecoder.Memory {
     /** Output has been handed to the socket. */
     void sending(int bytes) {
         if (!closed) {
-            lastSent = unsent.bytes() == 0 ? System.nanoTime() : lastSent;
+            lastSent = unsent.bytes() == 0 ? sockets.budget.nanoTime() : lastSent;
             unsent.add(bytes);
         }
     }
@@ -139,7 +139,7 @@ final class ClientMemory implements RespDecoder.Memory {
     void sent(int bytes) {
         if (!closed) {
             unsent.add(-bytes);
-            lastSent = unsent.bytes() == 0 ? lastSent : System.nanoTime();
+            lastSent = unsent.bytes() == 0 ? lastSent : sockets.budget.nanoTime();
         }
     }
 

@@ -1,7 +1,9 @@
 package org.oblivium.proxy.resp;
 
 import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import org.oblivium.proxy.internal.MemoryBudget;
@@ -21,11 +23,14 @@ final class SocketMemory {
     final MemoryBudget budget;
     private final Set<ClientMemory> clients = new LinkedHashSet<>();
 
-    /** The clients that are sending a large command. Only the first is read. */
-    private final Set<ClientMemory> queue = new LinkedHashSet<>();
+    /** The clients that are sending a large command. Only the first is read. Each has the time at which it joined. */
+    private final Map<ClientMemory, Long> queue = new LinkedHashMap<>();
 
     private long turnBegan;
     private long commitsSeen;
+
+    /** Whether a whole turn has passed in a wait for memory, and none has been freed for the queue since. */
+    private boolean stuck;
 
     SocketMemory(MemoryBudget budget) {
         this.budget = budget;
@@ -55,9 +60,7 @@ final class SocketMemory {
 
     /** Whether the client's socket may be read in large pieces, which might have to wait unparsed. */
     boolean mayReadMuch(ClientMemory client) {
-        return queue.isEmpty()
-                ? budget.used(Use.BUFFERS) <= budget.capacity() / 8
-                : queue.iterator().next() == client;
+        return queue.isEmpty() ? budget.buffered() <= budget.capacity() / 8 : first() == client;
     }
 
     /** Whether the client's arriving command may take {@code more} bytes now. */
@@ -75,22 +78,30 @@ final class SocketMemory {
             // must not take a place in the queue.
             return false;
         }
-        if (queue.add(client) && queue.size() == 1) {
-            turnBegan = System.nanoTime();
+        if (queue.isEmpty()) {
+            turnBegan = budget.nanoTime();
+            stuck = false;
         }
-        return queue.iterator().next() == client && submitted <= capacity / 8 && left >= capacity / 8;
+        queue.computeIfAbsent(client, unused -> budget.nanoTime());
+        boolean admitted = first() == client && submitted <= capacity / 8 && left >= capacity / 8;
+        stuck &= !admitted;
+        return admitted;
+    }
+
+    private ClientMemory first() {
+        return queue.keySet().iterator().next();
     }
 
     void leaveLine(ClientMemory client) {
         if (!queue.isEmpty()) {
-            turnBegan = queue.iterator().next() == client ? System.nanoTime() : turnBegan;
+            turnBegan = first() == client ? budget.nanoTime() : turnBegan;
             queue.remove(client);
         }
     }
 
     /** Closes the clients with the largest buffers, for as long as buffers leave no room for anything else. */
     void checkBuffers() {
-        while (budget.used(Use.BUFFERS) > budget.capacity() / 8 * 7) {
+        while (budget.buffered() > budget.capacity() / 8 * 7) {
             ClientMemory largest = clients.stream()
                     .max(Comparator.comparingLong(ClientMemory::bufferedBytes))
                     .orElse(null);
@@ -104,9 +115,9 @@ final class SocketMemory {
     /** Ends the waits that have lasted too long. Call it about ten times a second. */
     void tick() {
         budget.measure();
-        long now = System.nanoTime();
+        long now = budget.nanoTime();
         if (budget.hasWaiters() || budget.free() < budget.capacity() / 4) {
-            boolean wanted = budget.used(Use.BUFFERS) > budget.capacity() / 16;
+            boolean wanted = budget.buffered() > budget.capacity() / 16;
             clients.stream()
                     .filter(client ->
                             (wanted && client.unreadFor(now) > STALL_NANOS) || client.orphanedFor(now) > TURN_NANOS)
@@ -114,13 +125,24 @@ final class SocketMemory {
                     .forEach(ClientMemory::evict);
         }
         if (!queue.isEmpty()) {
-            ClientMemory first = queue.iterator().next();
-            if (first.waiting() && budget.commitsWillFree() && budget.commits() != commitsSeen) {
-                turnBegan = now;
-            } else if (now - turnBegan > TURN_NANOS && (first.waiting() || queue.size() > 1)) {
-                first.refuseArriving();
-            }
+            checkTurn(now);
         }
         commitsSeen = budget.commits();
+    }
+
+    /**
+     * Refuses the first command if its turn has lasted too long. While the queue is stuck, a turn counts from when its client
+     * joined, so that the clients do not each wait out the same shortage one after another.
+     */
+    private void checkTurn(long now) {
+        ClientMemory first = first();
+        if (first.waiting() && budget.commitsWillFree() && budget.commits() != commitsSeen) {
+            turnBegan = now;
+            stuck = false;
+        } else if (now - (stuck ? queue.getOrDefault(first, now) : turnBegan) > TURN_NANOS
+                && (first.waiting() || queue.size() > 1)) {
+            stuck = first.waiting();
+            first.refuseArriving();
+        }
     }
 }

@@ -102,7 +102,7 @@ final class RoutedClient implements Service.Caller {
         this.router = router;
         this.client = client;
         budget = client.budget();
-        waitingReplies = budget.open(Use.BUFFERS);
+        waitingReplies = budget.open(Use.UNSENT);
         transactions = budget.open(Use.KEPT);
         routing = new Routing(router, budget, transactions);
         fetchBarrier = new FetchBarrier(router);
@@ -276,7 +276,7 @@ final class RoutedClient implements Service.Caller {
             long bytes = HeapBytes.of(reply);
             entry.replyBytes += bytes;
             waitingReplies.add(bytes);
-            if (waitingReplies.bytes() > budget.fairShare() && budget.used(Use.BUFFERS) > budget.capacity() / 8 * 7) {
+            if (waitingReplies.bytes() > budget.fairShare() && budget.buffered() > budget.capacity() / 8 * 7) {
                 close(true);
             }
         }

@@ -19,6 +19,7 @@ import org.oblivium.proxy.command.Session;
 import org.oblivium.proxy.config.Option;
 import org.oblivium.proxy.family.Families;
 import org.oblivium.proxy.family.Tunables;
+import org.oblivium.proxy.internal.MemoryBudget;
 import org.oblivium.proxy.keyspace.Keyspace;
 import org.oblivium.proxy.keyspace.KeyspaceLimits;
 import org.oblivium.proxy.text.Text;
@@ -35,6 +36,7 @@ public final class SimulatedServer implements Host {
 
     public long now = 1_000_000;
     public long pipelineBytes = 1 << 26;
+    public MemoryBudget budget = MemoryBudget.unlimited();
     public List<byte[]> placedKeys = List.of();
 
     /** If it is present, small values share blocks, and this many bytes of them may be stranded. */
@@ -69,7 +71,12 @@ public final class SimulatedServer implements Host {
     public SimulatedServer start() {
         simulation.start();
         instance = new Instance(
-                table, this, () -> Instant.ofEpochMilli(now), new SplittableRandom(1), new SimpleMeterRegistry());
+                table,
+                this,
+                () -> Instant.ofEpochMilli(now),
+                new SplittableRandom(1),
+                new SimpleMeterRegistry(),
+                budget);
         Map.of("lua-time-limit", "5000", "lua-time-floor", "0", "lua-memory-limit", "64mb")
                 .forEach((name, value) -> Tunables.check(instance, name, value).run());
         scheduler = new Scheduler(instance, pipelineBytes);
