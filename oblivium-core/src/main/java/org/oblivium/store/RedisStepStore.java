@@ -83,9 +83,7 @@ public final class RedisStepStore implements Store, PreparingStore {
     private static boolean knows(
             StatefulRedisConnection<byte[], byte[]> connection, NodeCommand command, byte[] argument) {
         try {
-            connection
-                    .sync()
-                    .dispatch(command.keyword(), new StatusOutput<>(CODEC), new CommandArgs<>(CODEC).add(argument));
+            greet(connection, command, new CommandArgs<>(CODEC).add(argument));
             return true;
         } catch (RedisCommandExecutionException e) {
             if (!isDenial(e) && !Failure.reason(e).startsWith(NodeCommand.REFUSED)) {
@@ -104,16 +102,22 @@ public final class RedisStepStore implements Store, PreparingStore {
                 .add(keyClaim.scope().getBytes(UTF_8))
                 .add(keyClaim.proof());
         try {
-            String status = connection.sync().dispatch(NodeCommand.OPEN.keyword(), new StatusOutput<>(CODEC), hello);
-            if (!"OK".equals(status)) {
-                throw new RedisException("it answered a greeting with something other than OK");
-            }
+            greet(connection, NodeCommand.OPEN, hello);
             return true;
         } catch (RedisCommandExecutionException e) {
             if (isDenial(e)) {
                 return false;
             }
             throw Failure.reason(e).startsWith(NodeCommand.REFUSED) ? refusal("cannot be used", e) : e;
+        }
+    }
+
+    private static void greet(
+            StatefulRedisConnection<byte[], byte[]> connection,
+            NodeCommand command,
+            CommandArgs<byte[], byte[]> arguments) {
+        if (!"OK".equals(connection.sync().dispatch(command.keyword(), new StatusOutput<>(CODEC), arguments))) {
+            throw new RedisException("it answered a greeting with something other than OK");
         }
     }
 

@@ -1,5 +1,7 @@
 package org.oblivium.harness;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
@@ -9,11 +11,18 @@ import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 
 /** A TCP relay on a loopback address, which a test can make silent as a cut network is: nothing passes, nothing closes. */
 public final class Cable implements AutoCloseable {
     public volatile boolean dropsRequests;
     public volatile boolean dropsReplies;
+
+    /** Changes the bytes of each read, given as Latin-1 text. It suits words in small messages, which arrive whole. */
+    public volatile UnaryOperator<String> rewritesRequests;
+
+    public volatile UnaryOperator<String> rewritesReplies;
 
     private final ServerSocket listener;
     private final List<Socket> sockets = new CopyOnWriteArrayList<>();
@@ -32,8 +41,8 @@ public final class Cable implements AutoCloseable {
                 inBackground(near, () -> {
                     Socket far = new Socket(InetAddress.getLoopbackAddress(), targetPort);
                     sockets.add(far);
-                    inBackground(far, () -> carry(near, far, () -> dropsRequests));
-                    return carry(far, near, () -> dropsReplies);
+                    inBackground(far, () -> carry(near, far, () -> dropsRequests, () -> rewritesRequests));
+                    return carry(far, near, () -> dropsReplies, () -> rewritesReplies);
                 });
             }
         });
@@ -53,7 +62,9 @@ public final class Cable implements AutoCloseable {
         }
     }
 
-    private static Object carry(Socket from, Socket to, BooleanSupplier dropping) throws IOException {
+    private static Object carry(
+            Socket from, Socket to, BooleanSupplier dropping, Supplier<UnaryOperator<String>> rewriting)
+            throws IOException {
         to.setTcpNoDelay(true);
         byte[] buffer = new byte[64 << 10];
         boolean cut = false;
@@ -61,7 +72,12 @@ public final class Cable implements AutoCloseable {
                 count > 0;
                 count = from.getInputStream().read(buffer)) {
             cut |= dropping.getAsBoolean();
-            if (!cut) {
+            UnaryOperator<String> rewrite = rewriting.get();
+            if (!cut && rewrite != null) {
+                to.getOutputStream()
+                        .write(rewrite.apply(new String(buffer, 0, count, ISO_8859_1))
+                                .getBytes(ISO_8859_1));
+            } else if (!cut) {
                 to.getOutputStream().write(buffer, 0, count);
             }
         }

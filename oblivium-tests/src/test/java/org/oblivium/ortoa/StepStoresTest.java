@@ -6,17 +6,22 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.URI;
 import java.nio.ByteBuffer;
+import java.nio.file.Path;
 import java.security.SecureRandom;
 import java.util.ArrayDeque;
+import java.util.Collections;
 import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import java.util.SplittableRandom;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -27,9 +32,11 @@ import org.oblivium.contract.Subject;
 import org.oblivium.crypto.MasterKey;
 import org.oblivium.crypto.Tls;
 import org.oblivium.harness.Await;
+import org.oblivium.harness.Cable;
 import org.oblivium.harness.Client;
 import org.oblivium.harness.Redis;
 import org.oblivium.io.Failure;
+import org.oblivium.proxy.Oblivium;
 import org.oblivium.proxy.config.Config;
 import org.oblivium.proxy.storagenode.NodeSettings;
 import org.oblivium.proxy.storagenode.StorageNode;
@@ -162,6 +169,49 @@ class StepStoresTest {
         Reading after = deposed.read(label);
         assertThat(after.fence()).containsExactly(1);
         assertThat(after.objects()).containsOnlyNulls();
+    }
+
+    @Test
+    void aNodeThatCannotPrepareStillServes(@TempDir Path folder) {
+        Cable cable = cableTo(node("", null));
+        AtomicBoolean asked = new AtomicBoolean();
+        cable.rewritesRequests = bytes -> {
+            asked.compareAndSet(false, bytes.contains("OBLIVIUM.PREPARE"));
+            return bytes.replace("OBLIVIUM.PREPARE", "OBLIVIUM.UNKNOWN");
+        };
+        Map<String, String> settings = Map.of(
+                "scheme",
+                "ortoa",
+                "backend",
+                "redis://127.0.0.1:" + cable.port(),
+                "capacity",
+                "64",
+                "block-size",
+                "16");
+        try (Oblivium proxy = Oblivium.start(folder, settings);
+                Client client = new Client(proxy.port())) {
+            assertThat(client.pipeline(Collections.nCopies(200, List.of("INCR", "count"))))
+                    .endsWith(200L);
+        }
+        assertThat(asked).isTrue();
+    }
+
+    @Test
+    void aGreetingCountsOnlyIfItsReplyIsOk() {
+        Cable cable = cableTo(node("", null));
+        cable.rewritesRequests = bytes -> {
+            cable.rewritesReplies = bytes.contains("OBLIVIUM.PREPARE") ? reply -> "+QUEUED\r\n" : null;
+            return bytes;
+        };
+        Store store = store("redis://127.0.0.1:" + cable.port(), "lbl", null);
+
+        assertThatThrownBy(() -> store.read(new byte[0])).hasStackTraceContaining("something other than OK");
+    }
+
+    private Cable cableTo(StorageNode node) {
+        Cable cable = new Cable("127.0.0.1", 0, URI.create(uri(node)).getPort());
+        opened.push(cable);
+        return cable;
     }
 
     @ParameterizedTest
