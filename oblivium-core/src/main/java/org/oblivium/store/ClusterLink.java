@@ -174,10 +174,10 @@ final class ClusterLink implements AutoCloseable {
             return open.sync().clusterSlots();
         } catch (RedisCommandExecutionException e) {
             String reason = Failure.reason(e);
-            throw reason.startsWith("ERR")
-                    ? new RedisCommandExecutionException(
-                            reason + "; if it has no CLUSTER SLOTS, " + Diagnosis.HASH_TAG_CURE)
-                    : e;
+            String cure = reason.contains("cluster support disabled")
+                    ? Diagnosis.NO_CLUSTER_CURE
+                    : "if it has no CLUSTER SLOTS, " + Diagnosis.HASH_TAG_CURE;
+            throw reason.startsWith("ERR") ? new RedisCommandExecutionException(reason + "; " + cure) : e;
         }
     }
 

@@ -9,6 +9,8 @@ import org.oblivium.io.Failure;
 final class Diagnosis {
     static final String HASH_TAG_CURE = "give it as redis://, with a hash tag in the namespace, such as {oblivium}";
 
+    static final String NO_CLUSTER_CURE = "give it as redis:// or rediss://, since it is no cluster";
+
     private static final Pattern POLICY = Pattern.compile("(?m)^maxmemory_policy:([\\w-]{1,64})");
 
     private Diagnosis() {}

@@ -114,6 +114,8 @@ final class Examination {
         String text = address + ": " + reason;
         if (reason.matches("(?s)(WRONGPASS|NOAUTH|ERR AUTH|ERR invalid password|backend-).*")) {
             return Finding.failure("login", text, "check backend-user, and the password, its file or its command");
+        } else if (reason.contains(Diagnosis.NO_CLUSTER_CURE)) {
+            return Finding.failure("cluster", text, Diagnosis.NO_CLUSTER_CURE);
         } else if (reason.contains(Diagnosis.HASH_TAG_CURE) || reason.startsWith("NOPERM")) {
             return Finding.failure("cluster", text, "allow CLUSTER SLOTS, or " + Diagnosis.HASH_TAG_CURE);
         } else if (reason.contains("not signed by a trusted")) {

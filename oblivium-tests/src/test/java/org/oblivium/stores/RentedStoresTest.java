@@ -113,6 +113,15 @@ class RentedStoresTest {
     }
 
     @Test
+    void oneServerThatWasGivenAsAClusterNeedsNoHashTag() {
+        try (Redis store = new Redis().start()) {
+            assertThat(doctor("backend=redis-cluster://127.0.0.1:" + store.port).output())
+                    .contains("FAIL  cluster", "Cure: give it as redis://")
+                    .doesNotContain("hash tag");
+        }
+    }
+
+    @Test
     void noCommandToAClusterHasMoreArgumentsThanServerlessTakes() {
         try (Redis store = cluster("--slowlog-log-slower-than", "0", "--slowlog-max-len", "10000")) {
             serves(
