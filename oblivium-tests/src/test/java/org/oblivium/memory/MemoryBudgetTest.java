@@ -102,6 +102,21 @@ class MemoryBudgetTest {
     }
 
     @Test
+    void aReplyOfAnySizeIsSentWholeOrRefused() {
+        String text = "t".repeat(20_000);
+        client.call("SET", "text", text);
+        int count = 200;
+        Object reply = client.call(words(List.of("MGET"), count, "text").toArray());
+        while (!Client.isError(reply)) {
+            assertThat(Collections.nCopies(count, text).equals(reply)).isTrue();
+            count += 15;
+            reply = client.call(words(List.of("MGET"), count, "text").toArray());
+        }
+        assertThat(brief(reply)).startsWith("-OOM");
+        assertThat(count).isGreaterThan(300);
+    }
+
+    @Test
     void openTransactionsLeaveRoomForOthers() {
         try (Client hoarder = new Client(proxy.port())) {
             hoarder.call("MULTI");

@@ -13,6 +13,7 @@ import org.oblivium.proxy.text.Text;
 /** Writes replies in RESP2 or RESP3, in buffers of modest size however large a reply is. */
 final class RespEncoder {
     private static final int BUFFER_BYTES = 64 << 10;
+    private static final int NUMBER_LINE_BYTES = 23;
     private static final int CRLF = '\r' << 8 | '\n';
 
     private final ByteBufAllocator allocator;
@@ -77,9 +78,13 @@ final class RespEncoder {
 
     /** A line end inside the text, which may quote a client's own words, would start a reply of its own. */
     private void line(char marker, String text) {
-        ByteBuf out = buffer().writeByte(marker);
-        out.writeCharSequence(text.replace('\r', ' ').replace('\n', ' '), ISO_8859_1);
-        out.writeShort(CRLF);
+        String safe = text.replace('\r', ' ').replace('\n', ' ');
+        buffer().writeByte(marker);
+        for (int done = 0; done < safe.length(); ) {
+            ByteBuf out = buffer();
+            done += out.writeCharSequence(safe.substring(done, done + piece(out, safe.length() - done)), ISO_8859_1);
+        }
+        buffer().writeShort(CRLF);
     }
 
     /** A type of RESP3's that RESP2 sends as a bulk string. */
@@ -99,14 +104,23 @@ final class RespEncoder {
 
     private void blob(char marker, byte[] bytes) {
         number(marker, bytes.length);
-        for (int done = 0; done < bytes.length; done += BUFFER_BYTES) {
-            buffer().writeBytes(bytes, done, Math.min(BUFFER_BYTES, bytes.length - done));
+        for (int done = 0; done < bytes.length; ) {
+            ByteBuf out = buffer();
+            int count = piece(out, bytes.length - done);
+            out.writeBytes(bytes, done, count);
+            done += count;
         }
         buffer().writeShort(CRLF);
     }
 
+    /** How many of the bytes that are left fit. One more would double the buffer, which is charged by its capacity. */
+    private static int piece(ByteBuf out, int left) {
+        return Math.min(left, BUFFER_BYTES - out.readableBytes());
+    }
+
+    /** A buffer with room for at least a line that holds a number. */
     private ByteBuf buffer() {
-        if (buffer != null && buffer.readableBytes() >= BUFFER_BYTES) {
+        if (buffer != null && buffer.readableBytes() > BUFFER_BYTES - NUMBER_LINE_BYTES) {
             drain();
         }
         if (buffer == null) {
