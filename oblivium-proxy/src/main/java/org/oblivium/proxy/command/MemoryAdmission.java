@@ -23,7 +23,7 @@ final class MemoryAdmission {
 
     private final MemoryBudget budget;
     private final long pipelineBytes;
-    private final MemoryQueue queue = new MemoryQueue();
+    private final MemoryQueue queue;
     private long smallBytes = SMALL_BYTES;
     private @Nullable KeyspaceMemory tenant;
     private long maxAccesses;
@@ -37,6 +37,7 @@ final class MemoryAdmission {
     MemoryAdmission(MemoryBudget budget, long pipelineBytes) {
         this.budget = budget;
         this.pipelineBytes = pipelineBytes;
+        queue = new MemoryQueue(budget::nanoTime);
     }
 
     /** Charges the budget for this keyspace, and no longer for the previous one. */
@@ -103,7 +104,7 @@ final class MemoryAdmission {
     }
 
     boolean anyWaiting() {
-        return !queue.isEmpty() || budget.free() <= 0;
+        return !queue.isIdle() || budget.free() <= 0;
     }
 
     /**
@@ -118,13 +119,13 @@ final class MemoryAdmission {
             return null;
         }
         MemoryQueue.Place place = queue.placeOf(call);
-        if (!urgent && !queue.isEmpty() && (place == null || !queue.claimTurn(place))) {
+        if (!urgent && !(place == null ? queue.isIdle() : queue.claimTurn(place))) {
             lastChance = false;
             return place == null ? new Allowance(smallBytes) : null;
         }
         long room = Math.max(smallBytes, free - budget.capacity() / 8);
-        lastChance = !worthWaiting() || (place != null && place.timedOut(room, budget.nanoTime()));
-        return place == null || room >= place.wantedBytes || lastChance ? new Allowance(room) : null;
+        lastChance = !worthWaiting() || (place != null && queue.timedOut(place, room));
+        return place == null || place.fits(room) || lastChance ? new Allowance(room) : null;
     }
 
     /**
@@ -138,7 +139,7 @@ final class MemoryAdmission {
 
     /** The allowance for planning a command. Planning only saves a round, so it gets only memory that is to spare. */
     Allowance forPlan() {
-        long spare = queue.isEmpty() ? budget.free() - budget.capacity() / 2 : 0;
+        long spare = queue.isIdle() ? budget.free() - budget.capacity() / 2 : 0;
         return new Allowance(Math.max(0, Math.min(spare, budget.capacity() / 4)));
     }
 
@@ -152,7 +153,7 @@ final class MemoryAdmission {
         } else if (lastChance) {
             return Reply.error(budget.refusal("the command needs more memory than is free, and changed nothing"));
         }
-        queue.join(call).wantedBytes = Math.max(spent.wanted(), 2 * spent.room());
+        queue.await(call, Math.max(spent.wanted(), 2 * spent.room()));
         return null;
     }
 
@@ -161,10 +162,7 @@ final class MemoryAdmission {
      * blocks arrive.
      */
     void fitted(Call call) {
-        MemoryQueue.Place place = queue.placeOf(call);
-        if (place != null) {
-            place.wantedBytes = 0;
-        }
+        queue.fitted(call);
     }
 
     /** Handles a call that waits for something other than memory or its own blocks. */

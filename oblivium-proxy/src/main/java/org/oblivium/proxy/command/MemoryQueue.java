@@ -6,6 +6,7 @@ import java.util.Map;
 import java.util.NavigableSet;
 import java.util.TreeSet;
 import java.util.concurrent.TimeUnit;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,29 +22,37 @@ final class MemoryQueue {
      */
     private static final long TIMEOUT_NANOS = TimeUnit.SECONDS.toNanos(8);
 
+    /** The room counts as growing only by more than this share of it, since other clients' traffic makes it jitter. */
+    private static final int MIN_GROWTH_DIVISOR = 64;
+
+    private static final long NEVER = Long.MIN_VALUE;
+
     /** One call's place in the queue. */
     static final class Place {
         /** The room that the call waits for. */
-        long wantedBytes;
+        private long wantedBytes;
 
         private final long ticket;
-        private long bestRoom;
-        private long lastProgress;
 
-        private Place(long ticket) {
+        private final long joined;
+        private long bestRoom;
+
+        /** How long it has waited in its turn since the room last grew, and when that was last added to. */
+        private long waitedNanos;
+
+        private long lastCounted = NEVER;
+
+        private Place(long ticket, long joined) {
             this.ticket = ticket;
+            this.joined = joined;
         }
 
-        /** Notes the room that there is now, and returns whether it has not grown for too long. */
-        boolean timedOut(long room, long now) {
-            if (room > bestRoom) {
-                bestRoom = room;
-                lastProgress = now;
-            }
-            return now - lastProgress > TIMEOUT_NANOS;
+        boolean fits(long room) {
+            return room >= wantedBytes;
         }
     }
 
+    private final LongSupplier nanoClock;
     private final Map<Call, Place> places = new HashMap<>();
 
     /** The places of the calls that have not stepped aside. The first has the turn. */
@@ -51,8 +60,18 @@ final class MemoryQueue {
 
     private long tickets;
 
-    boolean isEmpty() {
-        return places.isEmpty();
+    /** When a call last waited out a whole turn, and the most room that it saw. */
+    private long shortageAt = NEVER;
+
+    private long shortageRoom;
+
+    MemoryQueue(LongSupplier nanoClock) {
+        this.nanoClock = nanoClock;
+    }
+
+    /** Whether no call wants the turn. Those that have stepped aside do not count. */
+    boolean isIdle() {
+        return ready.isEmpty();
     }
 
     /** The call's place, or null if it is not in the queue. */
@@ -61,17 +80,49 @@ final class MemoryQueue {
         return places.isEmpty() ? null : places.get(call);
     }
 
-    /** Returns the call's place. A call that has none gets the last. */
-    Place join(Call call) {
-        Place place = places.computeIfAbsent(call, unused -> new Place(tickets++));
+    /** Makes the call wait for this much room. A call that has no place gets the last. */
+    void await(Call call, long wantedBytes) {
+        Place place = places.computeIfAbsent(call, unused -> new Place(tickets++, nanoClock.getAsLong()));
+        place.wantedBytes = wantedBytes;
         ready.add(place);
-        return place;
+    }
+
+    /** Notes that an attempt of the call had enough memory. */
+    void fitted(Call call) {
+        Place place = placeOf(call);
+        if (place != null) {
+            place.wantedBytes = 0;
+            place.lastCounted = NEVER;
+        }
     }
 
     /** Takes the place back if its call had stepped aside, and returns whether it has the turn. */
     boolean claimTurn(Place place) {
         ready.add(place);
-        return ready.first() == place;
+        boolean first = ready.first() == place;
+        place.lastCounted = first ? place.lastCounted : NEVER;
+        return first;
+    }
+
+    /**
+     * Notes the room that there is in the call's turn, and returns whether it has waited long enough. If an earlier call has just
+     * waited in vain, and this one wants more than there ever was in that turn, its time counts from when it joined.
+     */
+    boolean timedOut(Place place, long room) {
+        long now = nanoClock.getAsLong();
+        place.waitedNanos += place.lastCounted == NEVER ? 0 : now - place.lastCounted;
+        place.lastCounted = now;
+        if (room > place.bestRoom + place.bestRoom / MIN_GROWTH_DIVISOR) {
+            place.bestRoom = room;
+            place.waitedNanos = 0;
+        }
+        if (place.waitedNanos > TIMEOUT_NANOS) {
+            shortageAt = now;
+            shortageRoom = place.bestRoom;
+            return true;
+        }
+        boolean recent = shortageAt != NEVER && now - shortageAt <= TIMEOUT_NANOS;
+        return recent && !place.fits(shortageRoom) && now - place.joined > TIMEOUT_NANOS;
     }
 
     /** Lets the calls behind this one pass, until it next claims its turn. */
@@ -79,6 +130,7 @@ final class MemoryQueue {
         Place place = placeOf(call);
         if (place != null) {
             ready.remove(place);
+            place.lastCounted = NEVER;
         }
     }
 

@@ -92,6 +92,7 @@ final class ClientMemory implements RespDecoder.Memory {
     @Override
     public void submit() {
         long bytes = commandBytes + COMMAND_BYTES;
+        sockets.arrived(this);
         release();
         if (!forgotten) {
             submittedSizes.enqueue(bytes);

@@ -29,7 +29,7 @@ final class SocketMemory {
     private long turnBegan;
     private long commitsSeen;
 
-    /** Whether a whole turn has passed in a wait for memory, and none has been freed for the queue since. */
+    /** Whether a whole turn has passed in a wait for memory, and no command of the queue has arrived since. */
     private boolean stuck;
 
     SocketMemory(MemoryBudget budget) {
@@ -83,9 +83,12 @@ final class SocketMemory {
             stuck = false;
         }
         queue.computeIfAbsent(client, unused -> budget.nanoTime());
-        boolean admitted = first() == client && submitted <= capacity / 8 && left >= capacity / 8;
-        stuck &= !admitted;
-        return admitted;
+        return first() == client && submitted <= capacity / 8 && left >= capacity / 8;
+    }
+
+    /** Notes that the client's command has arrived whole. */
+    void arrived(ClientMemory client) {
+        stuck &= !queue.containsKey(client);
     }
 
     private ClientMemory first() {
@@ -139,7 +142,7 @@ final class SocketMemory {
         if (first.waiting() && budget.commitsWillFree() && budget.commits() != commitsSeen) {
             turnBegan = now;
             stuck = false;
-        } else if (now - (stuck ? queue.getOrDefault(first, now) : turnBegan) > TURN_NANOS
+        } else if (now - (stuck && first.waiting() ? queue.getOrDefault(first, now) : turnBegan) > TURN_NANOS
                 && (first.waiting() || queue.size() > 1)) {
             stuck = first.waiting();
             first.refuseArriving();

@@ -119,6 +119,44 @@ class MemoryWaitsTest {
     }
 
     @Test
+    void callsThatCannotFitWaitOutAShortageTogetherAndThoseBehindThemAreServed() {
+        Tight tight = new Tight();
+        Account jittering = tight.hold(Use.UNSENT, BUDGET / 2);
+        Caller[] hopeless = Stream.generate(() -> tight.server.connect().send("MGET" + " text".repeat(100)))
+                .limit(5)
+                .toArray(Caller[]::new);
+        Caller modest = tight.server.connect().send("MGET" + " text".repeat(20));
+
+        assertThat(tight.runUntil(() -> {
+                    jittering.add(-1);
+                    return modest.unanswered == 0;
+                }))
+                .isBetween(8000L, 10_000L);
+        assertThat(modest.replies).singleElement().asString().startsWith("[ttt");
+        assertThat(hopeless).allMatch(caller -> caller.replies.get(0).startsWith("-OOM"));
+    }
+
+    @Test
+    void aWaitForAKeyDoesNotUseUpTheWaitForMemory() {
+        Tight tight = new Tight();
+        Caller holder = tight.server.connect().send(chain(39, 1));
+        IntStream.range(0, 12).forEach(unused -> tight.step());
+        Account others = tight.hold(Use.UNSENT, BUDGET * 7 / 8);
+        Caller writer = tight.server.connect().send(writeToChain(1000));
+        IntStream.range(0, 4).forEach(unused -> tight.step());
+        others.set(0);
+        IntStream.range(0, 4).forEach(unused -> tight.step());
+        tight.idleMillis += 9000;
+        others.set(BUDGET * 7 / 8);
+        tight.answer(holder);
+        IntStream.range(0, 10).forEach(unused -> tight.step());
+        others.set(0);
+        tight.answer(writer);
+
+        assertThat(writer.replies).containsExactly("2000");
+    }
+
+    @Test
     void randomLargeCommandsAreAllAnsweredWithoutIdleWaits() {
         Seeds.forEach(8, seed -> {
             SplittableRandom random = new SplittableRandom(seed);

@@ -13,6 +13,7 @@ import org.oblivium.proxy.internal.MemoryBudget.Use;
 /** Large commands take turns while memory is short, and a shortage that lasts is waited out only once. */
 class SocketMemoryTest {
     private static final int MEGABYTE = 1 << 20;
+    private static final int PIECE = 16 << 10;
 
     private long millis;
     private final MemoryBudget budget =
@@ -23,6 +24,7 @@ class SocketMemoryTest {
     private final class Sender implements ClientMemory.Owner {
         final ClientMemory memory = new ClientMemory(sockets, this);
         long refusedAt = -1;
+        private int arrived;
 
         Sender() {
             memory.open(1000);
@@ -31,7 +33,9 @@ class SocketMemoryTest {
 
         @Override
         public void resume() {
-            memory.reserve(MEGABYTE);
+            while (arrived < MEGABYTE && memory.reserve(arrived + PIECE)) {
+                arrived += PIECE;
+            }
         }
 
         @Override
@@ -48,7 +52,7 @@ class SocketMemoryTest {
 
     private Account shortage() {
         Account behindBlockedCommand = budget.open(Use.SUBMITTED);
-        behindBlockedCommand.set(3 * MEGABYTE / 2);
+        behindBlockedCommand.set(2 * MEGABYTE);
         return behindBlockedCommand;
     }
 
@@ -69,6 +73,15 @@ class SocketMemoryTest {
 
         assertThat(early).allSatisfy(sender -> assertThat(sender.refusedAt).isBetween(10_000L, 11_000L));
         assertThat(late.refusedAt).isBetween(16_000L, 17_000L);
+    }
+
+    @Test
+    void clientsThatEachGetPartOfTheWayDoNotEachWaitAgain() {
+        budget.open(Use.KEPT).set(13 * MEGABYTE / 2);
+        List<Sender> senders = Stream.generate(Sender::new).limit(5).toList();
+        runUntil(60_000);
+
+        assertThat(senders).allSatisfy(sender -> assertThat(sender.refusedAt).isBetween(10_000L, 11_000L));
     }
 
     @Test
