@@ -44,6 +44,8 @@ class DocsTest {
         StringBuilder rows = new StringBuilder("| Setting | Default | Meaning |\n|---|---|---|\n");
         for (Option option : Option.values()) {
             String fallback = option.fallback().isEmpty() ? "" : "`" + option.fallback() + "`";
+            fallback +=
+                    option.label().endsWith("SECONDS") ? " " + option.label().toLowerCase(Locale.ROOT) : "";
             rows.append("| `" + option.word() + "` | " + fallback + " | " + option.description() + " |\n");
         }
         checkGenerated("settings.md", rows.toString());

@@ -112,12 +112,13 @@ final class Examination {
     private Finding unreachable(RedisException error) {
         String reason = Failure.reason(error);
         String text = address + ": " + reason;
+        String withoutCure = text.replaceFirst("; (if it has no CLUSTER SLOTS, )?give it as .*", "");
         if (reason.matches("(?s)(WRONGPASS|NOAUTH|ERR AUTH|ERR invalid password|backend-).*")) {
             return Finding.failure("login", text, "check backend-user, and the password, its file or its command");
         } else if (reason.contains(Diagnosis.NO_CLUSTER_CURE)) {
-            return Finding.failure("cluster", text, Diagnosis.NO_CLUSTER_CURE);
+            return Finding.failure("cluster", withoutCure, Diagnosis.NO_CLUSTER_CURE);
         } else if (reason.contains(Diagnosis.HASH_TAG_CURE) || reason.startsWith("NOPERM")) {
-            return Finding.failure("cluster", text, "allow CLUSTER SLOTS, or " + Diagnosis.HASH_TAG_CURE);
+            return Finding.failure("cluster", withoutCure, "allow CLUSTER SLOTS, or " + Diagnosis.HASH_TAG_CURE);
         } else if (reason.contains("not signed by a trusted")) {
             return Finding.failure("TLS", text, "give the provider's authority as backend-ca-cert-file");
         } else if (hasCause(error, CertificateException.class)) {

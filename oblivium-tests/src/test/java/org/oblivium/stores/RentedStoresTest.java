@@ -117,6 +117,7 @@ class RentedStoresTest {
         try (Redis store = new Redis().start()) {
             assertThat(doctor("backend=redis-cluster://127.0.0.1:" + store.port).output())
                     .contains("FAIL  cluster", "Cure: give it as redis://")
+                    .containsOnlyOnce("give it as")
                     .doesNotContain("hash tag");
         }
     }
