@@ -131,6 +131,19 @@ class FixtureRecorder {
         }
     }
 
+    @Test
+    void grown() throws IOException {
+        try (Fixture fixture = create("backend=REDIS")) {
+            try (Release release = new Release(fixture)) {
+                release.apply(Sample.data());
+                release.operate("migrate", "--capacity", "512");
+                release.apply(Sample.lastRewrites());
+            }
+            killUnderLoad(fixture);
+            fixture.save(OUTPUT.resolve("grown.zip"));
+        }
+    }
+
     private static Fixture create(String settings) throws IOException {
         Fixture fixture = new Fixture();
         fixture.store.start();
@@ -150,7 +163,8 @@ class FixtureRecorder {
     private static void killUnderLoad(Fixture fixture) throws IOException {
         try (Release release = new Release(fixture);
                 Client client = release.client()) {
-            client.sendRaw("SET short v\r\nZRANK ranks m3\r\n".repeat(30));
+            // SELECT waits for the commands before it to pay, so the load takes many small rounds.
+            client.sendRaw("SET short v\r\nZRANK ranks m3\r\nDBSIZE\r\nSELECT 0\r\n".repeat(500));
             for (int replies = 0; replies < 6; replies++) {
                 client.read();
             }

@@ -35,6 +35,18 @@ class FixturesTest {
         return named("backup");
     }
 
+    static List<Path> restored() throws IOException {
+        return named("restored");
+    }
+
+    static List<Path> migrated() throws IOException {
+        return named("migrated");
+    }
+
+    static List<Path> grown() throws IOException {
+        return named("grown");
+    }
+
     static List<Path> members() throws IOException {
         return named("group-member");
     }
@@ -91,18 +103,29 @@ class FixturesTest {
         }
     }
 
-    @Test
-    void aStoreThatTheFirstReleaseRestoredAndThenWroteDuplicatesTo() throws IOException {
-        try (Fixture fixture = Fixture.open(Fixture.RELEASES.resolve("a407dd5/restored.zip"))) {
+    /** The first release wrote duplicates into restored collections, which need a repair. */
+    @ParameterizedTest
+    @MethodSource("restored")
+    void aStoreThatWasRestoredAndThenWrittenTo(Path zip) throws IOException {
+        try (Fixture fixture = Fixture.open(Fixture.RELEASES.resolve(zip))) {
             assertThat(fixture.inspect(Charter::wasCopied)).isTrue();
             check(fixture, fixture.settings(), List.of(Sample.data(), Sample.lastRewrites()));
         }
     }
 
-    @Test
-    void aStoreThatTheFirstReleaseMigratedTwice() throws IOException {
-        try (Fixture fixture = Fixture.open(Fixture.RELEASES.resolve("a407dd5/migrated.zip"))) {
+    @ParameterizedTest
+    @MethodSource("migrated")
+    void aStoreThatWasMigratedTwice(Path zip) throws IOException {
+        try (Fixture fixture = Fixture.open(Fixture.RELEASES.resolve(zip))) {
             check(fixture, fixture.settings(), List.of(Sample.data(), Sample.firstRewrites(), Sample.lastRewrites()));
+        }
+    }
+
+    @ParameterizedTest
+    @MethodSource("grown")
+    void aStoreThatHasGrown(Path zip) throws IOException {
+        try (Fixture fixture = Fixture.open(Fixture.RELEASES.resolve(zip))) {
+            check(fixture, fixture.settings(), List.of(Sample.data(), Sample.lastRewrites()));
         }
     }
 
