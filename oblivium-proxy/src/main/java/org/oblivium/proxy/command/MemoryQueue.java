@@ -34,7 +34,10 @@ final class MemoryQueue {
 
         private final long ticket;
 
-        private final long joined;
+        /** When it joined, moved on by the time for which it has waited for other things. */
+        private long joined;
+
+        private long pausedAt = NEVER;
         private long bestRoom;
 
         /** How long it has waited in its turn since the room last grew, and when that was last added to. */
@@ -49,6 +52,16 @@ final class MemoryQueue {
 
         boolean fits(long room) {
             return room >= wantedBytes;
+        }
+
+        private void pause(long now) {
+            pausedAt = pausedAt == NEVER ? now : pausedAt;
+            lastCounted = NEVER;
+        }
+
+        private void resume(long now) {
+            joined += pausedAt == NEVER ? 0 : now - pausedAt;
+            pausedAt = NEVER;
         }
     }
 
@@ -92,13 +105,15 @@ final class MemoryQueue {
         Place place = placeOf(call);
         if (place != null) {
             place.wantedBytes = 0;
-            place.lastCounted = NEVER;
+            place.waitedNanos = 0;
+            place.pause(nanoClock.getAsLong());
         }
     }
 
     /** Takes the place back if its call had stepped aside, and returns whether it has the turn. */
     boolean claimTurn(Place place) {
         ready.add(place);
+        place.resume(nanoClock.getAsLong());
         boolean first = ready.first() == place;
         place.lastCounted = first ? place.lastCounted : NEVER;
         return first;
@@ -130,7 +145,7 @@ final class MemoryQueue {
         Place place = placeOf(call);
         if (place != null) {
             ready.remove(place);
-            place.lastCounted = NEVER;
+            place.pause(nanoClock.getAsLong());
         }
     }
 

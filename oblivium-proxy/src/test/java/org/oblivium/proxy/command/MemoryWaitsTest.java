@@ -146,13 +146,17 @@ class MemoryWaitsTest {
         IntStream.range(0, 4).forEach(unused -> tight.step());
         others.set(0);
         IntStream.range(0, 4).forEach(unused -> tight.step());
-        tight.idleMillis += 9000;
         others.set(BUDGET * 7 / 8);
+        Caller timingOut = tight.server.connect().send("MGET" + " text".repeat(100));
+        tight.step();
+        tight.idleMillis += 9000;
+        tight.answer(timingOut);
         tight.answer(holder);
         IntStream.range(0, 10).forEach(unused -> tight.step());
         others.set(0);
         tight.answer(writer);
 
+        assertThat(timingOut.replies).singleElement().asString().startsWith("-OOM");
         assertThat(writer.replies).containsExactly("2000");
     }
 
